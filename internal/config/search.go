@@ -1,0 +1,8 @@
+package config
+
+// Search tunes code search.
+type Search struct{}
+
+func defaultSearch() Search { return Search{} }
+
+func (Search) validate() error { return nil }
