@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Fence is the right to write to a repo: an epoch and, for leased work, a
+// lease's token. River can run one job twice at once, so every write that a
+// job makes passes a fence.
+type Fence struct {
+	Repo  Repo
+	token int64 // 0 for work that holds no lease
+}
+
+// Tx is a transaction on one repo that has passed its fence.
+type Tx struct {
+	Repo Repo
+	tx   pgx.Tx
+}
+
+// Pgx is for River, so that a stage and its next job commit together.
+func (t *Tx) Pgx() pgx.Tx { return t.tx }
+
+// Write runs fn in a transaction that commits only if the fence holds. It
+// fails with fault.Purged or fault.LeaseLost. Until fn returns, the repo cannot
+// be purged nor the lease taken over, so fn must not wait on anything but Postgres.
+func (s *Store) Write(ctx context.Context, fence Fence, fn func(*Tx) error) error {
+	return s.fenced(ctx, fence, `SELECT pg_advisory_xact_lock_shared($1, $2)`, fn)
+}
+
+// WriteAlone is Write with every other writer to the repo shut out.
+func (s *Store) WriteAlone(ctx context.Context, fence Fence, fn func(*Tx) error) error {
+	return s.fenced(ctx, fence, `SELECT pg_advisory_xact_lock($1, $2)`, fn)
+}
+
+func (s *Store) fenced(ctx context.Context, fence Fence, lockSQL string, fn func(*Tx) error) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		var sameEpoch, leased bool
+		var batch pgx.Batch
+		// A worker paused in here would otherwise keep its locks for good.
+		batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = '25s'`)
+		batch.Queue(lockSQL, lockRepo, int32(fence.Repo.ID))
+		// A statement of its own, to see a purge that committed while we waited.
+		batch.Queue(`
+			SELECT EXISTS (SELECT FROM repos WHERE id = $1 AND epoch = $2),
+			       EXISTS (SELECT FROM leases WHERE repo_id = $1 AND token = $3 FOR KEY SHARE)`,
+			fence.Repo.ID, fence.Repo.Epoch, fence.token,
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&sameEpoch, &leased) })
+		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+			return err
+		}
+		if !sameEpoch {
+			return errPurged()
+		}
+		if fence.token != 0 && !leased {
+			return errLeaseLost()
+		}
+		return fn(&Tx{Repo: fence.Repo, tx: tx})
+	})
+}
