@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"precedent/cmd/precedent/internal/envelope"
+	"precedent/cmd/precedent/internal/render"
+	"precedent/internal/fault"
+)
+
+// Exit statuses.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+	exitGate   = 3
+)
+
+// errGate ends a review whose result is already printed.
+var errGate = errors.New("a finding reached the gate")
+
+func (s *session) app() *cli.App {
+	app := &cli.App{
+		Name:    "precedent",
+		Usage:   "a code reviewer that remembers",
+		Version: version(),
+		Commands: []*cli.Command{
+			s.reviewCommand(), s.recallCommand(),
+			s.backfillCommand(), s.exportCommand(), s.purgeCommand(),
+			s.indexCommand(), s.searchCommand(), s.symbolCommand(), s.refsCommand(),
+			s.evalCommand(), s.admitCommand(), s.reembedCommand(),
+			s.workerCommand(), s.serveCommand(), s.mcpCommand(),
+			s.initCommand(), s.doctorCommand(), s.statusCommand(), s.dbCommand(), s.completionCommand(),
+		},
+		Flags:                     commonFlags(),
+		Reader:                    s.stdin,
+		Writer:                    s.stdout,
+		ErrWriter:                 s.stderr,
+		EnableBashCompletion:      true,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		Action:                    chooseCommand,
+	}
+	s.prepare(app.Commands)
+	return app
+}
+
+func commonFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "text", Usage: "`FORMAT`: text or json; a review also takes sarif"},
+		&cli.BoolFlag{Name: "verbose", Usage: "log in detail", DisableDefaultText: true},
+	}
+}
+
+// prepare gives every command the common flags and the same manners.
+func (s *session) prepare(commands []*cli.Command) {
+	for _, cmd := range commands {
+		cmd.Flags = append(cmd.Flags, commonFlags()...)
+		cmd.OnUsageError = usageError
+		// Otherwise `search help` would not search.
+		cmd.HideHelpCommand = true
+		if len(cmd.Subcommands) > 0 {
+			cmd.Action = chooseCommand
+			s.prepare(cmd.Subcommands)
+			continue
+		}
+		action := cmd.Action
+		cmd.Action = func(c *cli.Context) error {
+			if cmd.ArgsUsage == "" && c.Args().Present() {
+				return usageError(c, errors.New("unexpected argument "+c.Args().First()), false)
+			}
+			if !slices.Contains([]string{"text", "json"}, s.format) && (s.format != "sarif" || cmd.Name != "review") {
+				return usageError(c, errors.New("this command has no output format "+s.format), false)
+			}
+			return action(c)
+		}
+	}
+}
+
+func chooseCommand(c *cli.Context) error {
+	if c.Args().Present() {
+		return usageError(c, errors.New("unknown command "+c.Args().First()), false)
+	}
+	if c.Command.Name == c.App.Name {
+		return cli.ShowAppHelp(c)
+	}
+	return usageError(c, errors.New(c.Command.Name+" needs a subcommand"), false)
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	return fault.New(fault.Usage, "%v", err).WithHint("see `%s --help`", c.Command.HelpName)
+}
+
+// main runs one command line and returns the exit status.
+func (s *session) main(args []string) int {
+	defer s.close()
+	app := s.app()
+	line := arrange(app, args[1:])
+	s.kind, s.format, s.verbose = strings.Join(line.command, "."), line.format, line.verbose
+	err := app.RunContext(s.ctx, append(args[:1:1], line.args...))
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errGate):
+		return exitGate
+	}
+	shown := envelope.Describe(err)
+	s.report(shown)
+	if shown.Code == fault.Usage || shown.Code == fault.ConfigInvalid {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// report prints a failure. If that fails too, the exit status still tells.
+func (s *session) report(err *fault.Error) {
+	if s.format == "json" {
+		if !s.printed {
+			_ = envelope.New(s.kind, nil, err).Write(s.stdout)
+		}
+		return
+	}
+	page := render.NewPage(wantsColour(s.stderr))
+	first, rest, _ := strings.Cut(err.Message, "\n")
+	page.Line("%s %s %s", render.Red.Of("error:"), first, render.Dim.Of("["+string(err.Code)+"]"))
+	for _, more := range []string{rest, err.Hint} {
+		if more != "" {
+			page.Block("  ", more, 0)
+		}
+	}
+	_, _ = page.WriteTo(s.stderr)
+}

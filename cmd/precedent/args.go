@@ -1,0 +1,74 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+// commandLine is a command line in the order that urfave/cli needs.
+type commandLine struct {
+	args    []string
+	command []string
+	// The common flags are read here, as even a usage error must obey them.
+	format  string
+	verbose bool
+}
+
+// arrange lets flags stand anywhere: it puts the command first, then the flags,
+// then "--" and the arguments.
+func arrange(app *cli.App, args []string) commandLine {
+	line := commandLine{format: "text"}
+	commands, known := app.Commands, app.Flags
+	var flags, operands []string
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if arg == "--" {
+			operands = append(operands, args[i+1:]...)
+			break
+		}
+		if arg == "-" || !strings.HasPrefix(arg, "-") {
+			if at := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(arg) }); at >= 0 && len(operands) == 0 {
+				line.command = append(line.command, commands[at].Name)
+				commands, known = commands[at].Subcommands, commands[at].Flags
+			} else {
+				operands = append(operands, arg)
+			}
+			continue
+		}
+		flags = append(flags, arg)
+		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if !hasValue && takesValue(known, name) {
+			if i++; i == len(args) {
+				// The parser reports the missing value, if nothing follows the flag.
+				operands = nil
+				break
+			}
+			value = args[i]
+			flags = append(flags, value)
+		}
+		switch name {
+		case "o", "output":
+			line.format = value
+		case "verbose":
+			line.verbose = value != "false"
+		}
+	}
+	if slices.Contains(flags, "--generate-bash-completion") {
+		line.args = args
+		return line
+	}
+	if len(operands) > 0 {
+		flags = append(flags, "--")
+	}
+	line.args = slices.Concat(line.command, flags, operands)
+	return line
+}
+
+func takesValue(flags []cli.Flag, name string) bool {
+	return slices.ContainsFunc(flags, func(f cli.Flag) bool {
+		doc, ok := f.(cli.DocGenerationFlag)
+		return ok && doc.TakesValue() && slices.Contains(f.Names(), name)
+	})
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/urfave/cli/v2"
+
+	"precedent/cmd/precedent/internal/render"
+	"precedent/internal/fault"
+	"precedent/jobs"
+	"precedent/store"
+)
+
+func detachFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "detach", Usage: "only enqueue the work, for a worker to do", DisableDefaultText: true}
+}
+
+const (
+	firstPoll = 10 * time.Millisecond
+	lastPoll  = 200 * time.Millisecond
+)
+
+// await polls until the work is done, and shows each note on a terminal.
+// Whenever no lasting worker serves the queues, the command runs its own.
+func (s *session) await(queues []jobs.Queue, poll func() (done bool, note string, err error)) error {
+	show := func(string) {}
+	if isTerminal(s.stderr) {
+		bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSpinnerType(14),
+			progressbar.OptionClearOnFinish(), progressbar.OptionUseANSICodes(true))
+		defer func() { _ = bar.Finish() }()
+		show = func(note string) { bar.Describe(render.Inert(note)) }
+	}
+	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
+		done, note, err := poll()
+		if done || err != nil {
+			return err
+		}
+		show(note)
+		if err := s.ensureWorker(queues); err != nil {
+			return err
+		}
+		select {
+		case <-s.ctx.Done():
+			return fault.New(fault.Interrupted, "interrupted").Transient().
+				WithHint("the work stays queued: run the command again, or `precedent worker`")
+		case <-time.After(pause):
+		}
+	}
+}
+
+// pauseWorthWaiting separates a short rate limit, which a command sits out,
+// from a spending ceiling, which it reports.
+const pauseWorthWaiting = 10 * time.Minute
+
+// awaitTasks waits until each task has ended or is paused for long, and
+// returns them in order. The error is that of the first task that failed.
+func (s *session) awaitTasks(ids []int64, describe func(store.Task) string) ([]store.Task, error) {
+	var settled []store.Task
+	err := s.await([]jobs.Queue{jobs.Bulk, jobs.Maintenance}, func() (bool, string, error) {
+		for _, id := range ids[len(settled):] {
+			task, err := s.pipeline.Task(s.ctx, id)
+			if err != nil {
+				return false, "", err
+			}
+			if !task.Status.Ended() && (task.ResumeAt == nil || time.Until(*task.ResumeAt) < pauseWorthWaiting) {
+				if task.Error != nil {
+					return false, task.Repo + ": will try again: " + task.Error.Message, nil
+				}
+				return false, describe(task), nil
+			}
+			settled = append(settled, task)
+		}
+		return true, "", nil
+	})
+	if i := slices.IndexFunc(settled, func(t store.Task) bool { return t.Status == store.Failed }); err == nil && i >= 0 {
+		err = settled[i].Error
+	}
+	return settled, err
+}
+
+func (s *session) ensureWorker(queues []jobs.Queue) error {
+	if s.worker != nil {
+		return nil
+	}
+	served, err := s.store.ServedQueues(s.ctx)
+	if err != nil || !slices.ContainsFunc(queues, func(q jobs.Queue) bool { return !slices.Contains(served, string(q)) }) {
+		return err
+	}
+	worker, err := jobs.NewWorker(s.store, s.pipeline, s.log, jobs.Options{Queues: queues, Transient: true})
+	if err != nil {
+		return err
+	}
+	if err := worker.Start(s.ctx); err != nil {
+		return err
+	}
+	s.worker = worker
+	return nil
+}
+
+// stopOwnWorker gives others' jobs, which it may have picked up, a moment to finish.
+func (s *session) stopOwnWorker() {
+	if s.worker != nil {
+		hurry, cancel := context.WithTimeout(s.ctx, time.Second)
+		defer cancel()
+		s.worker.Stop(hurry)
+		s.worker = nil
+	}
+}

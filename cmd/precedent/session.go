@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+
+	"golang.org/x/term"
+
+	"precedent/cmd/precedent/internal/envelope"
+	"precedent/cmd/precedent/internal/render"
+	"precedent/internal/config"
+	"precedent/internal/fault"
+	"precedent/jobs"
+	"precedent/pipeline"
+	"precedent/store"
+)
+
+// session is one run of the program: its streams, and what it has opened.
+type session struct {
+	// ctx ends at the first signal, and hurry at the second.
+	ctx, hurry     context.Context
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	kind    string // the command, as the envelope names it
+	format  string
+	verbose bool
+	printed bool
+
+	log      *slog.Logger
+	cfg      *config.Config
+	store    *store.Store
+	queue    *jobs.Client
+	pipeline *pipeline.Pipeline
+	worker   *jobs.Worker // the command's own, when no other was alive
+}
+
+// load sets cfg and log.
+func (s *session) load() (err error) {
+	if s.cfg == nil {
+		s.log = newLogger(s.stderr, s.verbose)
+		s.cfg, err = config.Load()
+	}
+	return err
+}
+
+// open does load, then sets store, queue and pipeline.
+func (s *session) open() error {
+	if err := s.load(); err != nil || s.store != nil {
+		return err
+	}
+	dsn, err := s.dsn()
+	if err != nil {
+		return err
+	}
+	if s.store, err = store.Open(s.ctx, dsn); err != nil {
+		return err
+	}
+	if s.queue, err = jobs.NewClient(s.store, s.log); err != nil {
+		return err
+	}
+	s.pipeline = pipeline.New(s.cfg, s.store, s.queue.Enqueue, s.log)
+	return nil
+}
+
+func (s *session) close() {
+	s.stopOwnWorker()
+	if s.store != nil {
+		s.store.Close()
+	}
+}
+
+// print writes the command's result: data in the envelope, or what human puts
+// on a page. It returns failure, which may be nil, so that work that failed
+// part way still shows what it did.
+func (s *session) print(data any, failure error, human func(*render.Page)) error {
+	s.printed = true
+	if s.format == "json" {
+		return errors.Join(failure, envelope.New(s.kind, data, failure).Write(s.stdout))
+	}
+	page := render.NewPage(wantsColour(s.stdout))
+	human(page)
+	_, err := page.WriteTo(s.stdout)
+	return errors.Join(failure, err)
+}
+
+// input opens a file that the user named; "-" is standard input.
+func (s *session) input(name string) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(s.stdin), nil
+	}
+	info, err := os.Stat(name)
+	if err == nil && info.IsDir() {
+		return nil, fault.New(fault.Usage, "%s is a folder, not a file", name)
+	}
+	file, err := os.Open(name)
+	var pathErr *fs.PathError
+	if errors.As(err, &pathErr) {
+		return nil, fault.New(fault.Usage, "cannot read %s: %v", name, pathErr.Err).
+			WithHint("check the path, or give - for standard input")
+	}
+	return file, err
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func wantsColour(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

@@ -1,0 +1,4 @@
+package main
+
+// PLACEHOLDER
+func version() string { return "dev" }

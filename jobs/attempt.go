@@ -1,0 +1,123 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"precedent/internal/fault"
+	"precedent/internal/scrub"
+	"precedent/store"
+)
+
+// cleanupLimit bounds the recording of a failure, which must go ahead even
+// though the job's context has ended.
+const cleanupLimit = 5 * time.Second
+
+// errMore asks for another turn, behind the jobs that are already waiting.
+var errMore = errors.New("more to do")
+
+// attempt runs a job once, and tells River what to do next.
+//
+// River stores what this returns, unencrypted, and one NUL byte in it stalls
+// the whole client. So only a code ever leaves here.
+func (w *Worker) attempt(ctx context.Context, k kind, job *rivertype.JobRow, ref store.Ref) error {
+	start := time.Now()
+	var err error
+	if job.Attempt > k.attempts {
+		// The last attempt died with its worker. This one only records that.
+		err = fault.New(fault.Interrupted, "gave up after %d attempts; the last was cut short", k.attempts)
+	} else {
+		err = w.guarded(ctx, k, ref)
+	}
+	result, verdict := w.settle(ctx, k, job, ref, err)
+	if w.options.Observe != nil {
+		w.options.Observe(k.stage, result, time.Since(start))
+	}
+	return verdict
+}
+
+func (w *Worker) guarded(ctx context.Context, k kind, ref store.Ref) (err error) {
+	defer func() {
+		// The panic's value may quote source, so only its type and place are logged.
+		if value := recover(); value != nil {
+			w.log.Error("job panicked", "kind", k.stage, "type", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
+			err = fault.New(fault.Internal, "the %s stage panicked; the worker's log has the place", k.stage)
+		}
+	}()
+	if k.slice != nil {
+		return w.runSlice(ctx, k, ref)
+	}
+	return k.run(w.pipeline, ctx, ref)
+}
+
+// settle returns a word for the metrics, and River's verdict.
+func (w *Worker) settle(ctx context.Context, k kind, job *rivertype.JobRow, ref store.Ref, err error) (string, error) {
+	switch {
+	case err == nil:
+		return "done", nil
+	case errors.Is(err, errMore):
+		return "sliced", river.JobSnooze(0)
+	case errors.Is(ctx.Err(), context.Canceled):
+		// The worker is stopping. That is no fault of the job's.
+		return "interrupted", river.JobSnooze(0)
+	}
+	why := fault.From(store.Classify(err))
+	code := errors.New(string(why.Code))
+	switch why.Code {
+	case fault.Purged:
+		return "cancelled", river.JobCancel(code)
+	case fault.LeaseHeld, fault.LeaseLost:
+		return "waiting", snoozeUntil(why.ResumeAt)
+	}
+
+	waits := !why.ResumeAt.IsZero()
+	last := !waits && (!why.Retryable || job.Attempt >= k.attempts)
+	w.log.Warn("job stopped", "kind", k.stage, "job", job.ID, "attempt", job.Attempt, "code", why.Code, "retry", !last)
+	recorded := w.record(ctx, k, ref, why, last)
+	switch {
+	case waits:
+		return "waiting", snoozeUntil(why.ResumeAt)
+	case last && !recorded:
+		// Ending the job now would leave its row running for ever.
+		return "retried", river.JobSnooze(cleanupLimit)
+	case last:
+		return "failed", river.JobCancel(code)
+	}
+	return "retried", code
+}
+
+// record stores the failure where `status` and a waiting command look for it.
+func (w *Worker) record(ctx context.Context, k kind, ref store.Ref, why *fault.Error, last bool) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupLimit)
+	defer cancel()
+	clean := *why
+	clean.Message, clean.Hint = scrub.Clean(why.Message).String(), scrub.Clean(why.Hint).String()
+	var err error
+	switch {
+	case k.slice != nil:
+		err = w.recordTask(ctx, ref, &clean, last)
+	case k.failed != nil:
+		err = k.failed(w.pipeline, ctx, ref, &clean, last)
+	}
+	return err == nil || fault.Is(err, fault.Purged) || fault.Is(err, fault.NotFound)
+}
+
+func snoozeUntil(t time.Time) error { return river.JobSnooze(max(time.Until(t), 0)) }
+
+// retryPolicy waits 1 s, 2 s and 4 s, for the person at a terminal, and from
+// then on as long as River would: the attempt's fourth power, in seconds.
+type retryPolicy struct{ river.DefaultClientRetryPolicy }
+
+func (p *retryPolicy) NextRetry(job *rivertype.JobRow) time.Time {
+	const quickRetries = 3
+	if failures := len(job.Errors); failures < quickRetries {
+		return time.Now().Add(time.Second << failures)
+	}
+	return p.DefaultClientRetryPolicy.NextRetry(job)
+}

@@ -1,0 +1,19 @@
+package jobs
+
+import (
+	"precedent/pipeline"
+	"precedent/store"
+	"time"
+)
+
+type deliveryArgs struct{ store.Ref }
+
+func (deliveryArgs) Kind() string { return string(pipeline.StageDelivery) }
+
+// GitHub never sends a delivery again, so this outlasts a long outage.
+var deliveryKind = define[deliveryArgs](kind{
+	queue:    Followups,
+	timeout:  2 * time.Minute,
+	attempts: 15,
+	run:      (*pipeline.Pipeline).HandleDelivery,
+})

@@ -1,0 +1,174 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"precedent/internal/fault"
+	"precedent/pipeline"
+	"precedent/store"
+)
+
+// Options shape a worker. The zero value serves every queue.
+type Options struct {
+	// Queues to serve; all of them when empty.
+	Queues []Queue
+	// Concurrency is how many reviews run at once; DefaultConcurrency when 0.
+	Concurrency int
+	// Transient marks a command's own worker, on which no other command may rely.
+	Transient bool
+	// Observe, if set, is told of each attempt at a job.
+	Observe func(stage pipeline.Stage, result string, took time.Duration)
+}
+
+// DefaultConcurrency suits reviews, which mostly wait for a model.
+const DefaultConcurrency = 4
+
+const (
+	heartbeatEvery = store.WorkerTTL / 5
+	scheduleEvery  = 5 * time.Second
+)
+
+// Worker runs jobs until it is stopped.
+type Worker struct {
+	store    *store.Store
+	pipeline *pipeline.Pipeline
+	log      *slog.Logger
+	options  Options
+	river    *river.Client[pgx.Tx]
+
+	sliceStop, sliceLimit time.Duration
+
+	stopChores context.CancelFunc
+	chores     sync.WaitGroup
+}
+
+// NewWorker returns a worker that has not started.
+func NewWorker(s *store.Store, p *pipeline.Pipeline, log *slog.Logger, options Options) (*Worker, error) {
+	if len(options.Queues) == 0 {
+		options.Queues = Queues()
+	}
+	w := &Worker{store: s, pipeline: p, log: log, options: options, sliceStop: sliceStop, sliceLimit: sliceLimit}
+	workers := river.NewWorkers()
+	for _, k := range kinds {
+		k.register(workers, w)
+	}
+	slots := map[Queue]int{Reviews: cmp.Or(options.Concurrency, DefaultConcurrency), Followups: 4, Bulk: 2, Maintenance: 2}
+	queues := map[string]river.QueueConfig{}
+	for _, q := range options.Queues {
+		if slots[q] <= 0 {
+			return nil, fault.New(fault.Usage, "cannot serve the queue %q", q).
+				WithHint("the queues are %v, and concurrency is at least 1", Queues())
+		}
+		queues[string(q)] = river.QueueConfig{MaxWorkers: slots[q]}
+	}
+	host, _ := os.Hostname()
+	var err error
+	w.river, err = river.NewClient(riverpgxv5.New(s.Pool()), &river.Config{
+		ID:                fmt.Sprintf("%.60s:%d:%.6s", host, os.Getpid(), rand.Text()),
+		Logger:            slog.New(riverLog{log.Handler()}),
+		Workers:           workers,
+		Queues:            queues,
+		RetryPolicy:       &retryPolicy{},
+		FetchCooldown:     10 * time.Millisecond,
+		FetchPollInterval: 250 * time.Millisecond,
+		// River adds each kind's own timeout. This is the backstop for a job
+		// whose worker lives but never reported back.
+		RescueStuckJobsAfter: sliceOuterLimit + cleanupLimit,
+	})
+	return w, err
+}
+
+// Start begins to work in the background. Only Stop ends it, not ctx.
+func (w *Worker) Start(ctx context.Context) error {
+	// Before the first job is taken, or others would rescue it.
+	if err := w.heartbeat(ctx); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := w.river.Start(ctx); err != nil {
+		return err
+	}
+	ctx, w.stopChores = context.WithCancel(ctx)
+	w.repeat(ctx, "heartbeat", heartbeatEvery, w.heartbeat)
+	w.repeat(ctx, "rescue", heartbeatEvery, w.rescue)
+	if slices.Contains(w.options.Queues, Maintenance) {
+		w.repeat(ctx, "retention", scheduleEvery, w.pipeline.RequestDuePurges)
+		if !w.options.Transient {
+			w.repeat(ctx, "sweep", scheduleEvery, w.pipeline.RequestDueSweeps)
+		}
+	}
+	return nil
+}
+
+// Stop takes no more jobs and lets those in hand finish until hurry ends. It
+// then cancels them, and in every case waits for them: nothing cuts short the
+// settling of a reservation. A cancelled job loses no attempt.
+func (w *Worker) Stop(hurry context.Context) {
+	ctx := context.WithoutCancel(hurry)
+	if w.river.Stop(hurry) != nil {
+		_ = w.river.StopAndCancel(ctx) // fails only when its context ends
+	}
+	w.stopChores()
+	w.chores.Wait()
+	ctx, cancel := context.WithTimeout(ctx, cleanupLimit)
+	defer cancel()
+	_ = w.store.RemoveWorker(ctx, w.river.ID()) // the row expires by itself
+}
+
+// repeat runs a chore now and then at each interval. Each has its own
+// goroutine, so that one which fails or hangs holds up no other.
+func (w *Worker) repeat(ctx context.Context, name string, every time.Duration, chore func(context.Context) error) {
+	w.chores.Go(func() {
+		for {
+			bounded, cancel := context.WithTimeout(ctx, store.WorkerTTL)
+			err := chore(bounded)
+			cancel()
+			if err != nil && ctx.Err() == nil {
+				w.log.Warn("chore failed", "chore", name, "code", fault.From(store.Classify(err)).Code)
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(every):
+			}
+		}
+	})
+}
+
+func (w *Worker) heartbeat(ctx context.Context) error {
+	names := make([]string, len(w.options.Queues))
+	for i, q := range w.options.Queues {
+		names[i] = string(q)
+	}
+	return w.store.Heartbeat(ctx, w.river.ID(), names, w.options.Transient)
+}
+
+func (w *Worker) rescue(ctx context.Context) error {
+	n, err := w.store.RescueJobs(ctx)
+	if n > 0 {
+		w.log.Info("retrying the jobs of a dead worker", "jobs", n)
+	}
+	return err
+}
+
+// riverLog lowers River's routine lines to debug: ours say what matters.
+type riverLog struct{ slog.Handler }
+
+func (h riverLog) Enabled(ctx context.Context, level slog.Level) bool {
+	if level < slog.LevelWarn {
+		level = slog.LevelDebug
+	}
+	return h.Handler.Enabled(ctx, level)
+}

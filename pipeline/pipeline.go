@@ -1,0 +1,51 @@
+// Package pipeline holds precedent's stages as plain functions.
+//
+// A Request method records work and enqueues its job in one transaction. The
+// job then calls the stage, which must be safe to run twice, even at once.
+package pipeline
+
+import (
+	"context"
+	"log/slog"
+
+	"precedent/internal/config"
+	"precedent/store"
+)
+
+// Stage names a kind of job.
+type Stage string
+
+// The stages. Queued jobs store these names.
+const (
+	StageReview     Stage = "review"
+	StagePost       Stage = "post"
+	StageEmbedWrite Stage = "embed_write"
+	StageBackfill   Stage = "backfill"
+	StageReembed    Stage = "reembed"
+	StageIndex      Stage = "index"
+	StagePurge      Stage = "purge"
+	StageDelivery   Stage = "delivery"
+	StageSweep      Stage = "sweep"
+)
+
+// Enqueue adds a job for a row of tx's repo. The job exists only if tx commits.
+type Enqueue func(ctx context.Context, tx *store.Tx, stage Stage, id int64) error
+
+// Pipeline runs the stages. It is safe for concurrent use.
+type Pipeline struct {
+	cfg     *config.Config
+	store   *store.Store
+	enqueue Enqueue
+	log     *slog.Logger
+
+	// Each of these is built on first use, so that a command pays only for
+	// what it needs and no credential is read before then.
+	providers providers
+	forges    forges
+	recaller  recaller
+}
+
+// New returns a pipeline. With no store, and so no enqueue, it can only Review.
+func New(cfg *config.Config, s *store.Store, enqueue Enqueue, log *slog.Logger) *Pipeline {
+	return &Pipeline{cfg: cfg, store: s, enqueue: enqueue, log: log}
+}

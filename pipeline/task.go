@@ -1,0 +1,42 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"precedent/store"
+)
+
+// Slice is one turn at a task, under its repo's lease.
+type Slice struct {
+	Task  store.Task
+	Fence store.Fence
+	// StopAt is when to commit and give way. The context ends a little later.
+	StopAt time.Time
+}
+
+func (s Slice) due() bool { return !time.Now().Before(s.StopAt) }
+
+// resume decodes what the request and the earlier slices stored.
+func (s Slice) resume(params, cursor, progress any) error {
+	return errors.Join(
+		json.Unmarshal(s.Task.Params, params),
+		json.Unmarshal(s.Task.Cursor, cursor),
+		json.Unmarshal(s.Task.Progress, progress))
+}
+
+// addTask records a request for long work, and enqueues it unless an equal one is waiting.
+func (p *Pipeline) addTask(ctx context.Context, tx *store.Tx, stage Stage, params any) (int64, error) {
+	id, added, err := tx.AddTask(ctx, string(stage), params)
+	if err != nil || !added {
+		return id, err
+	}
+	return id, p.enqueue(ctx, tx, stage, id)
+}
+
+// Task returns the state of a backfill, re-embedding, indexing or purge.
+func (p *Pipeline) Task(ctx context.Context, id int64) (store.Task, error) {
+	return p.store.Task(ctx, id)
+}
