@@ -40,9 +40,10 @@ type Pipeline struct {
 
 	// Each of these is built on first use, so that a command pays only for
 	// what it needs and no credential is read before then.
-	providers providers
-	forges    forges
-	recaller  recaller
+	providers  providers
+	forges     forges
+	recaller   recaller
+	admissions admissions
 }
 
 // New returns a pipeline. With no store, and so no enqueue, it can only Review.

@@ -1,0 +1,3 @@
+package pipeline
+
+type admissions struct{}
