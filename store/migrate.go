@@ -23,6 +23,7 @@ import (
 const (
 	lockMigration int32 = 0x70726501
 	lockRepo      int32 = 0x70726502
+	lockPull      int32 = 0x70726503
 )
 
 const migrationTable = "precedent_migrations"
