@@ -1,0 +1,90 @@
+package embed
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"math"
+
+	"precedent/internal/fault"
+)
+
+// decode returns a unit vector for each of count inputs. One flaw condemns the
+// whole reply: nothing then shows that the rest is in its right place.
+func (r *Remote) decode(body []byte, count int) ([][]float32, error) {
+	var reply struct {
+		Data []struct {
+			Index     *int
+			Embedding wireVector
+		}
+	}
+	if json.Unmarshal(body, &reply) != nil || len(reply.Data) == 0 {
+		return nil, r.Endpoint.Malformed("a reply that is no list of vectors")
+	}
+	if len(reply.Data) != count {
+		return nil, r.Endpoint.Malformed("more or fewer vectors than there were texts")
+	}
+	vectors := make([][]float32, count)
+	for i, item := range reply.Data {
+		// Servers written with protocol buffers leave out an index of zero.
+		at := 0
+		if item.Index != nil {
+			at = *item.Index
+		}
+		if at < 0 || at >= count || vectors[at] != nil {
+			return nil, r.Endpoint.Malformed("vectors whose indexes do not match the texts")
+		}
+		switch width := len(item.Embedding); {
+		case width == 0 || width != len(reply.Data[max(i-1, 0)].Embedding):
+			return nil, r.Endpoint.Malformed("vectors of uneven width")
+		case !toUnit(item.Embedding):
+			return nil, r.Endpoint.Malformed("a vector that is zero or not a number")
+		}
+		vectors[at] = item.Embedding
+	}
+	if width := len(vectors[0]); width != r.In.Dim {
+		return nil, fault.New(fault.ProviderMalformed, "the embedding model gives %d dimensions, not %d", width, r.In.Dim).
+			WithHint("set embedding.dim = %d", width)
+	}
+	return vectors, nil
+}
+
+// wireVector is a list of numbers, or little-endian floats in base64.
+type wireVector []float32
+
+func (v *wireVector) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		// A null, which is how JavaScript writes NaN, would be read as zero.
+		if bytes.Contains(data, []byte("null")) {
+			return errors.New("not a number")
+		}
+		return json.Unmarshal(data, (*[]float32)(v))
+	}
+	var raw []byte
+	if err := json.Unmarshal(data, &raw); err != nil {
+		return err
+	}
+	if len(raw)%4 != 0 {
+		return errors.New("not whole floats")
+	}
+	*v = make(wireVector, len(raw)/4)
+	_, err := binary.Decode(raw, binary.LittleEndian, []float32(*v))
+	return err
+}
+
+// toUnit scales v to length 1, and reports whether it has a direction at all.
+func toUnit(v []float32) bool {
+	var squares float64
+	for _, x := range v {
+		squares += float64(x) * float64(x)
+	}
+	length := math.Sqrt(squares)
+	if length == 0 || math.IsNaN(length) || math.IsInf(length, 0) {
+		return false
+	}
+	for i, x := range v {
+		v[i] = float32(float64(x) / length)
+	}
+	return true
+}
