@@ -1,0 +1,186 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+	"github.com/pgvector/pgvector-go"
+
+	"precedent/internal/finding"
+	"precedent/internal/scrub"
+)
+
+// Memory is the recallable findings of one repo in one model's space. It keeps
+// nothing between calls, so each sees every commit that came before it.
+type Memory struct {
+	store  *Store
+	repo   Repo
+	model  string
+	scope  Scope
+	hidden map[int64]bool // findings with no occurrence in scope
+}
+
+// Scope leaves occurrences out of a Memory. The zero value leaves none out.
+type Scope struct {
+	ExcludePR int
+	// Before keeps only the occurrences known to be earlier.
+	Before time.Time
+}
+
+// inScope tests occurrence o against a Scope that is passed as $1 and $2.
+const inScope = `(($1 = 0 OR o.pr <> $1) AND ($2::timestamptz IS NULL OR o.created_at < $2)) IS TRUE`
+
+// Memory returns what the repo remembers within scope.
+func (s *Store) Memory(ctx context.Context, repo Repo, model string, scope Scope) (*Memory, error) {
+	m := &Memory{store: s, repo: repo, model: model, scope: scope, hidden: map[int64]bool{}}
+	if scope == (Scope{}) {
+		return m, nil
+	}
+	var id int64
+	rows, _ := s.pool.Query(ctx, `
+		SELECT finding_id FROM occurrences own
+		WHERE repo_id = $3 AND (pr = $1 OR $2::timestamptz IS NOT NULL)
+		  AND NOT EXISTS (SELECT FROM occurrences o WHERE o.finding_id = own.finding_id AND `+inScope+`)`,
+		replan, scope.ExcludePR, zeronull.Timestamptz(scope.Before), repo.ID)
+	_, err := pgx.ForEachRow(rows, []any{&id}, func() error {
+		m.hidden[id] = true
+		return nil
+	})
+	return m, err
+}
+
+// Terms calls visit with the Terms of each finding, valid only during the call.
+func (m *Memory) Terms(ctx context.Context, visit func(findingID int64, terms []byte)) error {
+	return m.scan(ctx, "terms", visit)
+}
+
+// Signs calls visit with the Signs of each finding, valid only during the call.
+func (m *Memory) Signs(ctx context.Context, visit func(findingID int64, signs []byte)) error {
+	return m.scan(ctx, "signs", visit)
+}
+
+func (m *Memory) scan(ctx context.Context, column string, visit func(int64, []byte)) error {
+	var (
+		ids      []int64
+		sketches [][]byte
+	)
+	rows, _ := m.store.pool.Query(ctx, `
+		SELECT finding_ids, `+column+` FROM recall_blocks WHERE repo = $1 AND model = $2 ORDER BY block`, m.repo.Name, m.model)
+	_, err := pgx.ForEachRow(rows, []any{&ids, &sketches}, func() error {
+		for i, id := range ids {
+			if !m.hidden[id] {
+				visit(id, sketches[i])
+			}
+		}
+		return nil
+	})
+	return err
+}
+
+// Neighbour is a finding and the cosine between its vector and another.
+type Neighbour struct {
+	FindingID int64
+	Cosine    float64
+}
+
+// Nearest returns, for each unit vector, the k findings of its shortlist that
+// are nearest to it, nearest first.
+func (m *Memory) Nearest(ctx context.Context, vectors [][]float32, shortlists [][]int64, k int) ([][]Neighbour, error) {
+	var (
+		queries    []pgvector.HalfVector
+		ids        []int64
+		from, to   []int32
+		neighbours = make([][]Neighbour, len(vectors))
+	)
+	for i, v := range vectors {
+		queries, from = append(queries, pgvector.NewHalfVector(v)), append(from, int32(len(ids)+1))
+		ids = append(ids, shortlists[i]...)
+		to = append(to, int32(len(ids)))
+	}
+	// Between unit vectors the inner product is the cosine, and it is never NaN.
+	rows, _ := m.store.pool.Query(ctx, `
+		SELECT q.n - 1, near.finding_id, -near.distance
+		FROM unnest($1::halfvec[], $2::int[], $3::int[]) WITH ORDINALITY AS q (vector, first, last, n),
+		LATERAL (
+			SELECT finding_id, embedding <#> q.vector AS distance FROM finding_embeddings
+			WHERE finding_id = ANY (($4::bigint[])[q.first:q.last]) AND model = $5
+			ORDER BY distance, finding_id LIMIT $6) near
+		ORDER BY q.n, near.distance, near.finding_id`, replan, queries, from, to, ids, m.model, k)
+	var (
+		query int
+		near  Neighbour
+	)
+	_, err := pgx.ForEachRow(rows, []any{&query, &near.FindingID, &near.Cosine}, func() error {
+		neighbours[query] = append(neighbours[query], near)
+		return nil
+	})
+	return neighbours, err
+}
+
+// Remembered is a finding with the times that it was raised, newest first.
+type Remembered struct {
+	Finding
+	Raised []Raised
+	// Times counts the occurrences in scope. Raised may hold only the newest.
+	Times int
+}
+
+// Raised is as much of an occurrence as ranking needs.
+type Raised struct {
+	OccurrenceID int64
+	PR           int
+	CreatedAt    time.Time
+	Outcome      finding.Outcome
+	// Opening is the start of the rationale.
+	Opening scrub.Text
+}
+
+// Findings returns those of the findings that still have an occurrence in scope.
+func (m *Memory) Findings(ctx context.Context, ids []int64) ([]Remembered, error) {
+	const mostRaised, openingLen = 20, 1000
+	rows, _ := m.store.pool.Query(ctx, `
+		SELECT f.id, f.fingerprint, f.path, f.category, f.quoted_code, f.context, o.*
+		FROM findings f, LATERAL (
+			SELECT o.id, o.pr, o.created_at, o.outcome, left(o.rationale, $6), count(*) OVER ()
+			FROM occurrences o WHERE o.finding_id = f.id AND `+inScope+`
+			ORDER BY o.created_at DESC NULLS LAST, o.id DESC LIMIT $5) o
+		WHERE f.id = ANY ($4) AND f.repo_id + 0 = $3
+		ORDER BY f.id, o.created_at DESC NULLS LAST, o.id DESC`,
+		replan, m.scope.ExcludePR, zeronull.Timestamptz(m.scope.Before), m.repo.ID, ids, mostRaised, openingLen)
+	var (
+		all []Remembered
+		f   Remembered
+		o   Raised
+	)
+	_, err := pgx.ForEachRow(rows, []any{
+		&f.ID, &f.Fingerprint, &f.Path, &f.Category, &f.QuotedCode, &f.Context,
+		&o.OccurrenceID, &o.PR, (*zeronull.Timestamptz)(&o.CreatedAt), &o.Outcome, &o.Opening, &f.Times,
+	}, func() error {
+		if len(all) == 0 || all[len(all)-1].ID != f.ID {
+			all = append(all, f)
+		}
+		last := &all[len(all)-1]
+		last.Raised = append(last.Raised, o)
+		return nil
+	})
+	return all, err
+}
+
+// PrecedentsByID returns those of the occurrences that still exist, in the
+// order given and without their Match.
+func (s *Store) PrecedentsByID(ctx context.Context, repo Repo, occurrenceIDs []int64) ([]finding.Precedent, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT o.id, o.source_id, o.url, o.pr, o.author, o.created_at, f.path, f.fingerprint, f.quoted_code,
+		       o.rationale, o.outcome, o.outcome_note
+		FROM unnest($2::bigint[]) WITH ORDINALITY AS wanted (id, n)
+		JOIN occurrences o USING (id) JOIN findings f ON f.id = o.finding_id
+		WHERE o.repo_id + 0 = $1 ORDER BY wanted.n`, replan, repo.ID, occurrenceIDs)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (p finding.Precedent, err error) {
+		err = row.Scan(&p.OccurrenceID, &p.SourceID, &p.URL, &p.PR, &p.Author, (*zeronull.Timestamptz)(&p.CreatedAt),
+			&p.File, &p.Fingerprint, &p.QuotedCode, &p.Rationale, &p.Outcome, &p.OutcomeNote)
+		p.CreatedAt = p.CreatedAt.UTC()
+		return p, err
+	})
+}
