@@ -1,0 +1,6 @@
+package symbols
+
+// TreeSitter says whether this build has the grammars, which are written in C.
+const TreeSitter = false
+
+func extractTree(string, string) File { return File{} }
