@@ -27,6 +27,9 @@ const (
 	minShrunk = 32
 )
 
+// MaxInputBytes is how much of a text a remote model is sent.
+const MaxInputBytes = maxInputTokens - inputOverhead
+
 // Remote embeds through an OpenAI-compatible endpoint.
 type Remote struct {
 	Endpoint provider.Endpoint
@@ -57,7 +60,7 @@ func (r *Remote) Embed(ctx context.Context, texts []scrub.Text) ([][]float32, er
 	inputs := make([]scrub.Text, len(texts))
 	var pending []scrub.Text
 	for i, text := range texts {
-		inputs[i] = text.Truncate(min(maxInputTokens, r.requestLimit()) - inputOverhead)
+		inputs[i] = text.Truncate(min(MaxInputBytes, r.requestLimit()-inputOverhead))
 		if _, seen := run.vectors[inputs[i]]; !seen && !inputs[i].TrimSpace().IsZero() {
 			run.vectors[inputs[i]] = nil
 			pending = append(pending, inputs[i])
