@@ -1,3 +1,54 @@
 package pipeline
 
-type forges struct{}
+import (
+	"os"
+	"path/filepath"
+	"sync"
+
+	"precedent/internal/fault"
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/forge"
+)
+
+type forges struct {
+	mu     sync.Mutex
+	client *forge.Client
+}
+
+// forge returns the process's one GitHub client, which spaces all its writes.
+func (p *Pipeline) forge() (*forge.Client, error) {
+	p.forges.mu.Lock()
+	defer p.forges.mu.Unlock()
+	if p.forges.client != nil {
+		return p.forges.client, nil
+	}
+	key, err := p.appKey()
+	if err != nil {
+		return nil, err
+	}
+	cfg := p.cfg.GitHub
+	scrub.Conceal(cfg.Token())
+	p.forges.client, err = forge.New(forge.Options{
+		APIURL: cfg.APIURL, Token: cfg.Token(), AppID: cfg.AppID, AppKey: key,
+		WriteInterval: cfg.WriteInterval.Duration, TrustStrangers: cfg.TrustStrangers,
+	})
+	return p.forges.client, err
+}
+
+func (p *Pipeline) appKey() ([]byte, error) {
+	cfg := p.cfg.GitHub
+	if cfg.AppID == 0 || cfg.AppKey() != "" {
+		return []byte(cfg.AppKey()), nil
+	}
+	file := cfg.AppKeyFile
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(p.cfg.Dir, file)
+	}
+	key, err := os.ReadFile(file)
+	if err != nil {
+		// The setting is not quoted: people paste the key itself into it.
+		return nil, fault.New(fault.ConfigInvalid, "github.app_id is set, but the App's private key cannot be read").WithCause(err).
+			WithHint("name its .pem file in github.app_key_file, or put its text in PRECEDENT_GITHUB_APP_KEY")
+	}
+	return key, nil
+}

@@ -1,10 +1,72 @@
 package config
 
-// GitHub says how to reach the forge.
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// GitHub says how to reach the forge, and what to do there unasked.
 type GitHub struct {
+	// APIURL is empty for github.com.
 	APIURL string `toml:"api_url"`
+	// AppID, when set, makes precedent act as that App, and not by token.
+	AppID int64 `toml:"app_id"`
+	// AppKeyFile holds the App's private key. PRECEDENT_GITHUB_APP_KEY overrides it.
+	AppKeyFile string `toml:"app_key_file"`
+
+	// Repos are the globs, such as "acme/*", of the repos that webhooks and the
+	// sweep may act on. Empty allows none.
+	Repos        []string `toml:"repos"`
+	ReviewDrafts bool     `toml:"review_drafts"`
+	ReviewBots   bool     `toml:"review_bots"`
+	// TrustStrangers lets people with no tie to a repo add to its memory.
+	TrustStrangers bool `toml:"trust_strangers"`
+
+	// SweepEvery is how often to look for missed deliveries; 0 is never.
+	SweepEvery Duration `toml:"sweep_every"`
+	// WriteInterval is the least time between two writes of one process.
+	WriteInterval Duration `toml:"write_interval"`
 }
 
-func defaultGitHub() GitHub { return GitHub{} }
+func defaultGitHub() GitHub {
+	return GitHub{SweepEvery: Duration{15 * time.Minute}, WriteInterval: Duration{time.Second}}
+}
 
-func (g GitHub) validate() error { return checkURL("github.api_url", g.APIURL) }
+// Token is read from the environment.
+func (GitHub) Token() string { return strings.TrimSpace(os.Getenv("GITHUB_TOKEN")) }
+
+// AppKey is the App's private key, if the environment holds it.
+func (GitHub) AppKey() string { return os.Getenv("PRECEDENT_GITHUB_APP_KEY") }
+
+// Allows reports whether the repo is on the allow-list.
+func (g GitHub) Allows(repo string) bool {
+	return slices.ContainsFunc(g.Repos, func(glob string) bool {
+		ok, _ := path.Match(strings.ToLower(glob), strings.ToLower(repo))
+		return ok
+	})
+}
+
+func (g GitHub) validate() error {
+	for _, glob := range g.Repos {
+		owner, name, _ := strings.Cut(glob, "/")
+		if _, err := path.Match(glob, ""); err != nil || owner == "" || name == "" || strings.ContainsAny(name+owner, "/ ") {
+			return invalid("github.repos", "holds %.80q, which is not a pattern for owner/name", glob).
+				WithHint(`write "acme/shop" for one repo, "acme/*" for an owner's, or "*/*" for all`)
+		}
+	}
+	switch {
+	case g.AppID < 0:
+		return invalid("github.app_id", "must be above zero")
+	case g.AppID == 0 && g.AppKeyFile != "":
+		return invalid("github.app_key_file", "is set without github.app_id").
+			WithHint("the App's settings page shows its id")
+	case g.SweepEvery.Duration < 0:
+		return invalid("github.sweep_every", "must not be below zero")
+	case g.WriteInterval.Duration < 0 || g.WriteInterval.Duration > time.Minute:
+		return invalid("github.write_interval", "must be between 0s and 1m")
+	}
+	return checkURL("github.api_url", g.APIURL)
+}

@@ -1,0 +1,211 @@
+package forge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"precedent/internal/finding"
+	"precedent/internal/scrub"
+)
+
+// GitHub counts a body in characters. We count bytes, which are never fewer.
+// The other limits are on text before it is escaped, which can grow it fivefold.
+const (
+	maxBodyLen      = 65536
+	maxRationaleLen = 10000
+	maxOverviewLen  = 3000
+	maxPhraseLen    = 200
+	maxPathLen      = 300
+	// maxListLen bounds each of the summary's lists but the findings, which get all that is left.
+	maxListLen = 7000
+)
+
+// inlineBody words one inline comment.
+func inlineBody(f Inline) string {
+	body := findingMarker(f.Fingerprint) + "\n" + badge(f.Finding)
+	if !f.Title.IsZero() {
+		body += ": " + phrase(f.Title, maxPhraseLen)
+	}
+	body = paragraphs(body, prose(f.Rationale, maxRationaleLen))
+	// GitHub applies a suggestion to the new file, so removed lines take none.
+	// One cut short would break the code, so it goes in whole or not at all.
+	if !f.Removed && !f.Suggestion.TrimSpace().IsZero() {
+		if with := paragraphs(body, codeBlock("suggestion", strings.TrimSuffix(f.Suggestion.String(), "\n"))); len(with) <= maxBodyLen {
+			return with
+		}
+	}
+	return body
+}
+
+func badge(f finding.Finding) string {
+	severity := "note"
+	if f.Severity.Rank() >= 0 {
+		severity = string(f.Severity)
+	}
+	return fmt.Sprintf("**%s** (%s)", severity, finding.Category(f.Category))
+}
+
+// summaryBody words the summary. Inline holds the findings that have a comment of their own.
+func summaryBody(head string, s Summary, inline map[string]Comment) string {
+	top := paragraphs(summaryMarker+"\n### precedent", verdict(head, s), prose(s.Text, maxOverviewLen))
+
+	unreviewed := slices.Concat(s.NotReviewed)
+	slices.SortStableFunc(unreviewed, func(a, b Unreviewed) int { return rank(b.Failed) - rank(a.Failed) })
+	bottom := paragraphs(
+		list("Not reviewed", each(unreviewed, unreviewedEntry), maxListLen),
+		list("Fixed", each(s.Fixed, func(f finding.Finding) string { return "- " + headline(f, "") }), maxListLen),
+		list("Precedents", each(s.Precedents, precedentEntry), maxListLen))
+
+	// Detail gives way before any finding does.
+	room := maxBodyLen - len(top) - len(bottom) - len("\n\n\n\n")
+	findings := slices.Concat(s.Findings)
+	slices.SortStableFunc(findings, bySeverity)
+	var entries []string
+	for _, detail := range []int{maxRationaleLen, 1000, 200, 0} {
+		entries = each(findings, func(f finding.Finding) string { return findingEntry(f, inline, detail) })
+		if len(strings.Join(entries, "\n")) <= room-listOverhead {
+			break
+		}
+	}
+	return paragraphs(top, list("Findings", entries, room), bottom)
+}
+
+// verdict says "no findings" only of a review that looked at everything it should have.
+func verdict(head string, s Summary) string {
+	commit := codeSpan(head[:min(len(head), 7)])
+	failed := 0
+	for _, file := range s.NotReviewed {
+		failed += rank(file.Failed)
+	}
+	var says []string
+	switch {
+	case s.Failure != "":
+		says = append(says, fmt.Sprintf("**The review of %s failed:** %s.", commit,
+			strings.TrimSuffix(phrase(scrub.Clean(s.Failure), 2*maxPhraseLen), ".")))
+	case failed > 0:
+		says = append(says, fmt.Sprintf("**The review of %s is incomplete:** %s could not be reviewed.", commit, count(failed, "file")))
+	case !s.ModelRan:
+		says = append(says, fmt.Sprintf("**No model ran** on %s, so this is not a full review.", commit))
+	case len(s.NotReviewed) > 0:
+		says = append(says, fmt.Sprintf("Reviewed %s, but for %s listed below.", commit, count(len(s.NotReviewed), "file")))
+	case len(s.Findings) == 0 && s.Dismissed == 0:
+		says = append(says, fmt.Sprintf("Reviewed %s: no findings.", commit))
+	default:
+		says = append(says, fmt.Sprintf("Reviewed %s.", commit))
+	}
+	if n := len(s.Findings); n > 0 {
+		says = append(says, count(n, "open finding")+".")
+	}
+	if n := len(s.Fixed); n > 0 {
+		says = append(says, count(n, "finding")+" fixed.")
+	}
+	if s.Dismissed > 0 {
+		says = append(says, count(s.Dismissed, "finding")+" dismissed on this pull request.")
+	}
+	return strings.Join(says, " ")
+}
+
+// findingEntry gives a finding with no comment of its own up to detail bytes of its reason and code.
+func findingEntry(f finding.Finding, inline map[string]Comment, detail int) string {
+	comment, posted := inline[f.Fingerprint]
+	entry := "- " + headline(f, comment.URL)
+	if posted || detail == 0 {
+		return entry
+	}
+	var code string
+	if !f.QuotedCode.IsZero() {
+		code = codeBlock("", shorten(f.QuotedCode, min(detail, 1000)))
+	}
+	// Not indented under the item: indenting changes where a code block ends.
+	return paragraphs(entry, code, prose(f.Rationale, detail)) + "\n"
+}
+
+func headline(f finding.Finding, url string) string {
+	title := f.Title
+	if title.IsZero() {
+		title = f.Rationale
+	}
+	return fmt.Sprintf("%s %s: %s", badge(f), link(place(f.File, f.Line), url), phrase(title, maxPhraseLen))
+}
+
+func place(path string, line int) string {
+	path = shorten(scrub.Clean(path), maxPathLen)
+	if line > 0 {
+		path = fmt.Sprintf("%s:%d", path, line)
+	}
+	return codeSpan(path)
+}
+
+func unreviewedEntry(file Unreviewed) string {
+	status := "skipped"
+	if file.Failed {
+		status = "**failed**"
+	}
+	return fmt.Sprintf("- %s %s: %s", place(file.Path, 0), status, phrase(scrub.Clean(file.Reason), maxPhraseLen))
+}
+
+func precedentEntry(p finding.Precedent) string {
+	label := "An earlier comment"
+	if p.PR > 0 {
+		label = fmt.Sprintf("Pull request %d", p.PR)
+	}
+	entry := fmt.Sprintf("- %s on %s", link(label, p.URL), place(p.File, 0))
+	if len(p.Matched) > 0 {
+		entry += ", like " + place(p.Matched[0].File, p.Matched[0].Line)
+	}
+	if p.TimesRaised > 1 {
+		entry += fmt.Sprintf(", raised %d times", p.TimesRaised)
+	}
+	if p.Outcome == finding.Accepted || p.Outcome == finding.Dismissed {
+		entry += fmt.Sprintf(", **%s**", p.Outcome)
+	}
+	return entry + ": " + phrase(p.Rationale, maxPhraseLen)
+}
+
+// listOverhead is room for a list's heading and its last line.
+const listOverhead = 100
+
+// list keeps as many whole entries as fit, and says how many did not.
+func list(heading string, entries []string, room int) string {
+	if len(entries) == 0 {
+		return ""
+	}
+	kept, used := 0, listOverhead-len("\n")
+	for ; kept < len(entries); kept++ {
+		if used += len("\n") + len(entries[kept]); used > room {
+			break
+		}
+	}
+	text := paragraphs("#### "+heading, strings.TrimSuffix(strings.Join(entries[:kept], "\n"), "\n"))
+	if kept < len(entries) {
+		text = paragraphs(text, fmt.Sprintf("%d more left out for lack of room.", len(entries)-kept))
+	}
+	return text
+}
+
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+func each[T any](items []T, word func(T) string) []string {
+	entries := make([]string, len(items))
+	for i, item := range items {
+		entries[i] = word(item)
+	}
+	return entries
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func rank(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,84 @@
+package forge
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/google/go-github/v93/github"
+
+	"precedent/internal/fault"
+)
+
+// ReviewComments returns one page of a repo's inline comments, by ascending id,
+// as GitHub sends them: not yet scrubbed. A non-zero since keeps those changed
+// at or after it. The first page is "", and next is "" after the last.
+func (c *Client) ReviewComments(ctx context.Context, repo string, since time.Time, page string) (raw []json.RawMessage, next string, err error) {
+	number, _ := strconv.Atoi(page)
+	number = max(number, 1)
+	query := url.Values{"per_page": {strconv.Itoa(pageSize)}, "page": {strconv.Itoa(number)}}
+	if !since.IsZero() {
+		query.Set("since", since.UTC().Format(time.RFC3339))
+	}
+	err = c.call(ctx, repo, "the review comments", func(api repoAPI) error {
+		req, err := api.NewRequest(ctx, http.MethodGet, "repos/"+repo+"/pulls/comments?"+query.Encode(), nil)
+		if err != nil {
+			return err
+		}
+		resp, err := api.Do(req, &raw)
+		switch {
+		case err != nil || resp.NextPage == 0:
+			return err
+		case resp.NextPage <= number:
+			return fault.New(fault.ForgeRejected, "GitHub's pages of the review comments of %s run in a circle", repo)
+		}
+		next = strconv.Itoa(resp.NextPage)
+		return nil
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	return raw, next, nil
+}
+
+func (c *Client) pullComments(ctx context.Context, repo string, pr int) (comments []*github.PullRequestComment, err error) {
+	err = c.call(ctx, repo, fmt.Sprintf("the review comments on pull request %d", pr), func(api repoAPI) error {
+		comments, err = everyPage(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+			return api.PullRequests.ListComments(ctx, api.owner, api.name, pr, &github.PullRequestListCommentsOptions{ListOptions: page})
+		})
+		return err
+	})
+	return comments, err
+}
+
+// Deleted returns those of the ids that are no longer comments on the pull request.
+func (c *Client) Deleted(ctx context.Context, repo string, pr int, ids []int64) (deleted []int64, err error) {
+	comments, err := c.pullComments(ctx, repo, pr)
+	if err != nil {
+		return nil, err
+	}
+	listed := map[int64]bool{}
+	for _, comment := range comments {
+		listed[comment.GetID()] = true
+	}
+	for _, id := range ids {
+		if listed[id] {
+			continue
+		}
+		// A list that changes while it is paged can skip a comment that exists.
+		err := c.call(ctx, repo, "a review comment", func(api repoAPI) error {
+			_, _, err := api.PullRequests.GetComment(ctx, api.owner, api.name, id)
+			return err
+		})
+		if fault.Is(err, fault.ForgeNotFound) {
+			deleted = append(deleted, id)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return deleted, nil
+}

@@ -1,0 +1,155 @@
+package forge
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v93/github"
+)
+
+func isBot(user *github.User) bool {
+	return user.GetType() == "Bot" || strings.HasSuffix(user.GetLogin(), "[bot]")
+}
+
+// isInsider reads an author_association. Anyone can become a CONTRIBUTOR.
+func isInsider(association string) bool {
+	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
+}
+
+// identity is the account under which our comments appear.
+type identity struct {
+	// login is empty where GitHub would not say.
+	login string
+	// integration is set for an App's or a workflow's token, whose account is a bot.
+	integration bool
+}
+
+// wrote reports whether a comment's author is us. Without a login, it settles
+// for an author that no stranger can be: only a repo's admins can add a bot.
+func (id identity) wrote(user *github.User, association string) bool {
+	switch {
+	case id.login != "" && id.integration:
+		// GraphQL may give a bot's name without its suffix.
+		return isBot(user) && strings.EqualFold(strings.TrimSuffix(user.GetLogin(), "[bot]"), strings.TrimSuffix(id.login, "[bot]"))
+	case id.login != "":
+		return strings.EqualFold(user.GetLogin(), id.login)
+	}
+	return isBot(user) || !id.integration && isInsider(association)
+}
+
+func (c *Client) whoAmI(ctx context.Context, repo string) (identity, error) {
+	c.mu.Lock()
+	known := c.identity
+	c.mu.Unlock()
+	if known != nil {
+		return *known, nil
+	}
+	id, err := c.askWhoAmI(ctx, repo)
+	if err == nil {
+		c.mu.Lock()
+		c.identity = &id
+		c.mu.Unlock()
+	}
+	return id, err
+}
+
+func (c *Client) askWhoAmI(ctx context.Context, repo string) (id identity, err error) {
+	if c.options.AppID != 0 {
+		var app *github.App
+		app, _, err = c.direct.Apps.Get(ctx, "")
+		id = identity{login: app.GetSlug(), integration: true}
+	} else {
+		var user *github.User
+		user, _, err = c.direct.Users.Get(ctx, "")
+		id = identity{login: user.GetLogin(), integration: statusOf(err) == http.StatusForbidden}
+	}
+	if err = classify(ctx, err, "our own account"); !unoffered(err) {
+		return id, err
+	}
+	var answer struct{ Viewer struct{ Login string } }
+	_, err = c.graphQL(ctx, repo, "our own account", `query { viewer { login } }`, nil, &answer)
+	id.login = answer.Viewer.Login
+	return id, err
+}
+
+// wroteAs learns our login, if GitHub would not say, from a write of ours.
+func (c *Client) wroteAs(user *github.User) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.identity != nil && c.identity.login == "" && user.GetLogin() != "" {
+		c.identity = &identity{login: user.GetLogin()}
+	}
+}
+
+// Ours reports whether an inline comment, as GitHub sends it, is a finding that we posted.
+func (c *Client) Ours(ctx context.Context, repo string, raw json.RawMessage) (bool, error) {
+	var comment github.PullRequestComment
+	if json.Unmarshal(raw, &comment) != nil || !HasMarker(comment.GetBody()) {
+		return false, nil
+	}
+	id, err := c.whoAmI(ctx, repo)
+	return err == nil && id.wrote(comment.GetUser(), comment.GetAuthorAssociation()), err
+}
+
+// CanWrite reports whether someone may push to the repo. Their association with
+// it is not enough, as members and collaborators may have leave only to read.
+func (c *Client) CanWrite(ctx context.Context, repo, login, association string) (bool, error) {
+	level, err := c.permission(ctx, repo, login)
+	switch {
+	case statusOf(err) == http.StatusNotFound: // GitHub itself answers for every account
+		return isInsider(association), nil
+	case unoffered(err):
+		return association == "OWNER", nil
+	}
+	return writes(level), err
+}
+
+func writes(level *github.RepositoryPermissionLevel) bool {
+	return slices.Contains([]string{"admin", "maintain", "write"}, level.GetPermission())
+}
+
+func (c *Client) permission(ctx context.Context, repo, login string) (level *github.RepositoryPermissionLevel, err error) {
+	err = c.call(ctx, repo, "the collaborators", func(api repoAPI) error {
+		level, _, err = api.Repositories.GetPermissionLevel(ctx, api.owner, api.name, login)
+		return err
+	})
+	return level, err
+}
+
+const (
+	roleLifetime  = time.Hour
+	maxKnownRoles = 10_000
+)
+
+type knownRole struct {
+	held    bool
+	expires time.Time
+}
+
+// hasRole reports whether someone was given a part in a public repo, which all
+// the world can read. Reactions carry no association to tell by.
+func (c *Client) hasRole(ctx context.Context, repo, login string) (bool, error) {
+	key := repo + " " + login
+	c.mu.Lock()
+	known := c.roles[key]
+	c.mu.Unlock()
+	if time.Now().Before(known.expires) {
+		return known.held, nil
+	}
+	level, err := c.permission(ctx, repo, login)
+	if err != nil && !unoffered(err) {
+		return false, err
+	}
+	known = knownRole{held: writes(level) || level.GetRoleName() == "triage", expires: time.Now().Add(roleLifetime)}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.roles) >= maxKnownRoles {
+		clear(c.roles)
+	}
+	c.roles[key] = known
+	return known.held, nil
+}

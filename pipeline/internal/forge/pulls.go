@@ -1,0 +1,163 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v93/github"
+
+	"precedent/internal/fault"
+	"precedent/internal/scrub"
+)
+
+// PullRequest is a pull request as it stood when it was read.
+type PullRequest struct {
+	Number      int
+	Title, Body scrub.Text
+	Author      string
+	HeadSHA     string
+	BaseSHA     string
+	URL         string
+	Open        bool
+	Draft       bool
+	Bot         bool // opened by one
+	UpdatedAt   time.Time
+
+	changedFiles int
+}
+
+// pullRequest leaves out the title and body, which are dear to scrub.
+func pullRequest(pr *github.PullRequest) PullRequest {
+	return PullRequest{
+		Number: pr.GetNumber(), Author: scrub.Valid(pr.GetUser().GetLogin()), URL: scrub.Valid(pr.GetHTMLURL()),
+		HeadSHA: scrub.Valid(pr.GetHead().GetSHA()), BaseSHA: scrub.Valid(pr.GetBase().GetSHA()),
+		Open: pr.GetState() != "closed", Draft: pr.GetDraft(), Bot: isBot(pr.GetUser()),
+		UpdatedAt: pr.GetUpdatedAt().Time, changedFiles: pr.GetChangedFiles(),
+	}
+}
+
+// PullRequest reads one pull request.
+func (c *Client) PullRequest(ctx context.Context, repo string, number int) (pr PullRequest, err error) {
+	err = c.call(ctx, repo, fmt.Sprintf("pull request %d", number), func(api repoAPI) error {
+		got, _, err := api.PullRequests.Get(ctx, api.owner, api.name, number)
+		if err != nil {
+			return err
+		}
+		if got.GetHead().GetSHA() == "" {
+			return fault.New(fault.ForgeUnavailable, "GitHub sent pull request %d of %s with no head commit", number, repo).
+				WithHint("check github.api_url").Transient()
+		}
+		pr = pullRequest(got)
+		pr.Number, pr.Title, pr.Body = number, scrub.Clean(got.GetTitle()), scrub.Clean(got.GetBody())
+		return nil
+	})
+	return pr, err
+}
+
+// RecentPullRequests lists those, open or closed, that changed at or after
+// since, the latest first, without their titles and bodies.
+func (c *Client) RecentPullRequests(ctx context.Context, repo string, since time.Time) (recent []PullRequest, err error) {
+	err = c.call(ctx, repo, "the pull requests", func(api repoAPI) error {
+		recent, err = everyPage(func(page github.ListOptions) (pulls []PullRequest, _ *github.Response, _ error) {
+			got, resp, err := api.PullRequests.List(ctx, api.owner, api.name,
+				&github.PullRequestListOptions{State: "all", Sort: "updated", Direction: "desc", ListOptions: page})
+			for _, pr := range got {
+				if pr.GetUpdatedAt().Before(since) {
+					resp.NextPage = 0
+					break
+				}
+				pulls = append(pulls, pullRequest(pr))
+			}
+			return pulls, resp, err
+		})
+		return err
+	})
+	return recent, err
+}
+
+// Omitted is a changed file that GitHub left out of a diff.
+type Omitted struct {
+	Path   string
+	Reason string
+}
+
+// Diff returns a pull request's diff, which is not yet scrubbed. One that
+// GitHub will not send whole is put together from its list of files.
+func (c *Client) Diff(ctx context.Context, repo string, pr PullRequest) (raw []byte, omitted []Omitted, err error) {
+	err = c.call(ctx, repo, fmt.Sprintf("the diff of pull request %d", pr.Number), func(api repoAPI) error {
+		whole, _, err := api.PullRequests.GetRaw(ctx, api.owner, api.name, pr.Number, github.RawOptions{Type: github.Diff})
+		if statusOf(err) != http.StatusNotAcceptable && !says(err, "too long to generate") {
+			raw = []byte(whole)
+			return err
+		}
+		size := 0
+		files, err := everyPage(func(page github.ListOptions) ([]*github.CommitFile, *github.Response, error) {
+			files, resp, err := api.PullRequests.ListFiles(ctx, api.owner, api.name, pr.Number, &page)
+			for _, file := range files {
+				size += len(file.GetPatch())
+			}
+			if size > maxBodyBytes {
+				err = &http.MaxBytesError{Limit: maxBodyBytes}
+			}
+			return files, resp, err
+		})
+		raw, omitted = assemble(files, pr.changedFiles)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return raw, omitted, nil
+}
+
+// assemble writes the files as git would have.
+func assemble(files []*github.CommitFile, changed int) (raw []byte, omitted []Omitted) {
+	for _, file := range files {
+		path, oldPath, patch := file.GetFilename(), file.GetFilename(), file.GetPatch()
+		if file.GetPreviousFilename() != "" {
+			oldPath = file.GetPreviousFilename()
+		}
+		if patch == "" && (oldPath == path || file.GetChanges() > 0) {
+			omitted = append(omitted, Omitted{scrub.Valid(path), "GitHub sends no patch for it: it is binary, empty or too large"})
+			continue
+		}
+		from, to := gitQuote("a/"+oldPath), gitQuote("b/"+path)
+		raw = fmt.Appendf(raw, "diff --git %s %s\n", from, to)
+		switch status := file.GetStatus(); {
+		case status == "added":
+			raw, from = append(raw, "new file mode 100644\n"...), "/dev/null"
+		case status == "removed":
+			raw, to = append(raw, "deleted file mode 100644\n"...), "/dev/null"
+		case status == "copied":
+			raw = fmt.Appendf(raw, "copy from %s\ncopy to %s\n", gitQuote(oldPath), gitQuote(path))
+		case oldPath != path:
+			raw = fmt.Appendf(raw, "rename from %s\nrename to %s\n", gitQuote(oldPath), gitQuote(path))
+		}
+		if patch != "" {
+			raw = fmt.Appendf(raw, "--- %s\n+++ %s\n%s\n", from, to, strings.TrimSuffix(patch, "\n"))
+		}
+	}
+	if unlisted := changed - len(files); unlisted > 0 {
+		omitted = append(omitted, Omitted{fmt.Sprintf("(%d more)", unlisted), fmt.Sprintf("GitHub lists only the first %d files", len(files))})
+	}
+	return raw, omitted
+}
+
+// gitQuote quotes a path that could be misread in a diff's header.
+func gitQuote(path string) string {
+	var escaped []byte
+	for _, b := range []byte(path) {
+		if b <= ' ' || b > '~' || b == '"' || b == '\\' {
+			escaped = fmt.Appendf(escaped, `\%03o`, b)
+		} else {
+			escaped = append(escaped, b)
+		}
+	}
+	if len(escaped) == len(path) {
+		return path
+	}
+	return `"` + string(escaped) + `"`
+}
