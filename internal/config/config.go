@@ -2,19 +2,26 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
-	"io/fs"
+	"net/url"
 	"os"
+	"os/user"
 	"path/filepath"
-	"time"
-
-	"github.com/pelletier/go-toml/v2"
+	"runtime"
+	"strings"
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 )
+
+// FileName is the config file's name in Config.Dir.
+const FileName = "config.toml"
+
+// credentialVariables hold precedent's own secrets.
+var credentialVariables = []string{
+	"PRECEDENT_EMBED_API_KEY", "PRECEDENT_LLM_API_KEY", "OPENAI_API_KEY", "GITHUB_TOKEN",
+	"PRECEDENT_API_TOKEN", "PRECEDENT_WEBHOOK_SECRET", "PGPASSWORD", "PRECEDENT_PG_DSN",
+}
 
 // Config holds every setting. It does not change for the life of a process.
 type Config struct {
@@ -52,21 +59,86 @@ func Default() *Config {
 	}
 }
 
-// Load reads the user's config. A missing file gives the defaults.
+// Load reads the user's config. A missing file gives the defaults. From here
+// on, the scrubber removes precedent's own credentials from any text.
 func Load() (*Config, error) {
+	for _, name := range credentialVariables {
+		scrub.Conceal(strings.TrimSpace(os.Getenv(name)))
+	}
+	dir, dataDir, err := Dirs()
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, FileName)
+	text, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := Parse(text)
+	if err != nil {
+		wrong := fault.From(err)
+		wrong.Message = path + ": " + wrong.Message
+		return nil, wrong
+	}
+	cfg.Dir, cfg.DataDir = dir, dataDir
+	cfg.Store.DSN = cmp.Or(strings.TrimSpace(os.Getenv("PRECEDENT_PG_DSN")), cfg.Store.DSN)
+	return cfg, nil
+}
+
+// Parse reads and checks the text of a config file.
+func Parse(text string) (*Config, error) {
 	cfg := Default()
-	cfg.Dir = os.Getenv("PRECEDENT_HOME")
-	cfg.DataDir = cfg.Dir
-	data, err := os.ReadFile(filepath.Join(cfg.Dir, "config.toml"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.ConfigInvalid, "%v", err)
+	if err := decode(text, cfg); err != nil {
+		return nil, err
 	}
-	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(cfg); err != nil {
-		return nil, fault.New(fault.ConfigInvalid, "%v", err)
-	}
-	cfg.Store.DSN = cmp.Or(os.Getenv("PRECEDENT_PG_DSN"), cfg.Store.DSN)
+	cfg.Store.DSN = strings.TrimSpace(cfg.Store.DSN)
 	scrub.Conceal(cfg.Store.DSN)
-	return cfg, cfg.validate()
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	return cfg, nil
+}
+
+// Dirs returns the absolute folders of the config and of the data. They need
+// not exist.
+func Dirs() (dir, dataDir string, err error) {
+	home := userHome()
+	if chosen := os.Getenv("PRECEDENT_HOME"); chosen != "" {
+		// An environment file leaves the tilde as it is.
+		if rest, ok := strings.CutPrefix(chosen, "~/"); ok && home != "" {
+			chosen = filepath.Join(home, rest)
+		}
+		chosen, err = filepath.Abs(chosen)
+		return chosen, chosen, err
+	}
+	dir, dataDir = usualDir("XDG_CONFIG_HOME", home, ".config"), usualDir("XDG_DATA_HOME", home, ".local/share")
+	if !filepath.IsAbs(dir) || !filepath.IsAbs(dataDir) {
+		return "", "", fault.New(fault.ConfigInvalid, "this user has no home folder").
+			WithHint("set PRECEDENT_HOME to a folder for precedent's config and data")
+	}
+	return dir, dataDir, nil
+}
+
+// userHome asks the system when HOME is unset, as it is for many services.
+func userHome() string {
+	if home := os.Getenv("HOME"); home != "" {
+		return home
+	}
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return ""
+}
+
+// usualDir follows the XDG rules, under which a relative path counts as unset.
+func usualDir(variable, home, fallback string) string {
+	if base := os.Getenv(variable); filepath.IsAbs(base) {
+		return filepath.Join(base, "precedent")
+	}
+	if runtime.GOOS == "darwin" {
+		fallback = "Library/Application Support"
+	}
+	return filepath.Join(home, fallback, "precedent")
 }
 
 func (c *Config) validate() error {
@@ -80,13 +152,22 @@ func invalid(key, format string, args ...any) *fault.Error {
 }
 
 // checkURL accepts an empty value or an http(s) URL with no credential in it.
-func checkURL(key, value string) error { return nil }
-
-// Duration is a time.Duration that may also be written in days or weeks: "365d".
-type Duration struct{ time.Duration }
-
-// UnmarshalText reads a duration.
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	d.Duration, err = time.ParseDuration(string(text))
-	return err
+// Base URLs are logged, so it refuses every part in which a key could hide,
+// and never quotes a value that it refuses.
+func checkURL(key, value string) error {
+	if value == "" {
+		return nil
+	}
+	u, err := url.Parse(value)
+	switch {
+	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "", strings.Contains(value, " "):
+		return invalid(key, "is not an http or https URL").WithHint("write it in full, like https://example.com/v1")
+	case u.User != nil:
+		return invalid(key, "holds a user name or a password").WithHint(credentialsHint)
+	case strings.ContainsAny(value, "?#"):
+		return invalid(key, "has a query or a fragment").WithHint("end it before the ? or the #; " + credentialsHint)
+	}
+	return nil
 }
+
+const credentialsHint = "keys are read from the environment: PRECEDENT_EMBED_API_KEY, PRECEDENT_LLM_API_KEY or OPENAI_API_KEY, and GITHUB_TOKEN"
