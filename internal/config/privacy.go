@@ -1,11 +1,65 @@
 package config
 
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
 // Privacy says which files stay on this machine.
 type Privacy struct {
+	// NeverSend holds globs, read as in .gitignore but without regard to case:
+	// one with no slash matches at any depth, and a folder covers all below it.
 	NeverSend []string `toml:"never_send"`
 }
 
-// Withholds reports whether the file at path must never reach a provider.
-func (p Privacy) Withholds(path string) bool { return false }
+// credentialFiles exist to hold secrets, so scrubbing them is not enough.
+var credentialFiles = []string{
+	".env", ".env.*", "*.env", ".envrc",
+	"*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.keytab", "*.kdbx",
+	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh", ".gnupg",
+	".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".vault-token", ".dockercfg",
+	"**/.aws/credentials", "**/.docker/config.json", "**/.kube/config", "kubeconfig.yaml", "*.kubeconfig",
+	"credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
+	"*.tfstate", "*.tfstate.backup", "*.tfvars",
+}
 
-func (p Privacy) validate() error { return nil }
+// Patterns lists the built-in globs, then the configured ones.
+func (p Privacy) Patterns() []string { return slices.Concat(credentialFiles, p.NeverSend) }
+
+// Withholds reports whether the file at name must never reach a provider.
+func (p Privacy) Withholds(name string) bool {
+	name = path.Clean("/" + strings.ToLower(strings.ReplaceAll(name, `\`, "/")))[1:]
+	covers := func(pattern string) bool { return globCovers(strings.ToLower(pattern), name) }
+	return slices.ContainsFunc(credentialFiles, covers) || slices.ContainsFunc(p.NeverSend, covers)
+}
+
+// globCovers reports whether pattern matches name or a folder that holds it.
+func globCovers(pattern, name string) bool {
+	pattern = strings.TrimSuffix(pattern, "/")
+	anyDepth := !strings.Contains(pattern, "/")
+	pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+	for name != "" {
+		dir, base := path.Split(name)
+		if anyDepth {
+			name = base
+		}
+		if doublestar.MatchUnvalidated(pattern, name) {
+			return true
+		}
+		name = strings.TrimSuffix(dir, "/")
+	}
+	return false
+}
+
+func (p Privacy) validate() error {
+	for _, pattern := range p.NeverSend {
+		if strings.Trim(pattern, "/ ") == "" || pattern[0] == '!' || !doublestar.ValidatePattern(pattern) {
+			return invalid("privacy.never_send", "has %q, which is not a glob", pattern).
+				WithHint(`write globs such as "*.sql" or "internal/billing/**"; none can be negated`)
+		}
+	}
+	return nil
+}

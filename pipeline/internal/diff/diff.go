@@ -4,6 +4,9 @@ package diff
 import "precedent/internal/scrub"
 
 // File is the change to one file. A queued review stores it as JSON.
+//
+// A path appears more than once when the diff holds several commits, or when
+// a file became a link. A change of name or mode alone has no hunks.
 type File struct {
 	// Path is the new name, or the old one of a deleted file.
 	Path string `json:"path"`
@@ -18,7 +21,47 @@ type File struct {
 type Hunk struct {
 	// Section is what follows the second "@@": usually the enclosing function.
 	Section scrub.Text `json:"section,omitzero"`
-	Lines   []Line     `json:"lines"`
+	// OldStart and NewStart are the header's numbers. They alone place a side
+	// that has no lines.
+	OldStart int    `json:"old_start,omitempty"`
+	NewStart int    `json:"new_start,omitempty"`
+	Lines    []Line `json:"lines"`
+}
+
+// Text writes h as a diff does, with its header and markers and no final newline.
+func (h Hunk) Text() scrub.Text {
+	oldStart, oldCount := h.extent(h.OldStart, func(l Line) int { return l.Old })
+	newStart, newCount := h.extent(h.NewStart, func(l Line) int { return l.New })
+	parts := make([]scrub.Text, 0, 2*len(h.Lines)+3)
+	parts = append(parts, scrub.Sprintf("@@ -%d,%d +%d,%d @@", oldStart, oldCount, newStart, newCount))
+	if !h.Section.IsZero() {
+		parts = append(parts, scrub.Const(" "), h.Section)
+	}
+	for _, line := range h.Lines {
+		marker := scrub.Const("\n ")
+		switch line.Op {
+		case Added:
+			marker = scrub.Const("\n+")
+		case Removed:
+			marker = scrub.Const("\n-")
+		}
+		parts = append(parts, marker, line.Text)
+	}
+	return scrub.Join(parts, "")
+}
+
+// extent measures one side from its lines, so that a part of a hunk gets a true header.
+func (h Hunk) extent(fallback int, number func(Line) int) (start, count int) {
+	start = fallback
+	for _, line := range h.Lines {
+		if n := number(line); n > 0 {
+			if count == 0 {
+				start = n
+			}
+			count++
+		}
+	}
+	return start, count
 }
 
 // Op is what a diff does to a line.

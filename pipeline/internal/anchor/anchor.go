@@ -1,0 +1,128 @@
+// Package anchor finds the lines of a diff that a finding is about, and
+// decides whether its fix can be offered as a replacement for them.
+package anchor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/diff"
+)
+
+// contextLines is how far a placement's context reaches on each side.
+const contextLines = 7
+
+// Placement is a run of lines on one side of one hunk.
+type Placement struct {
+	File          string
+	Line, EndLine int
+	// Removed says that the lines are numbered in the old file.
+	Removed bool
+	// Whole says that the quote covered whole lines and left none out.
+	Whole bool
+	// Code is the diff's own lines, and Context those with their neighbours.
+	Code, Context scrub.Text
+}
+
+// Place finds quoted code in the named file. Where it occurs more than once,
+// changed lines win over context, then whole lines over parts, then the first.
+func Place(files []diff.File, path string, quoted scrub.Text) (Placement, bool) {
+	var sides []side
+	for _, file := range named(files, path) {
+		for _, hunk := range file.Hunks {
+			sides = append(sides, newSide(file.Path, hunk, false), newSide(file.Path, hunk, true))
+		}
+	}
+	for _, reading := range readings(quoted.String()) {
+		var best match
+		for i := range sides {
+			if m := sides[i].find(reading); m.rank > best.rank {
+				best = m
+			}
+		}
+		if best.rank > 0 {
+			return best.side.placement(best.first, best.last, best.whole), true
+		}
+	}
+	return Placement{}, false
+}
+
+// Lines places a finding that has line numbers in the new file, as a linter's
+// has. A range is cut to the first hunk that it touches.
+func Lines(files []diff.File, path string, line, endLine int) (Placement, bool) {
+	endLine = max(line, endLine)
+	for _, file := range named(files, path) {
+		for _, hunk := range file.Hunks {
+			lines := sideLines(hunk, false)
+			if len(lines) == 0 {
+				continue
+			}
+			top := lines[0].New
+			first, last := max(line-top, 0), min(endLine-top, len(lines)-1)
+			if first <= last {
+				s := side{file: file.Path, lines: lines}
+				return s.placement(first, last, last-first == endLine-line), true
+			}
+		}
+	}
+	return Placement{}, false
+}
+
+// named returns the changes to the file that name means, trying the strictest
+// reading first. A reading that fits two different files names neither.
+func named(files []diff.File, name string) []diff.File {
+	tidy := path.Clean(strings.ReplaceAll(strings.Trim(name, " `\"'"), `\`, "/"))
+	bare := tidy
+	if strings.HasPrefix(tidy, "a/") || strings.HasPrefix(tidy, "b/") {
+		bare = tidy[2:]
+	}
+	for _, fits := range []func(diff.File) bool{
+		func(f diff.File) bool { return f.Path == name },
+		func(f diff.File) bool { return f.Path == tidy },
+		func(f diff.File) bool { return f.Path == bare },
+		func(f diff.File) bool { return f.OldPath == tidy || f.OldPath == bare },
+		func(f diff.File) bool { return strings.HasSuffix(f.Path, "/"+bare) },
+		func(f diff.File) bool { return path.IsAbs(tidy) && strings.HasSuffix(tidy, "/"+f.Path) },
+	} {
+		var found []diff.File
+		for _, file := range files {
+			if fits(file) {
+				found = append(found, file)
+			}
+		}
+		if len(found) > 0 && !slices.ContainsFunc(found, func(f diff.File) bool { return f.Path != found[0].Path }) {
+			return found
+		}
+	}
+	return nil
+}
+
+func sideLines(hunk diff.Hunk, old bool) []diff.Line {
+	other := diff.Removed
+	if old {
+		other = diff.Added
+	}
+	return slices.DeleteFunc(slices.Clone(hunk.Lines), func(l diff.Line) bool { return l.Op == other })
+}
+
+func (s *side) placement(first, last int, whole bool) Placement {
+	p := Placement{
+		File: s.file, Line: s.lines[first].New, EndLine: s.lines[last].New, Removed: s.old, Whole: whole,
+		Code:    joined(s.lines[first : last+1]),
+		Context: joined(s.lines[max(first-contextLines, 0):min(last+1+contextLines, len(s.lines))]),
+	}
+	if s.old {
+		p.Line, p.EndLine = s.lines[first].Old, s.lines[last].Old
+	}
+	return p
+}
+
+func joined(lines []diff.Line) scrub.Text {
+	texts := make([]scrub.Text, len(lines))
+	for i, line := range lines {
+		texts[i] = line.Text
+	}
+	return scrub.Join(texts, "\n")
+}

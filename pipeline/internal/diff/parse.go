@@ -1,0 +1,260 @@
+package diff
+
+import (
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+
+	"precedent/internal/fault"
+	"precedent/internal/scrub"
+	"precedent/internal/textfile"
+)
+
+// MaxBytes bounds a diff, once unpacked, and so any one line of it.
+const MaxBytes = 64 << 20
+
+// Short lines and empty files cost far more memory than their bytes.
+const (
+	maxLines = 2_000_000
+	maxFiles = 100_000
+)
+
+const (
+	hintFormat = "pass the output of git diff, git show, git format-patch or diff -u, without --word-diff, --color-words or --stat alone"
+	hintCut    = "make the diff again, and pass it on whole and unedited"
+	hintSize   = "review a smaller range, or leave generated files out of the diff"
+)
+
+// Parse reads a unified diff as git or diff -u writes it, skipping the commit
+// messages and mail headers around it. Blank input is an empty diff. Any other
+// input without a change in it is an error, so that it cannot pass for clean.
+func Parse(r io.Reader) ([]File, error) {
+	text, err := read(r)
+	if err != nil {
+		return nil, err
+	}
+	p := parser{rest: text, graph: strings.HasPrefix(text, "* "), files: []File{}}
+	for p.advance(); !p.done; {
+		if err := p.entry(); err != nil {
+			return nil, err
+		}
+		if len(p.files) > maxFiles {
+			return nil, fault.New(fault.InputTooLarge, "the diff has more than %d files", maxFiles).WithHint(hintSize)
+		}
+	}
+	if len(p.files) == 0 && strings.TrimSpace(text) != "" {
+		return nil, fault.New(fault.InputInvalid, "the input is not a unified diff").WithHint(hintFormat)
+	}
+	return p.files, nil
+}
+
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;:]*[mK]") })
+
+func read(r io.Reader) (string, error) {
+	decoded, err := textfile.NewReader(r, MaxBytes)
+	if err != nil {
+		return "", err
+	}
+	var all strings.Builder
+	if _, err := io.Copy(&all, io.LimitReader(decoded, MaxBytes+1)); err != nil {
+		return "", err
+	}
+	text := all.String()
+	if len(text) > MaxBytes {
+		return "", fault.New(fault.InputTooLarge, "the diff is larger than %d MiB", MaxBytes>>20).WithHint(hintSize)
+	}
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	if strings.Count(text, "\n") > maxLines {
+		return "", fault.New(fault.InputTooLarge, "the diff has more than %d lines", maxLines).WithHint(hintSize)
+	}
+	// A line of a file follows a marker, so only git's own colour starts a line.
+	if strings.HasPrefix(text, "\x1b[") || strings.Contains(text, "\n\x1b[") || strings.HasPrefix(text, "* \x1b[") {
+		text = colourCode().ReplaceAllLiteralString(text, "")
+	}
+	return text, nil
+}
+
+// parser is a cursor over the lines of a diff.
+type parser struct {
+	line   string // the current line, without its ending
+	number int
+	rest   string
+	done   bool
+
+	graph  bool // git log --graph draws to the left of every line
+	indent int  // the width of that drawing beside the current file
+	mail   bool // inside a mail's message, which is not indented and may quote a diff
+
+	files []File
+}
+
+func (p *parser) advance() {
+	p.done = p.rest == ""
+	p.line, p.rest, _ = strings.Cut(p.rest, "\n")
+	// A diff of a CRLF file has two returns after a trip through Windows.
+	p.line = strings.TrimRight(p.line[min(p.indent, len(p.line)):], "\r")
+	p.number++
+}
+
+func (p *parser) at(prefix string) bool { return strings.HasPrefix(p.line, prefix) }
+
+func (p *parser) invalid(problem, hint string) error {
+	return fault.New(fault.InputInvalid, "line %d of the diff: %s", p.number, problem).WithHint("%s", hint)
+}
+
+func (p *parser) cutShort() error {
+	return fault.New(fault.InputInvalid, "the diff is cut short at line %d", p.number-1).WithHint(hintCut)
+}
+
+// entry reads one file's change, or passes one line that is no part of any.
+func (p *parser) entry() error {
+	if p.graph && !p.at("diff --") {
+		bare := strings.TrimLeft(p.line, `|/\ `)
+		if p.indent = 0; strings.HasPrefix(bare, "diff --") {
+			p.indent, p.line = len(p.line)-len(bare), bare
+		}
+	}
+	switch {
+	case p.at("diff --git "), p.at("diff --cc "), p.at("diff --combined "):
+		p.mail = false
+		return p.gitFile()
+	case p.at("From ") && strings.HasSuffix(p.line, " Mon Sep 17 00:00:00 2001"):
+		p.mail = true
+	case p.mail:
+	case p.at("--- ") && strings.HasPrefix(p.rest, "+++ "):
+		return p.plainFile()
+	case p.at("@@ -"):
+		return p.invalid("a hunk has no file header before it", hintCut)
+	default:
+		if path, binary, ok := notice(p.line); ok {
+			p.add(File{Path: path, Binary: binary})
+		}
+	}
+	p.advance()
+	return nil
+}
+
+func (p *parser) add(file File) {
+	file.Path, file.OldPath = scrub.Valid(file.Path), scrub.Valid(file.OldPath)
+	p.files = append(p.files, file)
+}
+
+// gitFile reads from a "diff --git" line to the end of that file's hunks.
+func (p *parser) gitFile() error {
+	form, names, _ := strings.Cut(strings.TrimPrefix(p.line, "diff "), " ")
+	file, promised := p.extendedHeader()
+	var from, to string
+	switch {
+	case p.at("--- "):
+		var err error
+		if from, to, err = p.body(&file); err != nil {
+			return err
+		}
+	case p.at("Binary files "), p.at("GIT binary patch"):
+		file.Binary = true
+		p.advance()
+	case promised && strings.TrimSpace(p.rest) == "":
+		return p.cutShort()
+	}
+	switch {
+	case file.Path != "":
+	case form != "--git":
+		file.Path = unquote(names)
+	case from != "" && to != "":
+		file.Path = sharedPath(from, to)
+	default:
+		file.Path = sharedPath(splitNames(names))
+	}
+	if file.Path == "" {
+		return p.invalid("the file before this line has no name", hintCut)
+	}
+	p.add(file)
+	return nil
+}
+
+// extendedHeader reads git's lines about names, modes and objects. promised
+// says that they make no sense unless content follows.
+func (p *parser) extendedHeader() (file File, promised bool) {
+	created, empty, otherChange := false, false, false
+	for p.advance(); ; p.advance() {
+		switch {
+		case p.at("rename from "), p.at("copy from "):
+			_, name, _ := strings.Cut(p.line, " from ")
+			file.OldPath = unquote(name)
+		case p.at("rename to "), p.at("copy to "):
+			_, name, _ := strings.Cut(p.line, " to ")
+			file.Path, otherChange = unquote(name), true
+		case p.at("deleted file mode "):
+			file.Deleted, otherChange = true, true
+		case p.at("new file mode "):
+			created = true
+		case p.at("new mode "), p.at("mode "):
+			otherChange = true
+		case p.at("index "):
+			// The empty blob, under SHA-1 and SHA-256.
+			empty = strings.Contains(p.line, "..e69d") || strings.Contains(p.line, "..473a")
+		case p.at("old mode "), p.at("similarity index "), p.at("dissimilarity index "), p.at("remerge "):
+		default:
+			return file, !otherChange && (!created || !empty)
+		}
+	}
+}
+
+// plainFile reads a file that has only "---" and "+++" for a header.
+func (p *parser) plainFile() error {
+	var file File
+	from, to, err := p.body(&file)
+	if err != nil {
+		return err
+	}
+	if file.Path = sharedPath(from, to); file.Path == "" {
+		return p.invalid("the file before this line has no name", hintCut)
+	}
+	p.add(file)
+	return nil
+}
+
+// body reads the "---" and "+++" lines and the hunks after them. The name of
+// a side that does not exist is empty.
+func (p *parser) body(file *File) (from, to string, err error) {
+	for ; p.at("--- "); p.advance() { // a merge can name the file once for each parent
+		from = sideName(p.line[len("--- "):])
+	}
+	if !p.at("+++ ") {
+		return "", "", p.cutShort()
+	}
+	to = sideName(p.line[len("+++ "):])
+	file.Deleted = file.Deleted || to == ""
+	if p.advance(); !p.at("@@") && !file.Deleted {
+		return "", "", p.cutShort()
+	}
+	for p.at("@@") {
+		hunk, err := p.hunk()
+		if err != nil {
+			return "", "", err
+		}
+		if len(hunk.Lines) > 0 {
+			file.Hunks = append(file.Hunks, hunk)
+		}
+		if err := p.endOfHunk(); err != nil {
+			return "", "", err
+		}
+	}
+	return from, to, nil
+}
+
+// endOfHunk refuses changed lines beyond a hunk's count, which would
+// otherwise go unreviewed, and passes blank lines.
+func (p *parser) endOfHunk() error {
+	// Two dashes start the next file, a mail's signature or a MIME boundary.
+	if p.at("+") || p.at("-") && !p.at("--") || p.line == "~" {
+		return p.invalid("the hunk has more lines than its header says", hintFormat)
+	}
+	for p.line == "" && !p.done && p.indent == 0 {
+		p.advance()
+	}
+	return nil
+}
