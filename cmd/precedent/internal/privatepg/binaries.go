@@ -56,13 +56,7 @@ func (s *Server) binaries(ctx context.Context, turn *os.File) (binaries, error) 
 		return binaries{}, err
 	}
 	major := cmp.Or(made, defaultMajor)
-	folders := append(s.installed(major), filepath.SplitList(os.Getenv("PATH"))...)
-	for _, place := range s.places {
-		matches, _ := filepath.Glob(place)
-		slices.Reverse(matches) // newest first
-		folders = append(folders, matches...)
-	}
-	if pg, ok := firstFit(ctx, folders, made); ok {
+	if pg, ok := firstFit(ctx, s.searchPath(major), made); ok {
 		return pg, nil
 	}
 	// A probe that was interrupted proves nothing missing.
@@ -70,6 +64,17 @@ func (s *Server) binaries(ctx context.Context, turn *os.File) (binaries, error) 
 		return binaries{}, err
 	}
 	return s.install(ctx, major, made != 0, turn)
+}
+
+// searchPath lists the folders that may hold Postgres, best first.
+func (s *Server) searchPath(major int) []string {
+	folders := append(s.installed(major), filepath.SplitList(os.Getenv("PATH"))...)
+	for _, place := range s.places {
+		matches, _ := filepath.Glob(place)
+		slices.Reverse(matches) // newest first
+		folders = append(folders, matches...)
+	}
+	return folders
 }
 
 // firstFit takes any supported version if major is 0.
