@@ -1,0 +1,66 @@
+package recall
+
+import (
+	"math"
+	"slices"
+)
+
+// A bag is terms in order, each weighted by its rarity and its repeats.
+type bag struct {
+	terms   []term
+	weights []float32
+	norm    float64
+}
+
+// bag takes over terms.
+func (s *termScan) bag(terms []term) bag {
+	slices.Sort(terms)
+	b := bag{terms: terms[:0], weights: make([]float32, 0, len(terms))}
+	for start, end := 0, 0; start < len(terms); start = end {
+		for end < len(terms) && terms[end] == terms[start] {
+			end++
+		}
+		weight := s.rarity(terms[start])
+		if end-start > 1 {
+			weight *= float32(math.Sqrt(math.Sqrt(float64(end - start))))
+		}
+		b.terms, b.weights = append(b.terms, terms[start]), append(b.weights, weight)
+		b.norm += float64(weight * weight)
+	}
+	b.norm = math.Sqrt(b.norm)
+	return b
+}
+
+// dot sums the products of the weights of shared terms, by kind.
+func (b bag) dot(other bag) (sums [termKinds]float64) {
+	for i, j := 0, 0; i < len(b.terms) && j < len(other.terms); {
+		switch t := b.terms[i]; {
+		case t < other.terms[j]:
+			i++
+		case t > other.terms[j]:
+			j++
+		default:
+			sums[t.kind()] += float64(b.weights[i] * other.weights[j])
+			i, j = i+1, j+1
+		}
+	}
+	return sums
+}
+
+func (b bag) overlap(other bag) (total float64) {
+	for _, sum := range b.dot(other) {
+		total += sum
+	}
+	return total
+}
+
+// cosine is damped, so that two bags of one term each are not called identical.
+func (b bag) cosine(other bag) float64 {
+	const damping = 1
+	return b.overlap(other) / (b.norm*other.norm + damping)
+}
+
+func (b bag) has(t term) bool {
+	_, found := slices.BinarySearch(b.terms, t)
+	return found
+}

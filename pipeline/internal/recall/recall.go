@@ -1,0 +1,239 @@
+// Package recall finds the earlier findings that bear on a change.
+//
+// For each hunk, five retrievers name candidates from sketches of the whole
+// repo. Each candidate is then read in full and judged twice: is its code
+// repeated here, and is it about code like this? docs/recall.md has the rest.
+package recall
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/lexical"
+	"precedent/store"
+)
+
+// Revision changes whenever the same history and change could give other precedents.
+const Revision = "recall-1"
+
+// Retriever is one way to find candidates.
+type Retriever string
+
+// The retrievers.
+const (
+	Vector    Retriever = "vector"
+	Lexical   Retriever = "lexical"
+	Structure Retriever = "structure"
+	Symbol    Retriever = "symbol"
+	Path      Retriever = "path"
+)
+
+// Retrievers lists them all.
+func Retrievers() []Retriever { return []Retriever{Vector, Lexical, Structure, Symbol, Path} }
+
+// Query is a change and where to look for its precedents.
+type Query struct {
+	Files  []diff.File
+	Memory *store.Memory
+	// Embed gives vectors in Memory's space. It is never given more than a few
+	// hundred texts, nor a text over a few thousand bytes.
+	Embed func(context.Context, []scrub.Text) ([][]float32, error)
+	// Withheld reports whether the findings of a file must stay out.
+	Withheld func(path string) bool
+	// Only, if not empty, names the retrievers to use. They then set the order too.
+	Only []Retriever
+}
+
+func (q Query) uses(r Retriever) bool { return len(q.Only) == 0 || slices.Contains(q.Only, r) }
+
+// Candidate is a finding, weighed against one part of a change.
+type Candidate struct {
+	Signals Signals
+	// Score orders candidates, and Confidence decides whether one is shown.
+	Score, Confidence float64
+
+	*profile
+	part     *part
+	window   int     // the part's window that is most like the finding
+	shared   float64 // the weight of the words that the changed lines share with it
+	related  float64
+	repeat   repeat
+	repeated float64
+}
+
+// groupWindows bounds the windows that share one embedding call and one pass
+// over the sketches, and so the memory that a change of any size takes.
+const groupWindows = 256
+
+// Weigh calls visit with the judged candidates of each part of the change.
+func (q Query) Weigh(ctx context.Context, visit func([]*Candidate)) error {
+	var group []*part
+	windows := 0
+	for p := range eachPart(q.Files) {
+		if windows+len(p.windows) > groupWindows {
+			if err := q.weighGroup(ctx, group, visit); err != nil {
+				return err
+			}
+			group, windows = nil, 0
+		}
+		group, windows = append(group, p), windows+len(p.windows)
+	}
+	if len(group) == 0 {
+		return nil
+	}
+	return q.weighGroup(ctx, group, visit)
+}
+
+// retrieved is the retrievers' answers for one part.
+type retrieved struct {
+	hits     map[Retriever][]hit
+	standout map[int64]float64
+}
+
+func (q Query) weighGroup(ctx context.Context, parts []*part, visit func([]*Candidate)) error {
+	scan, found, err := q.retrieve(ctx, parts)
+	if err != nil {
+		return err
+	}
+	ids := map[int64]bool{}
+	for _, f := range found {
+		for _, hits := range f.hits {
+			for _, h := range hits {
+				ids[h.id] = true
+			}
+		}
+	}
+	findings, err := q.Memory.Findings(ctx, slices.Collect(maps.Keys(ids)))
+	if err != nil {
+		return err
+	}
+	profiles := make(map[int64]*profile, len(findings))
+	for _, f := range findings {
+		if !q.Withheld(f.Path) {
+			profiles[f.ID] = scan.profile(f)
+		}
+	}
+	for i, p := range parts {
+		visit(q.judge(scan, p, found[i], profiles))
+	}
+	return ctx.Err()
+}
+
+// retrieve reads the two kinds of sketch at the same time. Terms are read even
+// for the vector retriever alone, as judging needs their counts.
+func (q Query) retrieve(ctx context.Context, parts []*part) (*termScan, []retrieved, error) {
+	var (
+		scan   *termScan
+		nearby [][]Nearby
+		found  = make([]retrieved, len(parts))
+	)
+	group, ctx := errgroup.WithContext(ctx)
+	if q.uses(Vector) {
+		group.Go(func() (err error) {
+			nearby, err = q.searchWindows(ctx, parts)
+			return err
+		})
+	}
+	group.Go(func() error {
+		terms := make([][]term, len(parts))
+		for i, p := range parts {
+			terms[i] = p.terms()
+		}
+		scan = newTermScan(terms)
+		if err := q.Memory.Terms(ctx, scan.visit); err != nil {
+			return err
+		}
+		for i := range parts {
+			found[i].hits = scan.retrieve(terms[i])
+			maps.DeleteFunc(found[i].hits, func(r Retriever, _ []hit) bool { return !q.uses(r) })
+		}
+		return nil
+	})
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	for i := range nearby {
+		found[i].hits[Vector], found[i].standout = mergeWindows(nearby[i])
+	}
+	return scan, found, nil
+}
+
+// searchWindows returns, for each part, what is near each window that has a vector.
+func (q Query) searchWindows(ctx context.Context, parts []*part) ([][]Nearby, error) {
+	var texts []scrub.Text
+	var owners []int
+	for i, p := range parts {
+		for _, w := range p.windows {
+			texts, owners = append(texts, p.text(w)), append(owners, i)
+		}
+	}
+	vectors, err := q.Embed(ctx, texts)
+	if err != nil {
+		return nil, err
+	}
+	kept := 0
+	for i, vector := range vectors {
+		if vector != nil {
+			vectors[kept], owners[kept] = vector, owners[i]
+			kept++
+		}
+	}
+	all, err := Search(ctx, q.Memory, vectors[:kept])
+	byPart := make([][]Nearby, len(parts))
+	for i, nearby := range all {
+		byPart[owners[i]] = append(byPart[owners[i]], nearby)
+	}
+	return byPart, err
+}
+
+// mergeWindows ranks findings by their cosine to the nearest window.
+func mergeWindows(windows []Nearby) ([]hit, map[int64]float64) {
+	cosines, standout := map[int64]float64{}, map[int64]float64{}
+	for _, w := range windows {
+		for _, n := range w.Neighbours {
+			if best, seen := cosines[n.FindingID]; !seen || n.Cosine > best {
+				cosines[n.FindingID] = n.Cosine
+			}
+			standout[n.FindingID] = max(standout[n.FindingID], w.standout(n.Cosine))
+		}
+	}
+	hits := make(top, 0, 2*Neighbours)
+	for id, cosine := range cosines {
+		hits.offer(hit{id, cosine})
+	}
+	return hits, standout
+}
+
+func (q Query) judge(scan *termScan, p *part, found retrieved, profiles map[int64]*profile) []*Candidate {
+	var rankings []lexical.Ranking[int64]
+	for _, r := range Retrievers() {
+		ranking := lexical.Ranking[int64]{Weight: 1}
+		for _, h := range found.hits[r] {
+			ranking.Keys = append(ranking.Keys, h.id)
+		}
+		rankings = append(rankings, ranking)
+	}
+	sub, aligner := scan.subject(p), newAligner(p, scan)
+	var candidates []*Candidate
+	for _, fused := range lexical.Fuse(rankings...) {
+		c := &Candidate{profile: profiles[fused.Key], part: p}
+		if c.profile == nil {
+			continue
+		}
+		c.compare(sub)
+		c.Signals[vectorStandout] = min(found.standout[fused.Key], 4)
+		c.repeat = aligner.align(c.passage)
+		c.repeated = c.repeat.chance(len(scan.findings), len(p.tokens))
+		Fitted.Judge(c)
+		if len(q.Only) > 0 {
+			c.Score = fused.Score
+		}
+		candidates = append(candidates, c)
+	}
+	return candidates
+}
