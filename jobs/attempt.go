@@ -11,7 +11,6 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"precedent/internal/fault"
-	"precedent/internal/scrub"
 	"precedent/store"
 )
 
@@ -67,7 +66,7 @@ func (w *Worker) settle(ctx context.Context, k kind, job *rivertype.JobRow, ref 
 		// The worker is stopping. That is no fault of the job's.
 		return "interrupted", river.JobSnooze(0)
 	}
-	why := fault.From(store.Classify(err))
+	why := fault.Scrubbed(store.Classify(err))
 	code := errors.New(string(why.Code))
 	switch why.Code {
 	case fault.Purged:
@@ -96,14 +95,12 @@ func (w *Worker) settle(ctx context.Context, k kind, job *rivertype.JobRow, ref 
 func (w *Worker) record(ctx context.Context, k kind, ref store.Ref, why *fault.Error, last bool) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupLimit)
 	defer cancel()
-	clean := *why
-	clean.Message, clean.Hint = scrub.Clean(why.Message).String(), scrub.Clean(why.Hint).String()
 	var err error
 	switch {
 	case k.slice != nil:
-		err = w.recordTask(ctx, ref, &clean, last)
+		err = w.recordTask(ctx, ref, why, last)
 	case k.failed != nil:
-		err = k.failed(w.pipeline, ctx, ref, &clean, last)
+		err = k.failed(w.pipeline, ctx, ref, why, last)
 	}
 	return err == nil || fault.Is(err, fault.Purged) || fault.Is(err, fault.NotFound)
 }

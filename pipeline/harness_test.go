@@ -43,6 +43,7 @@ func rigOn(t *testing.T, s *store.Store, adjust []func(*config.Config)) *rig {
 	cfg.Dir, cfg.DataDir = t.TempDir(), t.TempDir()
 	cfg.Embedding.Enabled, cfg.Embedding.Provider = true, "local"
 	cfg.Embedding.BaseURL, cfg.Review.BaseURL, cfg.GitHub.APIURL = closed, closed, closed
+	cfg.GitHub.WriteInterval.Duration = 0
 	for _, fn := range adjust {
 		fn(cfg)
 	}

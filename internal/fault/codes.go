@@ -59,7 +59,6 @@ const (
 
 // Everything else.
 const (
-	Superseded  Code = "review.superseded"
 	Unhealthy   Code = "doctor.failed"
 	Interrupted Code = "interrupted"
 	Timeout     Code = "timeout"

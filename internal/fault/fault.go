@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"precedent/internal/scrub"
 )
 
 // Error is a failure with a stable code, its cause and its mend.
@@ -60,7 +62,7 @@ func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
 
 // From returns the typed error in err's chain. Any other error is given a
-// code here, and keeps its text, so scrub the result before showing it.
+// code here, and keeps its text unscrubbed.
 func From(err error) *Error {
 	var typed *Error
 	switch {
@@ -79,4 +81,15 @@ func From(err error) *Error {
 // Is reports whether err carries the code.
 func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
+}
+
+// Scrubbed is From for an error that is to be stored or shown.
+func Scrubbed(err error) *Error {
+	typed := From(err)
+	if typed == nil {
+		return nil
+	}
+	clean := *typed
+	clean.Message, clean.Hint = scrub.Clean(typed.Message).String(), scrub.Clean(typed.Hint).String()
+	return &clean
 }

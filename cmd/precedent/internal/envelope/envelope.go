@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"precedent/internal/fault"
-	"precedent/internal/scrub"
 	"precedent/store"
 )
 
@@ -29,14 +28,7 @@ func New(kind string, data any, err error) Envelope {
 }
 
 // Describe returns err as it may be shown: typed and scrubbed.
-func Describe(err error) *fault.Error {
-	if err == nil {
-		return nil
-	}
-	shown := *fault.From(store.Classify(err))
-	shown.Message, shown.Hint = scrub.Clean(shown.Message).String(), scrub.Clean(shown.Hint).String()
-	return &shown
-}
+func Describe(err error) *fault.Error { return fault.Scrubbed(store.Classify(err)) }
 
 // Write prints the envelope on one line.
 func (e Envelope) Write(w io.Writer) error { return json.NewEncoder(w).Encode(e) }
