@@ -1,0 +1,346 @@
+package scrub
+
+import "strings"
+
+// link is how a value is tied to its name, which says how far to trust the tie.
+type link int
+
+const (
+	// mention is prose, or a list: the password `x`; "password", "x".
+	mention link = iota
+	// assignment is code, where a bare word is a variable: password = x.
+	assignment
+	// entry is YAML, a header or a field of a struct: password: x.
+	entry
+	// setting is an environment, a DSN or a query, where all is literal: PASSWORD=x.
+	setting
+)
+
+// valueOf looks for the value that follows a name. It returns how far it has
+// removed, or 0.
+func (s *scan) valueOf(name span, g grade) int {
+	i := skip(s.text, name.to, func(c byte) bool { return isQuote(c) || c == ']' })
+	if strings.HasPrefix(s.text[i:], "**") && i == name.to { // Markdown's bold
+		i += 2
+	}
+	if end := s.valueAttribute(name, i, g); end > 0 {
+		return end
+	}
+	if at(s.text, i) == '>' && !strings.HasSuffix(s.text[:name.from], "/") {
+		return s.element(i+1, g)
+	}
+	i, how, ok := s.separator(name, i)
+	if !ok {
+		return 0
+	}
+	if end := s.quoted(name, i, g, how); end >= 0 {
+		return end
+	}
+	if how == entry && oneOf(at(s.text, i), "|>") { // a YAML block
+		if end := skip(s.text, i+1, func(c byte) bool { return oneOf(c, "-+\r") }); at(s.text, end) == '\n' {
+			return s.bare(name, skip(s.text, end+1, isMargin), g, assignment)
+		}
+	}
+	return s.bare(name, i, g, how)
+}
+
+// isMargin holds what precedes a line's text, in a diff or a quoted reply too.
+func isMargin(c byte) bool { return oneOf(c, " \t\r\n+>") }
+
+// fillers may stand between a name and its value in a sentence.
+const fillers = " is was of to as be set value literal string here now being equals by "
+
+// separator reads what ties a value to the name, from i, and returns where the
+// value starts.
+func (s *scan) separator(name span, i int) (start int, how link, ok bool) {
+	j := s.afterType(skip(s.text, i, isBlank))
+	end := skip(s.text, j, func(c byte) bool { return oneOf(c, ":=!?|<") })
+	sign := s.text[j:end]
+	if sign != "" && (at(s.text, end) == '>' && sign == "=" || at(s.text, end) == '-' && (sign == "<" || sign == ":" && at(s.text, name.from-1) == '{')) {
+		end++
+		sign = s.text[j:end]
+	}
+	start = skip(s.text, end, isBlank)
+	switch {
+	case sign == ":-":
+		return end, setting, true
+	case strings.HasPrefix(sign, "=") && j == name.to && start == end && !listed(sign, " == === => "):
+		return j + 1, s.tightLink(name), true
+	case sign == ":":
+		if strings.HasPrefix(s.text[start:], "** ") {
+			start += 3
+		}
+		if s.inTernary(name) {
+			return start, mention, true
+		}
+		return s.wrapped(start), entry, true
+	case listed(sign, " = := ?= => <- || ?? ||= == === != !== "):
+		return s.wrapped(start), assignment, true
+	case sign != "":
+		return 0, 0, false
+	case at(s.text, j) == ',' && i > name.to, at(s.text, j) == '(':
+		return skip(s.text, j+1, isBlank), mention, true
+	case at(s.text, j) == ')' && i > name.to: // getenv("PASSWORD") or "x"
+		end = skip(s.text, skip(s.text, j+1, isBlank), func(c byte) bool { return oneOf(c, "|?:or") })
+		return skip(s.text, end, isBlank), mention, end > j+2
+	}
+	for range 3 {
+		end = skip(s.text, j, isLetter)
+		if !listed(s.lower[j:end], fillers) || !oneOf(at(s.text, end), " :") {
+			break
+		}
+		j = skip(s.text, end+1, isBlank)
+	}
+	return j, mention, j > i
+}
+
+// afterType passes the type in declarations such as `password: str = "x"`.
+func (s *scan) afterType(i int) int {
+	from := i
+	if at(s.text, i) == ':' {
+		from = skip(s.text, i+1, isBlank)
+	}
+	to := skip(s.text, from, func(c byte) bool { return isWord(c) || oneOf(c, "&[]?") })
+	if to > from && strings.HasPrefix(s.text[to:], " = ") {
+		return to + 1
+	}
+	return i
+}
+
+// wrapped moves to a string that a formatter has put on the next line.
+func (s *scan) wrapped(i int) int {
+	if !oneOf(at(s.text, i), "\r\n") {
+		return i
+	}
+	next := skip(s.text, i, isMargin)
+	if value, ok := s.literal(next); ok && at(s.text, value.to+1) != ':' {
+		return next
+	}
+	return i
+}
+
+func (s *scan) inTernary(name span) bool {
+	i := skipBack(s.text, name.from, func(c byte) bool { return isQuote(c) || isBlank(c) })
+	return at(s.text, i-1) == '?' && i < name.from || strings.HasSuffix(s.text[:i], "case")
+}
+
+// tightLink tells name=value in a setting from a keyword argument.
+func (s *scan) tightLink(name span) link {
+	before := s.text[skipBack(s.text, name.from, func(c byte) bool { return isBlank(c) }):name.from]
+	previous := at(s.text, name.from-len(before)-1)
+	if previous == '(' || previous == ',' || strings.HasSuffix(s.text[:name.from], "self.") || strings.HasSuffix(s.text[:name.from], "this.") {
+		return assignment
+	}
+	return setting
+}
+
+// literal reads the one-line string that opens at i.
+func (s *scan) literal(i int) (span, bool) {
+	quote := at(s.text, i)
+	if !isQuote(quote) {
+		return span{}, false
+	}
+	if at(s.text, i+1) == quote && at(s.text, i+2) == quote {
+		i += 2
+	}
+	// A string ends at the next quote, so no two searches cover the same text.
+	for j := i + 1; j < len(s.text) && s.text[j] != '\n'; j++ {
+		if s.text[j] == quote {
+			return span{i + 1, j}, true
+		}
+		if s.text[j] == '\\' && at(s.text, j+1) != '\n' {
+			j++
+		}
+	}
+	return span{}, false
+}
+
+// quoted removes the string at i if it is a secret. It returns -1 if there is
+// no string, and otherwise how far it has removed, or 0.
+func (s *scan) quoted(name span, i int, g grade, how link) int {
+	// A prefix or a conversion may come first: b"x", []byte("x"), SecretStr("x").
+	opener := skip(s.text, i, func(c byte) bool { return isWord(c) || oneOf(c, "[]@") })
+	if word := s.lower[i:opener]; at(s.text, opener) == '(' && listed(word, " []byte secretstr string bytes some ") {
+		i = opener + 1
+	} else if listed(word, " b r u l f @ ") {
+		i = opener
+	}
+	value, ok := s.literal(i)
+	if !ok {
+		if isQuote(at(s.text, i)) { // the line was cut, or the quote closes a string
+			return s.bare(name, i+1, g, mention)
+		}
+		return -1
+	}
+	if !secretLiteral(s.text[value.from:value.to], s.lower[name.from:name.to], g, how) {
+		return 0
+	}
+	s.remove(value.from, value.to)
+	return value.to
+}
+
+func secretLiteral(value, name string, g grade, how link) bool {
+	value = strings.TrimSuffix(value, `\n`)
+	if stands(value) || isLocation(value) || strings.Contains(value, "-----") || strings.Contains(value, Placeholder) {
+		return false
+	}
+	// What lies between two strings: "password=" + p + "&".
+	if oneOf(value[0], " \t,);") || oneOf(value[0], "+.") && oneOf(value[len(value)-1], "+.( ") {
+		return false
+	}
+	if g < spoken || how == mention {
+		return unworded(value, g) || how != mention && g == issued && isMadeUp(value, name)
+	}
+	if strings.Contains(value, " ") { // a label or a message, unless it is a phrase to say
+		return !namesSecret(value) && (strings.Contains(name, "phrase") || !has(value, isUpper) && all(value, func(c byte) bool { return isAlnum(c) || c == ' ' }) || chosen(strings.ReplaceAll(value, " ", "")) && has(value, isDigit) && strings.Count(value, " ") < 3)
+	}
+	return has(value, isAlnum) && len(value) >= 3 && !isFieldName(value, name)
+}
+
+// unworded reports a value that is secret by its look, given a name of grade g.
+func unworded(value string, g grade) bool {
+	switch g {
+	case hinted:
+		return len(value) >= 16 && random(value) && all(value, func(c byte) bool { return tokenByte[c] || oneOf(c, "%!#$&*^@") }) && !isLocation(value)
+	case issued:
+		return len(value) >= 8 && chosen(value) || len(value) >= 32 && !strings.Contains(value, " ") && random(value)
+	}
+	return chosen(value)
+}
+
+// isMadeUp reports words used as a signing secret or an API key. Beside a
+// token they are more often a lexer's, and in capitals a variable's name.
+func isMadeUp(value, name string) bool {
+	if len(value) < 8 || strings.ContainsAny(value, " ./:") || !has(value, isLower) || isFieldName(value, name) {
+		return false
+	}
+	name = strings.NewReplacer("_", "", "-", "").Replace(name)
+	return strings.HasSuffix(name, "secretkey") || strings.HasSuffix(name, "apikey") && has(value, isDigit) ||
+		strings.HasSuffix(name, "secret") && (all(value, isAlnum) || strings.Contains(name, "jwt") || strings.Contains(name, "client"))
+}
+
+func namesSecret(value string) bool {
+	lower := strings.ToLower(value)
+	return strings.Contains(lower, "pass") || strings.Contains(lower, "secret") || strings.Contains(lower, "pwd")
+}
+
+// isFieldName reports a constant that spells its own name, or a variable's:
+// KeyPassword = "key.password", password = "DB_PASSWORD".
+func isFieldName(value, name string) bool {
+	letters := strings.Join(words(value), "")
+	if has(value, isDigit) || letters == "" || !all(value, func(c byte) bool { return isName(c) || c == '.' }) {
+		return false
+	}
+	return strings.Contains(strings.Join(words(name), ""), letters) && len(letters) > 6 ||
+		namesSecret(value) && (!has(value, isLower) || strings.Contains(value, ".")) || strings.HasSuffix(value, "-password")
+}
+
+// typeWords follow "password:" in declarations and schemas.
+const typeWords = " string str text bytes any bool boolean int number object unknown required optional varchar char yes no on off the a an empty "
+
+// bare removes the value without quotes at i if it is a secret. It returns how
+// far it has removed, or 0.
+func (s *scan) bare(name span, i int, g grade, how link) int {
+	value := s.bareValue(name, i, how)
+	text := s.text[value.from:value.to]
+	if stands(text) || oneOf(text[0], "[{(<") || isLocation(text) || strings.Contains(text, Placeholder) || isExpression(text) {
+		return 0
+	}
+	next := at(s.text, value.to)
+	secret := unworded(text, g)
+	switch {
+	case how == mention:
+		secret = secret && (g == spoken || len(text) >= 16) && (has(text, isDigit) || len(text) >= 12)
+	case oneOf(next, ",)") && isIdentifier(text), how == assignment && isIdentifier(text) && next == ';':
+		secret = secret && len(text) >= 12 && random(text)
+	case g == spoken && how == setting:
+		secret = secret || !isFieldName(text, "") && !strings.Contains(text, "_pass") && !strings.HasSuffix(text, "Password") && has(text, isAlnum)
+	case g == spoken && how == entry:
+		rest := skip(s.text, value.to, isBlank)
+		word := all(text, func(c byte) bool { return isLower(c) || isDigit(c) || c == '-' })
+		secret = secret || word && len(text) >= 4 && next != ';' && !listed(text, typeWords) && oneOf(at(s.text, rest), "\x00\r\n#\"")
+	case g == issued && how == setting:
+		secret = secret || !has(s.text[name.from:name.to], isLower) && isMadeUp(text, s.lower[name.from:name.to])
+	}
+	if !secret {
+		return 0
+	}
+	if value.to-value.from >= maxScan-1 {
+		value.to = skipAll(s.text, value.to, func(c byte) bool { return tokenByte[c] })
+	}
+	s.remove(value.from, value.to)
+	return value.to
+}
+
+// bareValue finds where a value without quotes ends.
+func (s *scan) bareValue(name span, i int, how link) span {
+	enders := "\"'`"
+	if previous := at(s.text, name.from-1); oneOf(previous, "?&") {
+		enders += "&#"
+	} else if previous == ';' {
+		enders += ";"
+	} else if previous == '{' {
+		enders += "}"
+	}
+	end := i
+	for limit := min(i+maxScan, len(s.text)); end < limit; end++ {
+		c, next := s.text[end], at(s.text, end+1)
+		nextPair := oneOf(c, ";&,") && at(s.text, skip(s.text, end+1, isWord)) == '='
+		if c <= ' ' || oneOf(c, enders) || c == '\\' && (oneOf(next, `nrt"'\`) || next <= ' ') || c == '<' && next == '/' || nextPair {
+			break
+		}
+	}
+	if isExpression(s.text[i:end]) || stands(s.text[i:end]) {
+		return span{i, end}
+	}
+	closers := ",;)]}"
+	if how != setting {
+		closers += ".:?"
+	}
+	return span{i, i + len(strings.TrimRight(s.text[i:end], closers))}
+}
+
+// isExpression reports code that fetches a value: a call, an index or a field.
+func isExpression(text string) bool {
+	text = strings.TrimLeft(text, "&*!$@")
+	head := text[:skipAll(text, 0, func(c byte) bool { return isWord(c) || oneOf(c, ".?") })]
+	if !isIdentifier(strings.ReplaceAll(head, "?", "")) || len(head) >= 12 && random(head) {
+		return false
+	}
+	rest := text[len(head):]
+	return oneOf(at(rest, 0), "([{<") || strings.HasPrefix(rest, "::") || strings.HasPrefix(rest, "->") ||
+		strings.Contains(strings.TrimRight(head, "."), ".") && !isDigit(head[len(head)-1]) && strings.Trim(rest, ",;)]}!") == ""
+}
+
+// element reads <password>x</password> from after the opening tag.
+func (s *scan) element(i int, g grade) int {
+	i = skip(s.text, i, isMargin)
+	closer := "</"
+	if strings.HasPrefix(s.text[i:], "<![CDATA[") {
+		i, closer = i+len("<![CDATA["), "]]>"
+	}
+	end := skipAll(s.text, i, func(c byte) bool { return c > ' ' && c != closer[0] && c != '>' })
+	if !strings.HasPrefix(s.text[skip(s.text, end, isMargin):], closer) || !secretLiteral(s.text[i:end], "", g, assignment) {
+		return 0
+	}
+	s.remove(i, end)
+	return end
+}
+
+// valueAttribute reads a name that is itself a value, with the secret in the
+// next field: key="Password" value="x" in XML, or name: and value: in YAML.
+func (s *scan) valueAttribute(name span, i int, g grade) int {
+	j := skip(s.text, i, func(c byte) bool { return isMargin(c) || oneOf(c, `,"-`) })
+	if j == i || !strings.HasPrefix(s.lower[j:], "value") && !strings.HasPrefix(s.lower[j:], "default") {
+		return 0
+	}
+	j = skip(s.text, skip(s.text, j, isLetter), func(c byte) bool { return c == '"' || isBlank(c) })
+	if !oneOf(at(s.text, j), ":=") || strings.HasSuffix(s.lower[:j], "from") {
+		return 0
+	}
+	j = skip(s.text, j+1, isBlank)
+	if end := s.quoted(name, j, g, entry); end >= 0 {
+		return end
+	}
+	return s.bare(name, j, g, entry)
+}
