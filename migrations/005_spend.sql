@@ -36,8 +36,6 @@ CREATE TABLE dimension (
 -- A repo's last re-embedding. Until it is finished the source serves recall.
 CREATE TABLE space_moves (
     repo_id   bigint PRIMARY KEY REFERENCES repos,
-    -- A purge of the repo makes the row void.
-    epoch     bigint NOT NULL,
     source    text NOT NULL,
     target    text NOT NULL,
     finished  boolean NOT NULL DEFAULT false,
@@ -50,10 +48,18 @@ CREATE TABLE embed_requests (
     id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     repo_id     bigint NOT NULL REFERENCES repos,
     review_id   bigint REFERENCES reviews ON DELETE SET NULL,
+    -- Those still to do, in order. Empty once the request is done.
     finding_ids bigint[] NOT NULL,
-    done        boolean NOT NULL DEFAULT false,
     written     integer NOT NULL DEFAULT 0,
     -- Why the last attempt failed.
     error       jsonb
 );
 CREATE INDEX embed_requests_by_review ON embed_requests (review_id);
+
+-- Finds a finding whose vector a remote model need not be paid for again. It
+-- holds no vector of its own, so it cannot keep one that was deleted.
+CREATE TABLE code_digests (
+    finding_id bigint PRIMARY KEY REFERENCES findings ON DELETE CASCADE,
+    digest     bytea NOT NULL
+);
+CREATE INDEX code_digests_by_digest ON code_digests (digest);

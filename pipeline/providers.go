@@ -98,19 +98,21 @@ func errEmbeddingOff() error {
 func (p *Pipeline) spaceFor(ctx context.Context, repo store.Repo, purpose purpose) (store.Space, error) {
 	space := p.configuredSpace()
 	stored, err := p.store.Spaces(ctx, repo)
-	const mend = "restart this process if its settings are out of date, or run `precedent reembed` to move to them"
 	switch move := stored.Move; {
 	case err != nil:
 		return space, err
-	case move != nil && !move.Finished && purpose != purposeBulk && move.Source.Key != space.Key:
-		return move.Source, nil
 	case move != nil && !move.Finished && purpose != purposeBulk:
+		// The same space may have a newer address in the settings.
+		if move.Source.Key != space.Key {
+			space = move.Source
+		}
 		return space, nil
 	case stored.Dim != 0 && stored.Dim != space.Dim:
 		return space, fault.New(fault.StoreDimMismatch, "the database holds vectors of %d dimensions, and [embedding] gives %d", stored.Dim, space.Dim).
 			WithHint("put the setting back, or run `precedent reembed` to change the dimension on purpose")
 	case move != nil && move.Finished && move.Source.Key == space.Key && move.Target != space.Key:
-		return space, fault.New(fault.StoreDimMismatch, "%s has moved from %s, which [embedding] still names, to %s", repo.Name, space.Key, move.Target).WithHint(mend)
+		return space, fault.New(fault.StoreDimMismatch, "%s has moved from %s, which [embedding] still names, to %s", repo.Name, space.Key, move.Target).
+			WithHint("restart any worker whose settings are out of date, or run `precedent reembed` to move back")
 	case purpose == purposeRecall:
 		return space, nil
 	}

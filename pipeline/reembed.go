@@ -2,10 +2,183 @@ package pipeline
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
+	"slices"
+
+	"precedent/internal/fault"
+	"precedent/internal/scrub"
+	"precedent/store"
 )
 
-// ReembedSlice PLACEHOLDER
-func (p *Pipeline) ReembedSlice(ctx context.Context, s Slice) (done bool, err error) {
-	return false, errors.ErrUnsupported
+// Reembedding is the move of one or more repos to the configured embedding model.
+type Reembedding struct {
+	// Space is the key of the configured model.
+	Space string        `json:"space"`
+	Dim   int           `json:"dim"`
+	Repos []ReembedRepo `json:"repos"`
+	// Estimate is set by a dry run only.
+	Estimate *ReembedEstimate `json:"estimate"`
+}
+
+// ReembedRepo is a repo that has vectors to move, and how far it has come.
+type ReembedRepo struct {
+	Repo   string       `json:"repo"`
+	TaskID int64        `json:"task_id"`
+	Status store.Status `json:"status"`
+	ReembedProgress
+	Error *fault.Error `json:"error"`
+}
+
+// ReembedProgress is what a re-embedding's task has done.
+type ReembedProgress struct {
+	Embedded int `json:"embedded"`
+	// Rejected findings get no new vector: the provider or a never-send rule refused them.
+	Rejected int `json:"rejected"`
+}
+
+// ReembedEstimate is what a re-embedding would send.
+type ReembedEstimate struct {
+	Findings int     `json:"findings"`
+	Tokens   int64   `json:"tokens"`
+	USD      float64 `json:"usd"`
+}
+
+// Update takes the state of the repo's task.
+func (r *ReembedRepo) Update(task store.Task) error {
+	r.Status, r.Error = task.Status, task.Error
+	return json.Unmarshal(task.Progress, &r.ReembedProgress)
+}
+
+type reembedParams struct {
+	Target string `json:"target"`
+}
+
+type reembedCursor struct {
+	AfterID int64 `json:"after_id"`
+	// Switched is set once the new space serves, and only the old vectors remain to go.
+	Switched bool `json:"switched"`
+}
+
+// RequestReembed starts, or takes up again, the move of a repo to the configured
+// model; "" means every repo. Nothing changes unless each one is admitted.
+func (p *Pipeline) RequestReembed(ctx context.Context, name string) (Reembedding, error) {
+	result, repos, err := p.planReembed(ctx, name)
+	if err != nil {
+		return result, err
+	}
+	for _, repo := range repos {
+		if !p.cfg.Embedding.Local() {
+			if _, err := p.admitted(ctx, repo); err != nil {
+				return result, err
+			}
+		}
+	}
+	if err := p.store.RecordSpace(ctx, p.configuredSpace(), true); err != nil {
+		return result, err
+	}
+	for _, repo := range repos {
+		id, err := p.startMove(ctx, repo, result.Space)
+		if err != nil {
+			return result, err
+		}
+		result.Repos = append(result.Repos, ReembedRepo{Repo: repo.Name, TaskID: id, Status: store.Queued})
+	}
+	return result, nil
+}
+
+// planReembed returns the repos that have something to move.
+func (p *Pipeline) planReembed(ctx context.Context, name string) (Reembedding, []store.Repo, error) {
+	space := p.configuredSpace()
+	result := Reembedding{Space: space.Key, Dim: space.Dim, Repos: []ReembedRepo{}}
+	if !p.cfg.Embedding.Enabled {
+		return result, nil, errEmbeddingOff()
+	}
+	repos, err := p.store.ReposOutside(ctx, space.Key)
+	if err != nil || name == "" {
+		return result, repos, err
+	}
+	repo, err := p.store.Repo(ctx, name)
+	if err != nil {
+		return result, nil, err
+	}
+	stored, err := p.store.Spaces(ctx, repo)
+	chosen := slices.DeleteFunc(slices.Clone(repos), func(r store.Repo) bool { return r.ID != repo.ID })
+	if err == nil && stored.Dim != 0 && stored.Dim != space.Dim && len(chosen) < len(repos) {
+		err = fault.New(fault.StoreDimMismatch, "a database has one dimension, so %s cannot go from %d to %d alone", repo.Name, stored.Dim, space.Dim).
+			WithHint("leave out --repo, to move every repo")
+	}
+	return result, chosen, err
+}
+
+// startMove joins a task that is on its way to the target. One that is paused
+// or failing gets a successor, which tries now and skips what is done.
+func (p *Pipeline) startMove(ctx context.Context, repo store.Repo, target string) (id int64, err error) {
+	tasks, err := p.store.LatestTasks(ctx, repo)
+	if err != nil {
+		return 0, err
+	}
+	tasks = slices.DeleteFunc(tasks, func(t store.Task) bool { return t.Kind != string(StageReembed) })
+	if len(tasks) > 0 {
+		last := tasks[len(tasks)-1]
+		var params reembedParams
+		if json.Unmarshal(last.Params, &params) == nil && params.Target == target && !last.Status.Ended() && last.Error == nil {
+			return last.ID, nil
+		}
+	}
+	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+		if err := tx.StartMove(ctx, target); err != nil {
+			return err
+		}
+		id, err = p.addTask(ctx, tx, StageReembed, reembedParams{Target: target})
+		return err
+	})
+	return id, err
+}
+
+// EstimateReembed is RequestReembed's dry run. It sends and changes nothing, so
+// it needs no admission.
+func (p *Pipeline) EstimateReembed(ctx context.Context, name string) (Reembedding, error) {
+	result, repos, err := p.planReembed(ctx, name)
+	if err != nil {
+		return result, err
+	}
+	result.Estimate = &ReembedEstimate{}
+	for _, repo := range repos {
+		result.Repos = append(result.Repos, ReembedRepo{Repo: repo.Name})
+		read := p.findingsToMove(repo, result.Space, localBatch)
+		findings, lastID, err := read(ctx, 0)
+		for ; lastID != 0 && err == nil; findings, lastID, err = read(ctx, lastID) {
+			var texts []scrub.Text
+			for _, f := range findings {
+				if !p.cfg.Privacy.Withholds(f.Path) {
+					texts = append(texts, f.QuotedCode)
+				}
+			}
+			tokens, usd := p.estimateEmbedding(texts)
+			result.Estimate.Findings += len(texts)
+			result.Estimate.Tokens += tokens
+			result.Estimate.USD += usd
+		}
+		if err != nil {
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+// findingsToMove leaves out a finding with no vector at all: it was never
+// admitted, or its vector was deleted on purpose. Only a backfill embeds those.
+func (p *Pipeline) findingsToMove(repo store.Repo, target string, limit int) readFindings {
+	missing := p.findingsWithoutVector(repo, target, limit)
+	return func(ctx context.Context, afterID int64) ([]store.Finding, int64, error) {
+		findings, lastID, err := missing(ctx, afterID)
+		if err != nil {
+			return nil, 0, err
+		}
+		old, err := p.store.WithOldVector(ctx, target, idsOfFindings(findings))
+		return slices.DeleteFunc(findings, func(f store.Finding) bool {
+			_, found := slices.BinarySearch(old, f.ID)
+			return !found
+		}), lastID, err
+	}
 }

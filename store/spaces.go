@@ -2,11 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/pgvector/pgvector-go"
 
-	"precedent/internal/fault"
+	"precedent/internal/scrub"
 )
 
 // Space says how to embed text so that it can be compared with the vectors
@@ -40,8 +40,8 @@ func (s *Store) Spaces(ctx context.Context, repo Repo) (spaces Spaces, err error
 	err = s.pool.QueryRow(ctx, `
 		SELECT coalesce((SELECT dim FROM dimension WHERE EXISTS (SELECT FROM finding_embeddings)), 0),
 		       (SELECT jsonb_build_object('source', s, 'target', target, 'finished', finished)
-		        FROM space_moves JOIN spaces s ON s.key = source WHERE repo_id = $1 AND epoch = $2)`,
-		repo.ID, repo.Epoch).Scan(&spaces.Dim, &spaces.Move)
+		        FROM space_moves JOIN spaces s ON s.key = source WHERE repo_id = $1)`,
+		repo.ID).Scan(&spaces.Dim, &spaces.Move)
 	return spaces, err
 }
 
@@ -61,50 +61,40 @@ func (s *Store) RecordSpace(ctx context.Context, space Space, onPurpose bool) er
 	return s.pool.SendBatch(ctx, &batch).Close()
 }
 
-// StartMove begins a move to the target, and reports whether there is anything
-// to move. The space that serves meanwhile is the one that served an unfinished
-// move, or else the one with the most vectors. It needs WriteAlone.
-func (t *Tx) StartMove(ctx context.Context, target string) (bool, error) {
-	tag, err := t.tx.Exec(ctx, `
-		WITH held AS (SELECT model, count(*) AS n FROM finding_embeddings WHERE repo = $3 GROUP BY model),
-		     open AS (SELECT source FROM space_moves WHERE repo_id = $1 AND epoch = $2 AND NOT finished)
-		INSERT INTO space_moves AS m (repo_id, epoch, source, target)
-		SELECT $1, $2, coalesce((SELECT source FROM open),
-		                        (SELECT model FROM held ORDER BY n DESC, model = $4 DESC LIMIT 1), $4), $4
-		WHERE EXISTS (SELECT FROM held WHERE model <> $4)
-		   OR EXISTS (SELECT FROM space_moves WHERE repo_id = $1 AND epoch = $2 AND NOT (finished AND target = $4))
-		ON CONFLICT (repo_id) DO UPDATE SET epoch = $2, source = excluded.source, target = $4, finished = false`,
-		t.Repo.ID, t.Repo.Epoch, t.Repo.Name, target)
-	return tag.RowsAffected() > 0, err
+// KnownVectors returns the vectors that the space already holds for any of these
+// pieces of code, in whichever repo.
+func (s *Store) KnownVectors(ctx context.Context, space string, code []scrub.Text) (map[scrub.Text][]float32, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT code, embedding FROM (SELECT DISTINCT unnest($2::text[])) AS wanted (code), LATERAL (
+			SELECT embedding FROM code_digests d, LATERAL (
+				SELECT embedding FROM finding_embeddings WHERE finding_id = d.finding_id AND model = $1 OFFSET 0) AS e
+			WHERE digest = sha256(convert_to(code, 'UTF8')) LIMIT 1) AS known`, replan, space, code)
+	var (
+		known  = map[scrub.Text][]float32{}
+		text   scrub.Text
+		vector pgvector.HalfVector
+	)
+	_, err := pgx.ForEachRow(rows, []any{&text, &vector}, func() error {
+		known[text], vector = vector.Slice(), pgvector.HalfVector{}
+		return nil
+	})
+	return known, err
 }
 
-// NoteVectors must follow a write of vectors that no move made, in its
-// transaction; firstID is the lowest finding. It has an unfinished move come
-// back for them, and fails if a finished one has already left their space.
-func (t *Tx) NoteVectors(ctx context.Context, space string, firstID int64) error {
-	var left bool
-	err := t.tx.QueryRow(ctx, `
-		UPDATE space_moves SET late_from = least(late_from, $4)
-		WHERE repo_id = $1 AND epoch = $2 AND target <> $3 AND (NOT finished OR source = $3)
-		RETURNING finished`, t.Repo.ID, t.Repo.Epoch, space, firstID).Scan(&left)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return nil
-	case left:
-		return fault.New(fault.StoreDimMismatch, "%s moved to another embedding model while its vectors were being made", t.Repo.Name).Transient()
-	}
+// ShareVectors lets KnownVectors find the vectors of these findings.
+func (t *Tx) ShareVectors(ctx context.Context, findingIDs []int64) error {
+	_, err := t.tx.Exec(ctx, `
+		INSERT INTO code_digests (finding_id, digest)
+		SELECT id, sha256(convert_to(quoted_code, 'UTF8')) FROM findings WHERE id = ANY ($1) ORDER BY id FOR KEY SHARE
+		ON CONFLICT DO NOTHING`, replan, findingIDs)
 	return err
 }
 
-// FinishMove lets the target serve, unless vectors came late: it then returns
-// the id after which the move must look again. It needs WriteAlone.
-func (t *Tx) FinishMove(ctx context.Context, target string) (finished bool, afterID int64, err error) {
-	err = t.tx.QueryRow(ctx, `
-		UPDATE space_moves m SET finished = m.finished OR m.late_from IS NULL, late_from = NULL
-		FROM space_moves was WHERE was.repo_id = m.repo_id AND m.repo_id = $1 AND m.epoch = $2 AND m.target = $3
-		RETURNING m.finished, coalesce(was.late_from - 1, 0)`, t.Repo.ID, t.Repo.Epoch, target).Scan(&finished, &afterID)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = fault.New(fault.Superseded, "a later re-embedding of %s has replaced this one", t.Repo.Name)
-	}
-	return finished, afterID, err
+// DeleteEmbeddingWork forgets the vectors that the repo is owed, and its move
+// between spaces. It is for a purge of the whole repo.
+func (t *Tx) DeleteEmbeddingWork(ctx context.Context) error {
+	_, err := t.tx.Exec(ctx, `
+		WITH requests AS (DELETE FROM embed_requests WHERE repo_id = $1)
+		DELETE FROM space_moves WHERE repo_id = $1`, t.Repo.ID)
+	return err
 }

@@ -1,0 +1,99 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"precedent/internal/fault"
+	"precedent/pipeline/internal/embed"
+	"precedent/store"
+)
+
+// embedMissing embeds the findings after afterID that have no vector, until
+// there are none or the slice is due. commit runs in the transaction of each
+// batch; rejected counts those left without a vector, by the provider or by a
+// never-send rule.
+func (p *Pipeline) embedMissing(ctx context.Context, s Slice, afterID int64,
+	commit func(tx *store.Tx, lastID int64, embedded, rejected int) error,
+) (done bool, err error) {
+	e, err := p.embedder(ctx, s.Fence.Repo, purposeBulk)
+	if err != nil {
+		return false, err
+	}
+	read := p.findingsWithoutVector(s.Fence.Repo, e.Space().Key, findingsPerCommit(e))
+	return p.embedAll(ctx, s, e, afterID, read, func(tx *store.Tx, step bulkStep, written int) error {
+		return commit(tx, step.lastID, written, step.rejected)
+	})
+}
+
+// readFindings returns some findings after afterID, and the id up to which it
+// looked: 0 if there was nothing left to look at.
+type readFindings func(ctx context.Context, afterID int64) (findings []store.Finding, lastID int64, err error)
+
+func (p *Pipeline) findingsWithoutVector(repo store.Repo, space string, limit int) readFindings {
+	return func(ctx context.Context, afterID int64) ([]store.Finding, int64, error) {
+		findings, err := p.store.FindingsWithoutVector(ctx, repo, space, afterID, limit)
+		if err != nil || len(findings) == 0 {
+			return nil, 0, err
+		}
+		return findings, findings[len(findings)-1].ID, nil
+	}
+}
+
+// bulkStep is a batch with its place in the repo.
+type bulkStep struct {
+	*batch
+	// lastID is where the cursor stands once the batch is stored.
+	lastID   int64
+	rejected int
+	end      bool // there was nothing left
+}
+
+// embedAll embeds and stores what read gives, a batch at a time.
+func (p *Pipeline) embedAll(ctx context.Context, s Slice, e embed.Embedder, afterID int64, read readFindings,
+	commit func(tx *store.Tx, step bulkStep, written int) error,
+) (done bool, err error) {
+	step := p.nextStep(ctx, e, afterID, read)
+	for !step.end {
+		var (
+			next  bulkStep
+			ahead sync.WaitGroup
+		)
+		// Embedding here overlaps with Postgres's work on the batch before. A
+		// paid batch waits, as it may reuse that one's vectors or never be stored.
+		early := !step.paid && step.err == nil && !s.due()
+		if early {
+			ahead.Go(func() { next = p.nextStep(ctx, e, step.lastID, read) })
+		}
+		err := p.commitBatch(ctx, s.Fence, step.batch, func(tx *store.Tx, written int) error { return commit(tx, step, written) })
+		ahead.Wait()
+		switch {
+		case fault.Is(err, fault.Timeout) && ctx.Err() == nil && step.lastID > afterID:
+			return false, nil // the slice ran out, but it moved
+		case err != nil:
+			return false, err
+		case early:
+			step = next
+		case s.due():
+			return false, nil
+		default:
+			step = p.nextStep(ctx, e, step.lastID, read)
+		}
+	}
+	return true, nil
+}
+
+func (p *Pipeline) nextStep(ctx context.Context, e embed.Embedder, afterID int64, read readFindings) bulkStep {
+	findings, lastID, err := read(ctx, afterID)
+	if err != nil || lastID == 0 {
+		return bulkStep{batch: &batch{err: err}, lastID: afterID, end: err == nil}
+	}
+	step := bulkStep{batch: p.embedBatch(ctx, e, findings), lastID: lastID}
+	if step.settled < len(findings) {
+		step.lastID = findings[step.settled].ID - 1
+	}
+	passed, _ := slices.BinarySearch(idsOfFindings(step.embedded), step.lastID+1)
+	step.rejected = step.settled - passed
+	return step
+}
