@@ -13,7 +13,7 @@ import (
 
 const (
 	// localBatch is large enough that a commit's cost hardly shows.
-	localBatch = 2048
+	localBatch = 1024
 	// commitReserve is kept back from a job's time, to store what was paid for.
 	commitReserve = 4 * time.Second
 )
