@@ -1,0 +1,237 @@
+package outcome
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"precedent/internal/scrub"
+)
+
+// stance is what one reply says. Which parts matter depends on who wrote it.
+type stance struct {
+	acts     bool // the change was made, or is promised
+	agrees   bool
+	declines bool
+	hedges   bool // a "but" or a question follows the agreement
+	reverts  bool
+
+	confirms bool // the point has been dealt with
+	retracts bool
+	concedes bool
+	insists  bool
+}
+
+// Phrases are matched as whole words against one clause, in lower case and
+// without apostrophes. A leading ^ holds a phrase to the start of its clause,
+// and a trailing $ to its end. Choices within a phrase are written (a|b).
+const (
+	changed = `(fixed|done|addressed|updated|changed|removed|added|renamed|moved|applied|corrected|reworded|reworked|rewritten|` +
+		`rewrote|replaced|dropped|deleted|implemented|resolved|refactored|simplified|switched|adjusted|amended|clarified|` +
+		`documented|extracted|incorporated|adopted|taken|pushed|reverted|rephrased|improved|squashed|included|inlined)`
+	change = `(fix|do|address|update|change|remove|add|rename|move|apply|correct|reword|rework|replace|drop|delete|` +
+		`implement|refactor|simplify|switch|adjust|clarify|document|revert|push|improve)`
+	changing = `(fixing|addressing|updating|changing|removing|adding|renaming|moving|dropping|reverting)`
+	thatIs   = `(its|thats|it is|that is|this is|these are|they are|theyre|it was|that was|this was)`
+)
+
+var (
+	acting = []string{
+		`^` + changed, `^(now|all|both|just) ` + changed, `^` + changing + ` (it|this|that|them|now)`, `^` + changing + `$`,
+		`(i|ive|i have|weve|we have) ` + changed, `(i|ive|i have) (now|just|also) ` + changed,
+		`(should be|has been|have been|is now|are now|its now) (fixed|addressed|resolved|updated|corrected)`,
+		`^` + thatIs + ` (fixed|addressed|resolved)`, `(fixed|addressed|done|resolved) now$`,
+		`^will ` + change, `(ill|i will|let me) ` + change, `(took|used|applied|taken) (your|the) (suggestion|patch|wording)`,
+	}
+	agreeing = []string{
+		`(good|nice|great|excellent) (catch|point|idea|call|find|spot|suggestion)`, `well spotted`, `^(agreed|agree|ack)`, `i agree`,
+		`(youre|you are) (right|correct)`, `^(makes sense|sounds good|sgtm|sure thing|absolutely|oops|whoops|indeed)$`,
+		`(that|this) makes sense`, `(thanks|thank you) for (catching|spotting)`, `^(sure|thumbsup)$`,
+	}
+	declining = []string{
+		`wontfix`, `(wont|will not|not going to) (fix|change|do)`, `false (positive|alarm)`, `by design`, `on purpose`,
+		`(as|is|its|thats|was|are|theyre) (intended|intentional|deliberate)$`, `^(intended|intentional|deliberate)$`,
+		`intentionally`, `deliberately`, thatIs + ` (intentional|deliberate)`, thatIs + ` (expected|fine|ok|okay)$`,
+		`(fine|ok|okay|good) (as is|as it is)`, `(not|isnt) (a|an) (bug|issue|problem|concern)`,
+		`(not|isnt|arent) (needed|necessary|required|applicable|relevant) here`,
+		`^(not|no) (needed|necessary|need|applicable|relevant|worth)`, thatIs + ` not (needed|necessary|applicable|relevant|worth)`,
+		`(doesnt|does not) apply`, `(i|we) disagree`, `^disagree`, `(dont|do not) agree`,
+		`(dont|do not) think (thats|its|this is|that is|it is) (necessary|needed|worth|a problem|an issue|right|correct|true|better)`,
+		`(dont|do not) think we (need|should|want)`, `(rather|prefer|prefer to|going to|want to|like to) (not|keep|leave)`,
+		`(ill|i will|lets|well|we will|id) (keep|leave)`, `^(keeping|leaving) (it|this|as)`, `out of scope`,
+		`(i|we) prefer the (current|existing|original)`, `(against|contradicts|violates) (our|the|team) (team|practice|style|convention|conventions|policy|guidelines|standard)`,
+		`(our|team|house|project) (practice|convention|policy|style) is`, thatIs + ` (our|team|house) (practice|convention|policy|style)`,
+		`^(dismissed|dismiss|dismissing|rejected|declined|nack|thumbsdown)`, `we (dont|do not|never) (do|use|want)`,
+	}
+	reverting  = []string{`^reverted (it|this|that|back|again)`, `had to revert`, `(i|ive) reverted (it|this|that)`, `changed (it|this) back`}
+	confirming = []string{
+		`^(fixed|done|addressed)`, `(has been|was|is|looks|seems) (fixed|addressed)`, `(thanks|thank you) for (fixing|addressing|the fix)`,
+	}
+	retracting = []string{
+		`never mind`, `nevermind`, `nvm`, `my (bad|mistake)`, `i (misread|misunderstood|was wrong|was confused|retract|withdraw)`,
+		`(ignore|disregard) (this|that|me|my)`, `^(disregard|scratch that)`, `i take (it|that) back`, `stand corrected`, `false alarm`,
+		`(fine|ok|okay|good) (as is|as it is)`, `(lets|fine to|ok to) (keep|leave)`,
+	}
+	conceding = []string{
+		`^(ok|okay|fine|fair|right|true|agreed|agree|understood|gotcha|thanks|thx|thumbsup|sure|ack|indeed|yes|yeah)`, `i see`, `got it`,
+		`makes sense`, `(good|fair) (point|enough)`, `sounds good`, `(youre|you are) right`, `i agree`,
+	}
+	insisting = []string{
+		`(not|isnt|wasnt|hasnt been|not been|not yet|dont see it) (fixed|addressed|done|resolved)`, `i disagree`, `i still (think|see|believe)`,
+		`still (there|wrong|broken|missing|fails|failing|present|needs|happens|an issue|a problem)`,
+	}
+	// Before a phrase in its clause, these turn it round or make it a guess.
+	doubting = []string{
+		"not", "no", "never", "dont", "doesnt", "didnt", "isnt", "wasnt", "havent", "hasnt", "cant", "cannot", "wouldnt", "nothing",
+		"if", "unless", "whether", "maybe", "perhaps", "might", "once", "when", "before", "thought", "wish",
+	}
+	// After a verb of change, these say that it did not happen here, or at all.
+	deferring = []string{"nothing", "later", "followup", "separate", "separately", "another", "future"}
+)
+
+// phrase is a run of words, each of which may be one of several.
+type phrase struct {
+	atStart, atEnd bool
+	choices        [][]string
+}
+
+type vocabulary struct {
+	acts, agrees, declines, reverts, confirms, retracts, concedes, insists []phrase
+	noise, breaks                                                          *regexp.Regexp
+}
+
+var words = sync.OnceValue(func() vocabulary {
+	return vocabulary{
+		acts: compile(acting), agrees: compile(agreeing), declines: compile(declining), reverts: compile(reverting),
+		confirms: compile(confirming), retracts: compile(retracting), concedes: compile(conceding), insists: compile(insisting),
+		// Code, struck-out and quoted text, links and mentions are not the writer's verdict.
+		noise:  regexp.MustCompile("(?s)```.*?(```|$)|~~.*?~~|`[^`\n]*`|\"[^\"\n]*\"|https?://[^\\s)]+|@[\\w-]+"),
+		breaks: regexp.MustCompile(`[.!?;:]+(\s|$)|[,()\n—–]| -+ | (but|so|because|since|though|although|however) `),
+	}
+})
+
+func compile(patterns []string) []phrase {
+	part := regexp.MustCompile(`\([^)]*\)|[a-z]+`)
+	phrases := make([]phrase, len(patterns))
+	for i, pattern := range patterns {
+		phrases[i] = phrase{atStart: pattern[0] == '^', atEnd: strings.HasSuffix(pattern, "$")}
+		for _, choice := range part.FindAllString(pattern, -1) {
+			phrases[i].choices = append(phrases[i].choices, strings.Split(strings.Trim(choice, "()"), "|"))
+		}
+	}
+	return phrases
+}
+
+// maxReadBytes is as far into a reply as a verdict is looked for.
+const maxReadBytes = 2000
+
+var spellings = strings.NewReplacer("'", "", "’", "", "follow-up", "followup", "follow up", "followup",
+	"👍", " thumbsup ", ":+1:", " thumbsup ", "👎", " thumbsdown ", ":-1:", " thumbsdown ")
+
+func read(body scrub.Text) (s stance) {
+	v := words()
+	text := strings.ToLower(ownWords(body).Truncate(maxReadBytes).String())
+	text = spellings.Replace(v.noise.ReplaceAllStringFunc(text, blank))
+	s.hedges = strings.Contains(text, "?")
+	start := 0
+	for _, end := range append(v.breaks.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
+		clause, mark := text[start:end[0]], text[end[0]:end[1]]
+		start = end[1]
+		s.hedges = s.hedges || slices.Contains([]string{" but ", " though ", " although ", " however "}, mark)
+		if !strings.Contains(mark, "?") {
+			s.hear(v, clauseWords(clause))
+		}
+	}
+	return s
+}
+
+// blank leaves a word where there was code, so that what follows it does not open the clause.
+func blank(noise string) string {
+	if noise[0] == '@' || noise[0] == '~' || strings.HasPrefix(noise, "```") {
+		return " "
+	}
+	return " x "
+}
+
+var openers = []string{"ah", "oh", "and", "also", "well", "hm", "hmm", "actually", "edit"}
+
+func clauseWords(clause string) []string {
+	all := strings.FieldsFunc(clause, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' })
+	for len(all) > 1 {
+		// "ok done" is "done", and "well spotted" is itself.
+		polite := slices.Contains([]string{"ok", "okay", "yes", "yep", "yeah", "thanks"}, all[0]) && strings.Contains(changed, all[1]) && len(all[1]) > 3
+		if !polite && (!slices.Contains(openers, all[0]) || all[1] == "spotted") {
+			break
+		}
+		all = all[1:]
+	}
+	return all
+}
+
+func (s *stance) hear(v vocabulary, clause []string) {
+	if len(clause) == 0 {
+		return
+	}
+	text := strings.Join(clause, " ") + " "
+	says := func(phrases []phrase) bool {
+		return slices.ContainsFunc(phrases, func(p phrase) bool { return p.in(clause, text) })
+	}
+	if says(v.acts) && !isAdjective(clause) {
+		if slices.ContainsFunc(clause, func(word string) bool { return slices.Contains(deferring, word) }) {
+			s.hedges = true
+		} else {
+			s.acts = true
+		}
+	}
+	s.agrees = s.agrees || says(v.agrees)
+	s.declines = s.declines || says(v.declines)
+	s.reverts = s.reverts || says(v.reverts)
+	s.confirms = s.confirms || says(v.confirms) && !isAdjective(clause)
+	s.retracts = s.retracts || says(v.retracts)
+	s.concedes = s.concedes || says(v.concedes)
+	s.insists = s.insists || says(v.insists)
+}
+
+// isAdjective tells "fixed buffers are faster" from "fixed the buffers".
+func isAdjective(clause []string) bool {
+	if len(clause) < 3 || !strings.HasSuffix(clause[0], "ed") {
+		return false
+	}
+	for _, word := range clause[1:min(len(clause), 4)] {
+		switch word {
+		case "is", "are", "can", "would", "cannot", "dont", "doesnt", "isnt", "arent":
+			return true
+		case "it", "this", "that", "the", "a", "an", "as", "in", "to", "and":
+			return false
+		}
+	}
+	return false
+}
+
+// in reports whether the clause says the phrase and means it. text is the
+// clause's words, each followed by a space.
+func (p phrase) in(clause []string, text string) bool {
+	for _, word := range clause {
+		if p.opens(text, p.choices) {
+			return true
+		}
+		if p.atStart || slices.Contains(doubting, word) {
+			break
+		}
+		text = text[len(word)+1:]
+	}
+	return false
+}
+
+func (p phrase) opens(text string, choices [][]string) bool {
+	if len(choices) == 0 {
+		return !p.atEnd || text == ""
+	}
+	for _, choice := range choices[0] {
+		if len(text) > len(choice) && text[len(choice)] == ' ' && text[:len(choice)] == choice && p.opens(text[len(choice)+1:], choices[1:]) {
+			return true
+		}
+	}
+	return false
+}
