@@ -1,3 +1,193 @@
 package pipeline
 
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"precedent/internal/fault"
+	"precedent/internal/finding"
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/embed"
+	"precedent/pipeline/internal/recall"
+	"precedent/store"
+)
+
 type recaller struct{}
+
+// What came of a recall.
+const (
+	RecallOff         = "off"
+	RecallInjected    = "injected"
+	RecallNoMatches   = "no_matches"
+	RecallEmptyChange = "empty_change"
+	RecallError       = "error"
+)
+
+// RecallRequest asks for the precedents of a diff.
+type RecallRequest struct {
+	Repo string
+	Diff io.Reader
+	// PR, unless 0, is the diff's pull request. Its own comments are not its precedents.
+	PR int
+	// All also lists precedents under the threshold, after the others.
+	All bool
+	// Retrievers names those to use, from Retrievers; none means all.
+	Retrievers []string
+}
+
+// Recalled is the precedents of a change, best first.
+type Recalled struct {
+	Status     string              `json:"status"`
+	Precedents []finding.Precedent `json:"precedents"`
+	// Err is set when Status is RecallError.
+	Err *fault.Error `json:"-"`
+}
+
+// Retrievers lists the names that RecallRequest takes.
+func Retrievers() []string {
+	var names []string
+	for _, r := range recall.Retrievers() {
+		names = append(names, string(r))
+	}
+	return names
+}
+
+// Recall finds precedents, with no model. A repo of which nothing is stored has
+// none. Unlike a review, it fails when memory is off or cannot be searched.
+func (p *Pipeline) Recall(ctx context.Context, req RecallRequest) (Recalled, error) {
+	failed := recalledNothing(RecallError)
+	name, err := finding.RepoName(req.Repo)
+	if err != nil {
+		return failed, err
+	}
+	for _, name := range req.Retrievers {
+		if !slices.Contains(Retrievers(), name) {
+			return failed, fault.New(fault.Usage, "there is no retriever named %.40q", name).
+				WithHint("choose from %s", strings.Join(Retrievers(), ", "))
+		}
+	}
+	if !p.memoryOn() {
+		return recalledNothing(RecallOff), errEmbeddingOff()
+	}
+	files, err := diff.Parse(req.Diff)
+	if err != nil {
+		return failed, err
+	}
+	repo, err := p.store.Repo(ctx, name)
+	switch {
+	case fault.Is(err, fault.NotFound) && recall.HasCode(p.sendable(files)):
+		return recalledNothing(RecallNoMatches), nil
+	case fault.Is(err, fault.NotFound):
+		return recalledNothing(RecallEmptyChange), nil
+	case err != nil:
+		return failed, err
+	}
+	recalled := p.recall(ctx, repo, files, recallOptions{ExcludePR: req.PR, All: req.All, Retrievers: req.Retrievers})
+	if recalled.Err != nil {
+		return recalled, recalled.Err
+	}
+	return recalled, nil
+}
+
+type recallOptions struct {
+	ExcludePR  int
+	All        bool
+	Retrievers []string
+	// Embedder, if not nil, stands in for the repo's own, even with memory off.
+	Embedder embed.Embedder
+}
+
+// recall never fails its caller: precedents are advice.
+func (p *Pipeline) recall(ctx context.Context, repo store.Repo, files []diff.File, opts recallOptions) Recalled {
+	if !p.memoryOn() && opts.Embedder == nil {
+		return recalledNothing(RecallOff)
+	}
+	if files = p.sendable(files); !recall.HasCode(files) {
+		return recalledNothing(RecallEmptyChange)
+	}
+	precedents, err := p.findPrecedents(ctx, repo, files, opts)
+	switch {
+	case err != nil:
+		failed := recalledNothing(RecallError)
+		failed.Err = fault.From(store.Classify(err))
+		return failed
+	case len(precedents) == 0:
+		return recalledNothing(RecallNoMatches)
+	}
+	return Recalled{Status: RecallInjected, Precedents: precedents}
+}
+
+func recalledNothing(status string) Recalled {
+	return Recalled{Status: status, Precedents: []finding.Precedent{}}
+}
+
+func (p *Pipeline) memoryOn() bool { return p.cfg.Embedding.Enabled && p.store != nil }
+
+// sendable leaves out the files that must never reach a provider.
+func (p *Pipeline) sendable(files []diff.File) []diff.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f diff.File) bool {
+		return p.cfg.Privacy.Withholds(f.Path) || f.OldPath != "" && p.cfg.Privacy.Withholds(f.OldPath)
+	})
+}
+
+func (p *Pipeline) findPrecedents(ctx context.Context, repo store.Repo, files []diff.File, opts recallOptions) (_ []finding.Precedent, err error) {
+	e := opts.Embedder
+	if e == nil {
+		if e, err = p.embedder(ctx, repo, purposeRecall); err != nil {
+			return nil, err
+		}
+	}
+	query := recall.Query{
+		Files: files, Withheld: p.cfg.Privacy.Withholds,
+		Embed: func(ctx context.Context, texts []scrub.Text) ([][]float32, error) { return p.embedQuery(ctx, e, texts) },
+	}
+	for _, r := range recall.Retrievers() {
+		if slices.Contains(opts.Retrievers, string(r)) {
+			query.Only = append(query.Only, r)
+		}
+	}
+	if query.Memory, err = p.store.Memory(ctx, repo, e.Space().Key, opts.ExcludePR); err != nil {
+		return nil, err
+	}
+	cfg := p.cfg.Recall
+	choices, err := query.Find(ctx, recall.Limits{MinConfidence: cfg.MinConfidence, PerHunk: cfg.MaxPrecedents, All: opts.All})
+	if err != nil || len(choices) == 0 {
+		return nil, err
+	}
+	ids, matches := make([]int64, len(choices)), make(map[int64]finding.Match, len(choices))
+	for i, choice := range choices {
+		ids[i], matches[choice.OccurrenceID] = choice.OccurrenceID, choice.Match
+	}
+	precedents, err := p.store.PrecedentsByID(ctx, repo, ids)
+	for i := range precedents {
+		precedents[i].Match = matches[precedents[i].OccurrenceID]
+	}
+	return precedents, err
+}
+
+// embedQuery gives each batch the short timeout. So a hung provider costs a
+// review one timeout, and a large change is not failed for its size.
+func (p *Pipeline) embedQuery(ctx context.Context, e embed.Embedder, texts []scrub.Text) ([][]float32, error) {
+	const batchSize = 128
+	timeout := p.cfg.Recall.Timeout.Duration
+	var vectors [][]float32
+	for batch := range slices.Chunk(texts, batchSize) {
+		limited, cancel := context.WithTimeout(ctx, timeout)
+		embedded, err := e.Embed(limited, batch)
+		late := errors.Is(limited.Err(), context.DeadlineExceeded) && ctx.Err() == nil
+		cancel()
+		if err != nil && late {
+			return nil, fault.New(fault.Timeout, "the embedding provider did not answer within %s", timeout).Transient().
+				WithHint("check the provider, or raise recall.timeout")
+		}
+		if err != nil {
+			return nil, err
+		}
+		vectors = append(vectors, embedded...)
+	}
+	return vectors, nil
+}

@@ -15,35 +15,26 @@ import (
 // Memory is the recallable findings of one repo in one model's space. It keeps
 // nothing between calls, so each sees every commit that came before it.
 type Memory struct {
-	store  *Store
-	repo   Repo
-	model  string
-	scope  Scope
-	hidden map[int64]bool // findings with no occurrence in scope
+	store     *Store
+	repo      Repo
+	model     string
+	excludePR int
+	hidden    map[int64]bool // findings raised on excludePR alone
 }
 
-// Scope leaves occurrences out of a Memory. The zero value leaves none out.
-type Scope struct {
-	ExcludePR int
-	// Before keeps only the occurrences known to be earlier.
-	Before time.Time
-}
-
-// inScope tests occurrence o against a Scope that is passed as $1 and $2.
-const inScope = `(($1 = 0 OR o.pr <> $1) AND ($2::timestamptz IS NULL OR o.created_at < $2)) IS TRUE`
-
-// Memory returns what the repo remembers within scope.
-func (s *Store) Memory(ctx context.Context, repo Repo, model string, scope Scope) (*Memory, error) {
-	m := &Memory{store: s, repo: repo, model: model, scope: scope, hidden: map[int64]bool{}}
-	if scope == (Scope{}) {
+// Memory returns what the repo remembers, leaving out what was said on the pull
+// request excludePR, unless that is 0.
+func (s *Store) Memory(ctx context.Context, repo Repo, model string, excludePR int) (*Memory, error) {
+	m := &Memory{store: s, repo: repo, model: model, excludePR: excludePR, hidden: map[int64]bool{}}
+	if excludePR == 0 {
 		return m, nil
 	}
 	var id int64
 	rows, _ := s.pool.Query(ctx, `
 		SELECT finding_id FROM occurrences own
-		WHERE repo_id = $3 AND (pr = $1 OR $2::timestamptz IS NOT NULL)
-		  AND NOT EXISTS (SELECT FROM occurrences o WHERE o.finding_id = own.finding_id AND `+inScope+`)`,
-		replan, scope.ExcludePR, zeronull.Timestamptz(scope.Before), repo.ID)
+		WHERE repo_id = $1 AND pr = $2
+		  AND NOT EXISTS (SELECT FROM occurrences WHERE finding_id = own.finding_id AND pr <> $2 OFFSET 0)`,
+		replan, repo.ID, excludePR)
 	_, err := pgx.ForEachRow(rows, []any{&id}, func() error {
 		m.hidden[id] = true
 		return nil
@@ -123,7 +114,7 @@ func (m *Memory) Nearest(ctx context.Context, vectors [][]float32, shortlists []
 type Remembered struct {
 	Finding
 	Raised []Raised
-	// Times counts the occurrences in scope. Raised may hold only the newest.
+	// Times counts the occurrences. Raised may hold only the newest.
 	Times int
 }
 
@@ -137,18 +128,18 @@ type Raised struct {
 	Opening scrub.Text
 }
 
-// Findings returns those of the findings that still have an occurrence in scope.
+// Findings returns those of the findings that still exist.
 func (m *Memory) Findings(ctx context.Context, ids []int64) ([]Remembered, error) {
 	const mostRaised, openingLen = 20, 1000
 	rows, _ := m.store.pool.Query(ctx, `
 		SELECT f.id, f.fingerprint, f.path, f.category, f.quoted_code, f.context, o.*
 		FROM findings f, LATERAL (
-			SELECT o.id, o.pr, o.created_at, o.outcome, left(o.rationale, $6), count(*) OVER ()
-			FROM occurrences o WHERE o.finding_id = f.id AND `+inScope+`
-			ORDER BY o.created_at DESC NULLS LAST, o.id DESC LIMIT $5) o
-		WHERE f.id = ANY ($4) AND f.repo_id + 0 = $3
+			SELECT o.id, o.pr, o.created_at, o.outcome, left(o.rationale, $5), count(*) OVER ()
+			FROM occurrences o WHERE o.finding_id = f.id AND ($1 = 0 OR o.pr <> $1)
+			ORDER BY o.created_at DESC NULLS LAST, o.id DESC LIMIT $4) o
+		WHERE f.id = ANY ($3) AND f.repo_id + 0 = $2
 		ORDER BY f.id, o.created_at DESC NULLS LAST, o.id DESC`,
-		replan, m.scope.ExcludePR, zeronull.Timestamptz(m.scope.Before), m.repo.ID, ids, mostRaised, openingLen)
+		replan, m.excludePR, m.repo.ID, ids, mostRaised, openingLen)
 	var (
 		all []Remembered
 		f   Remembered

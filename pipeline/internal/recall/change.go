@@ -14,6 +14,7 @@ type part struct {
 	file string
 	// lines are the new side of the hunk, or the old side if it only removes.
 	lines   []diff.Line
+	removes bool
 	tokens  []token
 	around  []token // the other side's changed lines, and the hunk's heading
 	windows []window
@@ -109,6 +110,8 @@ func newPart(file string, lines []diff.Line, around []token) *part {
 		texts[i] = line.Text.String()
 	}
 	p := &part{file: file, lines: lines, tokens: tokenize(texts), around: around}
+
+	p.removes = slices.ContainsFunc(lines, func(l diff.Line) bool { return l.Op == diff.Removed })
 
 	var changed []window // one for each changed line that has tokens
 	for start, end := 0, 0; start < len(p.tokens); start = end {

@@ -13,30 +13,119 @@ import (
 type Limits struct {
 	MinConfidence float64
 	PerHunk       int
+	// All fills each hunk's places with candidates under the threshold.
+	All bool
 }
 
 // Choice is an occurrence that is to be shown, and why.
 type Choice struct {
 	OccurrenceID int64
 	Match        finding.Match
+
+	path      string // of the finding
+	confident bool
 }
 
-// Find returns the precedents of the change, best first.
-func (q Query) Find(ctx context.Context, limits Limits) ([]Choice, error) {
-	var all []Choice
+// perFile is how many precedents one file may have before the others' come first.
+const perFile = 3
+
+// Find returns the precedents of the change. A reader with little room takes
+// them from the front: they are best first, but files take turns.
+func (q Query) Find(ctx context.Context, limits Limits) ([]*Choice, error) {
+	var choices []*Choice
+	byOccurrence := map[int64]*Choice{}
 	err := q.Weigh(ctx, func(candidates []*Candidate) {
-		slices.SortStableFunc(candidates, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
-		n := 0
-		for _, c := range candidates {
-			if c.Confidence >= limits.MinConfidence && n < limits.PerHunk {
-				w := c.part.windows[c.window]
-				all = append(all, Choice{c.Raised[0].OccurrenceID, finding.Match{
-					Score: c.Score, Confidence: math.Round(c.Confidence*100) / 100, Reason: "similar code", TimesRaised: c.Times,
-					Matched: c.part.matched(w.lines[0], w.lines[len(w.lines)-1]),
-				}})
-				n++
+		for _, p := range q.choose(candidates, limits) {
+			next := p.choice(limits)
+			at := slices.IndexFunc(p.members, func(id int64) bool { return byOccurrence[id] != nil })
+			if at < 0 {
+				choices = append(choices, next)
+			} else {
+				next = byOccurrence[p.members[at]].absorb(next)
+			}
+			for _, id := range p.members {
+				byOccurrence[id] = next
 			}
 		}
 	})
-	return all, err
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(choices, func(a, b *Choice) int { return cmp.Compare(b.Match.Score, a.Match.Score) })
+	if len(q.Only) == 0 {
+		takeTurns(choices, func(c *Choice) (bool, []string) {
+			return c.confident, []string{"from " + c.path, "for " + c.Match.Matched[0].File}
+		})
+	}
+	return choices, nil
+}
+
+// choose returns the points that one part is given.
+func (q Query) choose(candidates []*Candidate, limits Limits) []*point {
+	if !limits.All {
+		candidates = slices.DeleteFunc(candidates, func(c *Candidate) bool { return c.Confidence < limits.MinConfidence })
+	}
+	slices.SortStableFunc(candidates, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	points := fold(candidates, limits.MinConfidence)
+	if len(q.Only) == 0 {
+		takeTurns(points, func(p *point) (bool, []string) {
+			return p.Confidence >= limits.MinConfidence, []string{p.Path}
+		})
+	}
+	return first(points, limits.PerHunk)
+}
+
+// takeTurns puts confident items first, and among each sort moves back the
+// items of a file that has had its share. It otherwise keeps the order.
+func takeTurns[T comparable](items []T, describe func(T) (confident bool, files []string)) {
+	turns, counts := make(map[T]int, len(items)), map[string]int{}
+	for _, confidentNow := range []bool{true, false} {
+		for _, item := range items {
+			confident, files := describe(item)
+			if confident != confidentNow {
+				continue
+			}
+			if !confident {
+				turns[item] = 2 * len(items)
+			}
+			for _, file := range files {
+				turns[item] += counts[file] / perFile
+				counts[file]++
+			}
+		}
+	}
+	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(turns[a], turns[b]) })
+}
+
+func (p *point) choice(limits Limits) *Choice {
+	return &Choice{
+		OccurrenceID: p.shown.OccurrenceID, path: p.Path, confident: p.Confidence >= limits.MinConfidence,
+		Match: finding.Match{
+			Score: math.Round(p.Score*1e4) / 1e4,
+			// Rounded down, so that none under the threshold reads as if it were on it.
+			Confidence: min(math.Floor(p.Confidence*100)/100, 0.99),
+			Reason:     p.reason(), TimesRaised: p.times, Matched: p.matched(),
+		},
+	}
+}
+
+// absorb merges into c the same point as another part chose it, and returns c.
+func (c *Choice) absorb(other *Choice) *Choice {
+	worse := *other
+	if other.confident && !c.confident || other.confident == c.confident && other.Match.Score > c.Match.Score {
+		*c, worse = *other, *c
+	}
+	if worse.confident != c.confident {
+		return c
+	}
+	c.Match.TimesRaised = max(c.Match.TimesRaised, worse.Match.TimesRaised)
+	for _, run := range worse.Match.Matched {
+		// Neighbouring parts of a long hunk share lines.
+		if !slices.ContainsFunc(c.Match.Matched, func(m finding.Matched) bool {
+			return m.Line <= run.EndLine && run.Line <= m.EndLine && m.File == run.File
+		}) {
+			c.Match.Matched = append(c.Match.Matched, run)
+		}
+	}
+	return c
 }

@@ -59,6 +59,7 @@ type Candidate struct {
 
 	*profile
 	part     *part
+	scan     *termScan
 	window   int     // the part's window that is most like the finding
 	shared   float64 // the weight of the words that the changed lines share with it
 	related  float64
@@ -221,7 +222,7 @@ func (q Query) judge(scan *termScan, p *part, found retrieved, profiles map[int6
 	sub, aligner := scan.subject(p), newAligner(p, scan)
 	var candidates []*Candidate
 	for _, fused := range lexical.Fuse(rankings...) {
-		c := &Candidate{profile: profiles[fused.Key], part: p}
+		c := &Candidate{profile: profiles[fused.Key], part: p, scan: scan}
 		if c.profile == nil {
 			continue
 		}
@@ -230,7 +231,12 @@ func (q Query) judge(scan *termScan, p *part, found retrieved, profiles map[int6
 		c.repeat = aligner.align(c.passage)
 		c.repeated = c.repeat.chance(len(scan.findings), len(p.tokens))
 		Fitted.Judge(c)
-		if len(q.Only) > 0 {
+		switch len(q.Only) {
+		case 0:
+		case 1:
+			hits := found.hits[q.Only[0]]
+			c.Score = hits[slices.IndexFunc(hits, func(h hit) bool { return h.id == c.ID })].score
+		default:
 			c.Score = fused.Score
 		}
 		candidates = append(candidates, c)
