@@ -3,11 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"net"
-	"net/url"
 	"os"
-	"strings"
 	"sync"
 
 	"precedent/internal/fault"
@@ -44,9 +40,7 @@ func (p *Pipeline) chat(repo store.Repo) *model.Client {
 	}
 }
 
-// embedder returns a metered embedder for the repo. Bulk work is always in the
-// configured space. So is the rest, except while the repo is being re-embedded:
-// its old space serves until the new one is complete.
+// embedder returns a metered embedder, in the space that the repo uses for the purpose.
 func (p *Pipeline) embedder(ctx context.Context, repo store.Repo, purpose purpose) (embed.Embedder, error) {
 	if !p.cfg.Embedding.Enabled {
 		return nil, errEmbeddingOff()
@@ -93,56 +87,6 @@ func (p *Pipeline) trialEmbedder(repo store.Repo) (embed.Embedder, error) {
 
 func errEmbeddingOff() error {
 	return fault.New(fault.EmbeddingOff, "memory is off").WithHint("set enabled = true under [embedding] in config.toml")
-}
-
-func (p *Pipeline) spaceFor(ctx context.Context, repo store.Repo, purpose purpose) (store.Space, error) {
-	space := p.configuredSpace()
-	stored, err := p.store.Spaces(ctx, repo)
-	switch move := stored.Move; {
-	case err != nil:
-		return space, err
-	case move != nil && !move.Finished && purpose != purposeBulk:
-		// The same space may have a newer address in the settings.
-		if move.Source.Key != space.Key {
-			space = move.Source
-		}
-		return space, nil
-	case stored.Dim != 0 && stored.Dim != space.Dim:
-		return space, fault.New(fault.StoreDimMismatch, "the database holds vectors of %d dimensions, and [embedding] gives %d", stored.Dim, space.Dim).
-			WithHint("put the setting back, or run `precedent reembed` to change the dimension on purpose")
-	case move != nil && move.Finished && move.Source.Key == space.Key && move.Target != space.Key:
-		return space, fault.New(fault.StoreDimMismatch, "%s has moved from %s, which [embedding] still names, to %s", repo.Name, space.Key, move.Target).
-			WithHint("restart any worker whose settings are out of date, or run `precedent reembed` to move back")
-	case purpose == purposeRecall:
-		return space, nil
-	}
-	return space, p.store.RecordSpace(ctx, space, false)
-}
-
-func (p *Pipeline) configuredSpace() store.Space {
-	cfg := p.cfg.Embedding
-	if cfg.Local() {
-		space := embed.NewLocal(cfg.Dim).Space()
-		return store.Space{Key: space.Key, Dim: space.Dim, Provider: cfg.Provider}
-	}
-	// A new port or path is taken for the same server, and a new host is not.
-	host := strings.ToLower(serverOf(cfg.BaseURL).Hostname())
-	if net.ParseIP(host).IsLoopback() {
-		host = "localhost"
-	}
-	return store.Space{
-		Key: fmt.Sprintf("%s@%s/%d", cfg.Model, cmp.Or(cfg.Space, host), cfg.RemoteDim()), Dim: cfg.RemoteDim(),
-		Provider: cfg.Provider, Model: cfg.Model, BaseURL: cfg.BaseURL, AskDim: cfg.Dim != 0,
-	}
-}
-
-// serverOf keeps the scheme, host and port of a base URL.
-func serverOf(baseURL string) *url.URL {
-	u, err := url.Parse(cmp.Or(baseURL, provider.OpenAI))
-	if err != nil {
-		return &url.URL{}
-	}
-	return &url.URL{Scheme: u.Scheme, Host: u.Host}
 }
 
 func (p *Pipeline) remote(repo store.Repo, space store.Space, a account) *embed.Remote {

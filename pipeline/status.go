@@ -1,0 +1,132 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"precedent/internal/fault"
+	"precedent/store"
+)
+
+// Status is the state of the whole installation. Settings, such as the
+// ceilings, are this process's.
+type Status struct {
+	Embedding EmbeddingStatus    `json:"embedding"`
+	Repos     []RepoStatus       `json:"repos"`
+	Queues    []store.QueueLoad  `json:"queues"`
+	Workers   []store.LiveWorker `json:"workers"`
+	// Spend has a row for each purpose, for today in UTC.
+	Spend     []SpendStatus   `json:"spend"`
+	Admission AdmissionStatus `json:"admission"`
+}
+
+// EmbeddingStatus is the configured model.
+type EmbeddingStatus struct {
+	Enabled bool   `json:"enabled"`
+	Space   string `json:"space"`
+	Dim     int    `json:"dim"`
+}
+
+// RepoStatus is what a repo holds, and the work on it.
+type RepoStatus struct {
+	Name string `json:"name"`
+	// Space is the key of the model that serves recall, and Vectors its count.
+	Space   string `json:"space"`
+	Vectors int64  `json:"vectors"`
+	// MovingTo is the space that an unfinished re-embedding is filling, or "".
+	MovingTo string `json:"moving_to"`
+	store.RepoCounts
+	Leases []store.Lease `json:"leases"`
+	// Tasks holds the open ones, and the newest of each kind.
+	Tasks []store.Task `json:"tasks"`
+	// LastError is the newest failure or pause that no later work has made good.
+	LastError *fault.Error `json:"last_error"`
+}
+
+// SpendStatus is today's spending on one purpose. A ceiling of 0 is none.
+type SpendStatus struct {
+	Purpose string `json:"purpose"`
+	Calls   int64  `json:"calls"`
+	store.Cost
+	MaxUSD       float64 `json:"max_usd"`
+	MaxUSDOfRepo float64 `json:"max_usd_per_repo"`
+}
+
+// Status reads the state of every repo, queue and worker. It calls no provider.
+func (p *Pipeline) Status(ctx context.Context) (Status, error) {
+	space := p.configuredSpace()
+	status := Status{
+		Embedding: EmbeddingStatus{Enabled: p.cfg.Embedding.Enabled, Space: space.Key, Dim: space.Dim},
+		Admission: p.admissionStatus(ctx),
+	}
+	repos, err := p.store.Repos(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	status.Repos = make([]RepoStatus, len(repos))
+	for i, repo := range repos {
+		if status.Repos[i], err = p.repoStatus(ctx, repo); err != nil {
+			return Status{}, err
+		}
+	}
+	if status.Queues, err = p.store.QueueLoads(ctx); err != nil {
+		return Status{}, err
+	}
+	if status.Workers, err = p.store.LiveWorkers(ctx); err != nil {
+		return Status{}, err
+	}
+	status.Spend, err = p.spendToday(ctx)
+	return status, err
+}
+
+func (p *Pipeline) repoStatus(ctx context.Context, repo store.Repo) (status RepoStatus, err error) {
+	status.Name = repo.Name
+	if status.RepoCounts, err = p.store.RepoCounts(ctx, repo); err != nil {
+		return status, err
+	}
+	if status.Leases, err = p.store.Leases(ctx, repo); err != nil {
+		return status, err
+	}
+	if status.Tasks, err = p.store.LatestTasks(ctx, repo); err != nil {
+		return status, err
+	}
+	stored, err := p.store.Spaces(ctx, repo)
+	if err != nil {
+		return status, err
+	}
+	space, mismatch := p.chooseSpace(repo, stored, purposeRecall)
+	status.Space, status.Vectors = space.Key, status.VectorsBySpace[space.Key]
+	if stored.Move != nil && !stored.Move.Finished {
+		status.MovingTo = stored.Move.Target
+	}
+	if !p.cfg.Embedding.Enabled || status.Findings == 0 {
+		mismatch = nil
+	}
+	status.LastError = cmp.Or(fault.From(mismatch), lastTaskError(status.Tasks), status.WriteError, status.ReviewError)
+	return status, nil
+}
+
+func lastTaskError(tasks []store.Task) *fault.Error {
+	var last store.Task
+	for _, task := range tasks {
+		if task.Error != nil && task.UpdatedAt.After(last.UpdatedAt) {
+			last = task
+		}
+	}
+	return last.Error
+}
+
+func (p *Pipeline) spendToday(ctx context.Context) ([]SpendStatus, error) {
+	spent, err := p.store.SpendByDay(ctx, 1)
+	var rows []SpendStatus
+	for _, purpose := range []purpose{purposeReview, purposeRecall, purposeWrite, purposeBulk} {
+		a := p.account(purpose)
+		row := SpendStatus{Purpose: string(purpose), MaxUSD: a.maxUSD, MaxUSDOfRepo: a.maxUSDOfRepo}
+		if at := slices.IndexFunc(spent, func(s store.Spend) bool { return s.Purpose == row.Purpose }); at >= 0 {
+			row.Calls, row.Cost = spent[at].Calls, spent[at].Cost
+		}
+		rows = append(rows, row)
+	}
+	return rows, err
+}
