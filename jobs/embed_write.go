@@ -16,4 +16,5 @@ var embedWriteKind = define[embedWriteArgs](kind{
 	timeout:  2 * time.Minute,
 	attempts: 25,
 	run:      (*pipeline.Pipeline).EmbedWrite,
+	failed:   (*pipeline.Pipeline).EmbedWriteFailed,
 })

@@ -16,4 +16,5 @@ var postKind = define[postArgs](kind{
 	timeout:  10 * time.Minute,
 	attempts: 12,
 	run:      (*pipeline.Pipeline).Post,
+	failed:   (*pipeline.Pipeline).PostFailed,
 })

@@ -17,4 +17,5 @@ var reviewKind = define[reviewArgs](kind{
 	timeout:  time.Hour,
 	attempts: 4,
 	run:      (*pipeline.Pipeline).RunReview,
+	failed:   (*pipeline.Pipeline).ReviewFailed,
 })

@@ -3,9 +3,152 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"time"
 
+	"precedent/internal/finding"
+	"precedent/pipeline/internal/forge"
 	"precedent/store"
 )
 
-// Post PLACEHOLDER
-func (p *Pipeline) Post(ctx context.Context, ref store.Ref) error { return errors.ErrUnsupported }
+// errHeadMoved stops a post whose findings are about an older commit.
+var errHeadMoved = errors.New("the pull request has a new head")
+
+// Post is the post stage: it publishes a review if asked to, and remembers its
+// findings. Their vectors are a job of their own, so no embedder can delay it.
+func (p *Pipeline) Post(ctx context.Context, ref store.Ref) error {
+	return p.holdReview(ctx, ref, StagePost, func(ctx context.Context, r *heldReview) (err error) {
+		var known []finding.Occurrence
+		if r.PR != 0 {
+			if known, err = p.store.PullOccurrences(ctx, r.fence.Repo, r.PR); err != nil {
+				return err
+			}
+		}
+		var published forge.Published
+		if r.Post {
+			published, err = p.publish(ctx, r, known)
+		}
+		if errors.Is(err, errHeadMoved) {
+			return p.followHead(ctx, r)
+		} else if err != nil {
+			return err
+		}
+		r.result.URL, r.result.Stats.Posted = published.SummaryURL, published.Posted
+		r.end()
+		return p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
+			if err := r.storeResult(ctx, tx); err != nil {
+				return err
+			}
+			return p.remember(ctx, tx, r.ID, r.occurrences(published, known))
+		})
+	})
+}
+
+// followHead sends a review back to the review stage, which reads only what the
+// push changed. So the last head is reviewed even if its webhook never comes.
+func (p *Pipeline) followHead(ctx context.Context, r *heldReview) error {
+	r.Stage, r.Error, r.result.Failure = string(StageReview), nil, nil
+	return p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
+		if err := r.storeResult(ctx, tx); err != nil {
+			return err
+		}
+		return p.enqueue(ctx, tx, StageReview, r.ID)
+	})
+}
+
+func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.Occurrence) (forge.Published, error) {
+	// A later review has taken over these findings, and its summary is the newer.
+	if siblings, err := p.store.Siblings(ctx, r.fence.Repo, r.Review); err != nil || siblings.Overtaken {
+		return forge.Published{}, err
+	}
+	github, err := p.forge()
+	if err != nil {
+		return forge.Published{}, err
+	}
+	publication := r.publication(known)
+	if publication.Summary.Precedents, err = p.store.ReviewPrecedents(ctx, r.fence.Repo, r.ID); err != nil {
+		return forge.Published{}, err
+	}
+	publication.BeforeSend = func(ctx context.Context) (time.Time, error) {
+		// The lease comes first. A worker that was paused between reading the
+		// markers and here may have had a successor, whose comments it has not seen.
+		deadline, err := p.store.Renew(ctx, r.fence)
+		if err != nil {
+			return deadline, err
+		}
+		pull, err := github.PullRequest(ctx, r.Repo, r.PR)
+		if err == nil && pull.HeadSHA != r.HeadSHA {
+			err = errHeadMoved
+		}
+		return deadline, err
+	}
+	return github.Publish(ctx, r.Repo, publication)
+}
+
+// publication leaves out what the team has already dismissed on this pull request.
+func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
+	pub := forge.Publication{PR: r.PR, HeadSHA: r.HeadSHA, Summary: forge.Summary{
+		Text: r.result.Summary, Fixed: r.result.Fixed, ModelRan: r.result.Stats.Model != "",
+	}}
+	if r.result.Failure != nil {
+		pub.Summary.Failure = r.result.Failure.Message
+	}
+	for _, f := range r.result.Findings {
+		if slices.ContainsFunc(known, func(o finding.Occurrence) bool {
+			return o.Fingerprint == f.Fingerprint && o.Outcome == finding.Dismissed
+		}) {
+			pub.Summary.Dismissed++
+			continue
+		}
+		pub.Summary.Findings = append(pub.Summary.Findings, f.Finding)
+		if !f.Adrift {
+			pub.Inline = append(pub.Inline, forge.Inline{Finding: f.Finding, Removed: f.Removed, Suggestion: f.SuggestedPatch})
+		}
+	}
+	for _, file := range r.result.Files {
+		if file.Status != FileReviewed {
+			pub.Summary.NotReviewed = append(pub.Summary.NotReviewed,
+				forge.Unreviewed{Path: file.Path, Reason: file.Reason, Failed: file.Status == FileFailed})
+		}
+	}
+	return pub
+}
+
+// ownAuthor is the author of a finding that has no comment of its own.
+const ownAuthor = "precedent"
+
+// occurrences returns the findings that this pull request's memory lacks. One
+// with an inline comment takes that comment's id, so that replies find it.
+func (r *heldReview) occurrences(published forge.Published, known []finding.Occurrence) (fresh []finding.Occurrence) {
+	if r.Post && published.SummaryURL == "" {
+		return nil // overtaken: the review that posts them remembers them
+	}
+	for _, f := range r.result.Findings {
+		o := finding.Occurrence{
+			Finding: f.Finding, SourceID: fmt.Sprintf("review-%d-%s", r.ID, f.Fingerprint), PR: r.PR,
+			URL: published.SummaryURL, Author: ownAuthor, CreatedAt: time.Now(), Outcome: finding.Unknown,
+		}
+		comment, inline := published.Comments[f.Fingerprint]
+		if inline {
+			o.SourceID, o.URL, o.Author = comment.SourceID, comment.URL, comment.Author
+		}
+		if !slices.ContainsFunc(known, func(k finding.Occurrence) bool {
+			return k.Fingerprint == f.Fingerprint && (!inline || k.SourceID == o.SourceID)
+		}) {
+			fresh = append(fresh, o)
+		}
+	}
+	return fresh
+}
+
+func (p *Pipeline) remember(ctx context.Context, tx *store.Tx, reviewID int64, occurrences []finding.Occurrence) error {
+	if len(occurrences) == 0 {
+		return nil
+	}
+	put, err := tx.PutOccurrences(ctx, occurrences)
+	if err != nil {
+		return err
+	}
+	return p.requestVectors(ctx, tx, reviewID, put.FindingIDs)
+}

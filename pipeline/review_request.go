@@ -1,14 +1,101 @@
 package pipeline
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"io"
+	"math"
+	"slices"
+	"time"
 
+	"precedent/internal/fault"
+	"precedent/internal/finding"
+	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/gitrepo"
+	"precedent/pipeline/internal/prompt"
+	"precedent/pipeline/internal/sarif"
 	"precedent/store"
 )
 
+// ReviewRequest says what to review: exactly one of PR, Diff and Git.
+type ReviewRequest struct {
+	Repo string
+	PR   int
+	Diff io.Reader
+	Git  *GitChange
+
+	// Findings is a linter's SARIF, taken beside the model's findings or in their place.
+	Findings io.Reader
+	// Post comments on the pull request, and remembers what was posted.
+	Post bool
+	// Remember stores the findings as precedents without posting them.
+	Remember bool
+}
+
+// GitChange is a change in the checkout at Dir: one Commit, the range From..To,
+// or with neither the staged changes.
+type GitChange struct {
+	Dir, Commit, From, To string
+}
+
+// reviewOrder is a request as it waits in the database.
 type reviewOrder struct {
+	Files      []diff.File       `json:"files,omitempty"` // none for a pull request
+	Guidelines []prompt.Excerpt  `json:"guidelines,omitempty"`
+	Linted     bool              `json:"linted,omitempty"`
+	Lint       []finding.Finding `json:"lint,omitempty"`
+	Remember   bool              `json:"remember,omitempty"`
+	// Incremental leaves out what the pull request's last review has read.
 	Incremental bool `json:"incremental,omitempty"`
+}
+
+func (r ReviewRequest) validate() error {
+	sources := 0
+	for _, given := range []bool{r.PR != 0, r.Diff != nil, r.Git != nil} {
+		if given {
+			sources++
+		}
+	}
+	switch {
+	case sources != 1:
+		return fault.New(fault.Usage, "a review takes exactly one change").WithHint("give a diff or a pull request")
+	case r.PR < 0 || r.PR > math.MaxInt32:
+		return fault.New(fault.Usage, "%d is not the number of a pull request", r.PR)
+	case r.Post && r.PR == 0:
+		return fault.New(fault.Usage, "only a pull request can be posted to").
+			WithHint("name one with --pr owner/name#N, or use --remember to keep the findings without posting")
+	case r.Repo == "" && (r.Remember || r.PR != 0):
+		return fault.New(fault.Usage, "this review needs a repo").WithHint("name it with --repo owner/name")
+	}
+	return nil
+}
+
+// RequestReview queues a review and returns its id.
+func (p *Pipeline) RequestReview(ctx context.Context, req ReviewRequest) (id int64, err error) {
+	if _, err := finding.RepoName(req.Repo); err != nil {
+		return 0, cmp.Or(req.validate(), err)
+	}
+	order, base, err := p.readRequest(ctx, req)
+	if err != nil {
+		return 0, err
+	}
+	repo, err := p.store.EnsureRepo(ctx, req.Repo)
+	if err != nil {
+		return 0, err
+	}
+	// The worker may be on another machine, so the checkout is read now.
+	if base != nil {
+		if order.Guidelines, err = p.guidelines(ctx, repo, order.Files, base); err != nil {
+			return 0, err
+		}
+	}
+	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+		id, err = p.addReview(ctx, tx, store.Review{PR: req.PR, Post: req.Post}, order)
+		return err
+	})
+	return id, err
 }
 
 // addPullReview queues a review that will be posted, unless that head has one.
@@ -30,4 +117,110 @@ func (p *Pipeline) addReview(ctx context.Context, tx *store.Tx, row store.Review
 		return 0, err
 	}
 	return id, p.enqueue(ctx, tx, StageReview, id)
+}
+
+// localAttempts stands in for the job queue's retries.
+const localAttempts = 3
+
+// Review reviews a diff in this process, with no database and so no recall. A
+// review that fails is returned with its Error set; the error is for bad input.
+func (p *Pipeline) Review(ctx context.Context, req ReviewRequest) (Review, error) {
+	req.Repo = ""
+	order, _, err := p.readRequest(ctx, req)
+	if err != nil {
+		return Review{}, err
+	}
+	row := store.Review{Status: store.Done, CreatedAt: time.Now()}
+	var result reviewResult
+	for attempt := 1; ; attempt++ {
+		result = p.examine(ctx, change{reviewOrder: order}, result)
+		if result.Failure == nil {
+			return result.shown(row), nil
+		}
+		wait := max(time.Duration(attempt)*time.Second, time.Until(result.Failure.ResumeAt))
+		if !result.Failure.Retryable || attempt == localAttempts || wait > time.Minute || !pause(ctx, wait) {
+			row.Status, row.Error = store.Failed, result.Failure
+			return result.shown(row), nil
+		}
+	}
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// readRequest reads and scrubs the request's inputs. For a change in a
+// checkout it also returns a reader of the revision before the change.
+func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order reviewOrder, base fileReader, err error) {
+	if err := req.validate(); err != nil {
+		return order, nil, err
+	}
+	order.Remember = req.Remember
+	if req.Findings != nil {
+		order.Linted = true
+		if order.Lint, err = readLint(req.Findings); err != nil {
+			return order, nil, err
+		}
+	}
+	if req.Git != nil {
+		if req.Diff, base, err = readGit(ctx, *req.Git); err != nil {
+			return order, nil, err
+		}
+	}
+	if req.Diff != nil {
+		order.Files, err = diff.Parse(req.Diff)
+	}
+	// Nothing will read a never-send file unless the linter points into it, so it is not stored either.
+	for i, file := range order.Files {
+		if p.withholds(file) && !slices.ContainsFunc(order.Lint, func(f finding.Finding) bool { return pathsAgree(f.File, file.Path) }) {
+			order.Files[i].Hunks = nil
+		}
+	}
+	return order, base, err
+}
+
+// withholds also covers a file renamed from a never-send name, whose diff shows the old content.
+func (p *Pipeline) withholds(file diff.File) bool {
+	return p.cfg.Privacy.Withholds(file.Path) || file.OldPath != "" && p.cfg.Privacy.Withholds(file.OldPath)
+}
+
+func readGit(ctx context.Context, what GitChange) (io.Reader, fileReader, error) {
+	checkout, err := gitrepo.Open(ctx, what.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	var changed gitrepo.Change
+	switch {
+	case what.Commit != "":
+		changed, err = checkout.Commit(ctx, what.Commit)
+	case what.From != "":
+		changed, err = checkout.Range(ctx, what.From, cmp.Or(what.To, "HEAD"))
+	default:
+		changed, err = checkout.Staged(ctx)
+	}
+	if changed.Base == "" {
+		return bytes.NewReader(changed.Diff), nil, err
+	}
+	return bytes.NewReader(changed.Diff), func(path string) ([]byte, bool, error) { return checkout.Show(ctx, changed.Base, path) }, err
+}
+
+func readLint(r io.Reader) ([]finding.Finding, error) {
+	results, err := sarif.Read(r)
+	var lint []finding.Finding
+	for _, result := range results {
+		if !result.Suppressed {
+			lint = append(lint, finding.Finding{
+				File: result.Path, Line: result.Line, EndLine: result.EndLine,
+				Severity: result.Severity, Category: finding.Category(result.Rule), Title: lintTitle(result),
+				Rationale: result.Message, QuotedCode: result.Snippet, SuggestedPatch: result.Fix,
+			})
+		}
+	}
+	return lint, err
 }

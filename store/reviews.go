@@ -126,6 +126,33 @@ func (t *Tx) SetReviewPrecedents(ctx context.Context, id int64, precedents []fin
 	return t.tx.SendBatch(ctx, &batch).Close()
 }
 
+// ReviewPrecedents returns a review's precedents as they stand today, in order.
+func (s *Store) ReviewPrecedents(ctx context.Context, repo Repo, id int64) ([]finding.Precedent, error) {
+	var (
+		ids     []int64
+		matches []finding.Match
+	)
+	err := s.pool.QueryRow(ctx, `
+		SELECT array_agg(occurrence_id ORDER BY position), jsonb_agg(match ORDER BY position)
+		FROM review_precedents WHERE review_id = $1`, id).Scan(&ids, &matches)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.PrecedentsByID(ctx, repo, ids)
+	byID := make(map[int64]finding.Precedent, len(found))
+	for _, p := range found {
+		byID[p.OccurrenceID] = p
+	}
+	precedents := make([]finding.Precedent, 0, len(ids))
+	for i, id := range ids {
+		if p, ok := byID[id]; ok {
+			p.Match = matches[i]
+			precedents = append(precedents, p)
+		}
+	}
+	return precedents, err
+}
+
 // DeleteReviews deletes the repo's reviews, with their waiting jobs, and
 // returns how many. A non-zero before keeps the newer ones, and a non-empty
 // author keeps those of others' pull requests.

@@ -1,6 +1,186 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
-// PLACEHOLDER
-func (s *session) reviewCommand() *cli.Command { return &cli.Command{Name: "review"} }
+	"github.com/urfave/cli/v2"
+
+	"precedent/cmd/precedent/internal/render"
+	"precedent/internal/fault"
+	"precedent/internal/finding"
+	"precedent/jobs"
+	"precedent/pipeline"
+	"precedent/store"
+)
+
+func (s *session) reviewCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "review",
+		Usage: "review a change, with the precedents that resemble it",
+		Description: "With --repo or --pr the review is a job, and recalls that repo's history.\n" +
+			"Without them it runs in this process and touches no database.",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "staged", Usage: "review the staged changes", DisableDefaultText: true},
+			&cli.StringFlag{Name: "from", Usage: "review what changed since the branch left `REV`"},
+			&cli.StringFlag{Name: "to", Usage: "with --from, the last `REV` to review", DefaultText: "HEAD"},
+			&cli.StringFlag{Name: "commit", Usage: "review the commit `REV`"},
+			&cli.StringFlag{Name: "diff", Usage: "review the diff in `FILE`; - is standard input"},
+			&cli.StringFlag{Name: "pr", Usage: "review the pull request `OWNER/NAME#N`, or the one at a URL"},
+			&cli.StringFlag{Name: "repo", Usage: "recall the history of `OWNER/NAME`"},
+			&cli.BoolFlag{Name: "post", Usage: "comment on the pull request, and remember the findings", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "remember", Usage: "remember the findings without posting them", DisableDefaultText: true},
+			&cli.StringFlag{Name: "findings", Usage: "take a linter's findings from the SARIF `FILE`"},
+			&cli.StringFlag{Name: "gate", Usage: "exit with status 3 if a finding reaches `SEVERITY`: info, low, medium, high or critical"},
+			detachFlag(),
+		},
+		Action: s.review,
+	}
+}
+
+func (s *session) review(c *cli.Context) error {
+	req, gate, err := reviewFlags(c)
+	if err != nil {
+		return usageError(c, err, false)
+	}
+	if c.IsSet("diff") {
+		file, err := s.input(c.String("diff"))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		req.Diff = file
+	}
+	if c.IsSet("findings") {
+		file, err := s.input(c.String("findings"))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		req.Findings = file
+	}
+	review, err := s.runReview(req, c.Bool("detach"))
+	if err != nil {
+		return err
+	}
+	if err := s.printReview(review); err != nil {
+		return err
+	}
+	if gate != "" && slices.ContainsFunc(review.Findings, func(f finding.Finding) bool { return f.Severity.Rank() >= gate.Rank() }) {
+		return errGate
+	}
+	return nil
+}
+
+// reviewFlags reads all of a request but its files.
+func reviewFlags(c *cli.Context) (req pipeline.ReviewRequest, gate finding.Severity, err error) {
+	req = pipeline.ReviewRequest{Repo: c.String("repo"), Post: c.Bool("post"), Remember: c.Bool("remember")}
+	// An empty value is usually a script's unset variable, and must not pass for a default.
+	for _, name := range []string{"from", "to", "commit", "diff", "pr", "repo", "findings", "gate"} {
+		if c.IsSet(name) && c.String(name) == "" {
+			return req, "", fmt.Errorf("--%s is empty", name)
+		}
+	}
+	sources := slices.DeleteFunc([]bool{c.Bool("staged"), c.IsSet("from"), c.IsSet("commit"), c.IsSet("diff"), c.IsSet("pr")},
+		func(given bool) bool { return !given })
+	switch {
+	case c.IsSet("to") && !c.IsSet("from"):
+		return req, "", errors.New("--to needs --from")
+	case len(sources) != 1:
+		return req, "", errors.New("give exactly one of --staged, --from, --commit, --diff and --pr")
+	case c.String("diff") == "-" && c.String("findings") == "-":
+		return req, "", errors.New("--diff and --findings cannot both read standard input")
+	case c.Bool("detach") && (c.IsSet("gate") || c.String("output") == "sarif"):
+		return req, "", errors.New("--detach leaves no result for --gate or SARIF")
+	case c.Bool("detach") && !c.IsSet("repo") && !c.IsSet("pr"):
+		return req, "", errors.New("--detach needs --repo or --pr")
+	case c.IsSet("pr"):
+		req.Repo, req.PR, err = parsePull(c.String("pr"), req.Repo)
+	case !c.IsSet("diff"):
+		req.Git = &pipeline.GitChange{Dir: ".", Commit: c.String("commit"), From: c.String("from"), To: c.String("to")}
+	}
+	if err == nil && c.IsSet("gate") {
+		if gate, err = finding.ParseSeverity(c.String("gate")); err != nil {
+			err = fmt.Errorf("--gate: %w", err)
+		}
+	}
+	return req, gate, err
+}
+
+var pullPattern = regexp.MustCompile(`^(?:([^#]*)#)?(\d+)$|^https?://[^/]+/([^/]+/[^/]+)/pull/(\d+)(?:[/?#].*)?$`)
+
+// parsePull reads "owner/name#N", a pull request's URL, or a number beside --repo.
+func parsePull(ref, repo string) (string, int, error) {
+	m := pullPattern.FindStringSubmatch(strings.TrimSpace(ref))
+	if m == nil {
+		m = make([]string, 5)
+	}
+	named := cmp.Or(m[1], m[3], repo)
+	number, err := strconv.Atoi(cmp.Or(m[2], m[4]))
+	switch {
+	case err != nil || number == 0 || named == "":
+		return "", 0, fmt.Errorf("--pr %q does not name a pull request as owner/name#N does", ref)
+	case repo != "" && !strings.EqualFold(named, repo):
+		return "", 0, fmt.Errorf("--pr names %s, but --repo names %s", named, repo)
+	}
+	return named, number, nil
+}
+
+func (s *session) runReview(req pipeline.ReviewRequest, detach bool) (pipeline.Review, error) {
+	if req.Repo == "" {
+		if err := s.load(); err != nil {
+			return pipeline.Review{}, err
+		}
+		return pipeline.New(s.cfg, nil, nil, s.log).Review(s.ctx, req)
+	}
+	if err := s.open(); err != nil {
+		return pipeline.Review{}, err
+	}
+	id, err := s.pipeline.RequestReview(s.ctx, req)
+	if err != nil {
+		return pipeline.Review{}, err
+	}
+	if detach {
+		return s.pipeline.ReviewByID(s.ctx, id)
+	}
+	return s.awaitReview(id)
+}
+
+// vectorPatience is how long a finished review waits for its vectors, which
+// otherwise follow from the queue.
+const vectorPatience = 10 * time.Second
+
+func (s *session) awaitReview(id int64) (review pipeline.Review, err error) {
+	var endedAt time.Time
+	err = s.await([]jobs.Queue{jobs.Reviews, jobs.Followups}, func() (bool, string, error) {
+		if review, err = s.pipeline.ReviewByID(s.ctx, id); err != nil {
+			return false, "", err
+		}
+		switch {
+		case review.Status.Ended():
+			endedAt = cmp.Or(endedAt, time.Now())
+			return review.Stats.SemanticWrite != string(store.Queued) || time.Since(endedAt) > vectorPatience, "remembering the findings", nil
+		case review.Error != nil:
+			return review.Error.Code == fault.CeilingReached, "will try again: " + review.Error.Message, nil
+		}
+		return false, fmt.Sprintf("review %d is %s", id, review.Status), nil
+	})
+	return review, err
+}
+
+func (s *session) printReview(review pipeline.Review) error {
+	var failure error
+	if review.Error != nil {
+		failure = review.Error
+	}
+	if s.format == "sarif" {
+		return cmp.Or(render.SARIF(s.stdout, review, version()), failure)
+	}
+	return s.print(review, failure, func(page *render.Page) { render.Review(page, review) })
+}

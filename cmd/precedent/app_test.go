@@ -1,0 +1,62 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"precedent/internal/fault"
+)
+
+func TestFlagsMayStandAnywhere(t *testing.T) {
+	t.Parallel()
+	for given, want := range map[string]string{
+		"-o json review --diff -":                "review -o json --diff -",
+		"review retry --repo a/b budget -o=json": "review --repo a/b -o=json -- retry budget",
+		"review --repo a/b -- -x --repo":         "review --repo a/b -- -x --repo",
+		"review --repo review review":            "review --repo review -- review",
+		"db --verbose stop":                      "db stop --verbose",
+		"review --staged --gate high --remember": "review --staged --gate high --remember",
+		"review dangling --repo":                 "review --repo",
+	} {
+		if got := strings.Join(arrange((&session{}).app(), strings.Fields(given)).args, " "); got != want {
+			t.Errorf("%s: got %q, want %q", given, got, want)
+		}
+	}
+}
+
+func TestBadUsageNamesItsCause(t *testing.T) {
+	t.Parallel()
+	h := newHomeWithoutDatabase(t, "")
+	h.write("empty.diff", "")
+	for args, cause := range map[string]string{
+		"reveiw":                                "unknown command reveiw",
+		"db":                                    "needs a subcommand",
+		"review":                                "exactly one of",
+		"review --staged --commit HEAD":         "exactly one of",
+		"review --staged --nonsense":            "nonsense",
+		"review --staged extra":                 "unexpected argument extra",
+		"review --to HEAD":                      "--to needs --from",
+		"review --staged --gate=":               "--gate is empty",
+		"review --staged --gate severe":         "severe",
+		"review --pr 12":                        "owner/name#N",
+		"review --pr a/b#1 --repo c/d":          "--repo names c/d",
+		"review --diff missing.diff":            "missing.diff",
+		"review --diff empty.diff --post":       "only a pull request",
+		"review --diff empty.diff --remember":   "needs a repo",
+		"review --diff - --findings -":          "standard input",
+		"review --pr a/b#1 --detach --gate low": "--detach",
+	} {
+		if err := h.fails(exitUsage, fault.Usage, strings.Fields(args)...); !strings.Contains(err.Message, cause) {
+			t.Errorf("%s: %q does not say %q", args, err.Message, cause)
+		}
+	}
+}
+
+func TestAPullRequestMayBeNamedInThreeWays(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][2]string{{"acme/shop#12", ""}, {"12", "acme/shop"}, {"#12", "acme/shop"}, {"https://forge.example/acme/shop/pull/12/files", ""}} {
+		if repo, number, err := parsePull(c[0], c[1]); repo != "acme/shop" || number != 12 || err != nil {
+			t.Errorf("%v: got %s, %d, %v", c, repo, number, err)
+		}
+	}
+}

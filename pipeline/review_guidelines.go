@@ -1,0 +1,59 @@
+package pipeline
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/prompt"
+	"precedent/store"
+)
+
+// fileReader returns a file of one revision, and whether it exists.
+type fileReader func(path string) ([]byte, bool, error)
+
+const (
+	// maxGuidelineLookups bounds the requests to the forge.
+	maxGuidelineLookups = 16
+	maxGuidelineBytes   = 32 << 10
+)
+
+// guidelines reads an indexed repo's own rules from the revision before the
+// change, so that a change cannot rewrite the rules that it is judged by.
+func (p *Pipeline) guidelines(ctx context.Context, repo store.Repo, files []diff.File, base fileReader) ([]prompt.Excerpt, error) {
+	if indexed, err := p.store.CodeIndexed(ctx, repo); err != nil || !indexed {
+		return nil, err
+	}
+	var found []prompt.Excerpt
+	for _, name := range guidelinePaths(files) {
+		if p.cfg.Privacy.Withholds(name) {
+			continue
+		}
+		content, ok, err := base(name)
+		if err != nil {
+			return nil, err
+		}
+		// Scrubbed before it is cut, as half a credential is not recognised.
+		text := scrub.Clean(string(content)).Truncate(maxGuidelineBytes).TrimSpace()
+		if ok && !text.IsZero() && !slices.ContainsFunc(found, func(e prompt.Excerpt) bool { return e.Code == text }) {
+			found = append(found, prompt.Excerpt{Path: name, Code: text})
+		}
+	}
+	return found, nil
+}
+
+// guidelinePaths lists the usual files at the root, then the AGENTS.md of each
+// folder above a changed file.
+func guidelinePaths(files []diff.File) []string {
+	paths := []string{"AGENTS.md", "REVIEW.md", "CLAUDE.md", ".github/copilot-instructions.md", "CONTRIBUTING.md"}
+	for _, file := range files {
+		for dir := path.Dir(file.Path); dir != "." && dir != "/" && len(paths) < maxGuidelineLookups; dir = path.Dir(dir) {
+			if name := dir + "/AGENTS.md"; !slices.Contains(paths, name) {
+				paths = append(paths, name)
+			}
+		}
+	}
+	return paths
+}
