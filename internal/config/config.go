@@ -21,6 +21,7 @@ const FileName = "config.toml"
 var credentialVariables = []string{
 	"PRECEDENT_EMBED_API_KEY", "PRECEDENT_LLM_API_KEY", "OPENAI_API_KEY", "GITHUB_TOKEN",
 	"PRECEDENT_API_TOKEN", "PRECEDENT_WEBHOOK_SECRET", "PGPASSWORD", "PRECEDENT_PG_DSN",
+	"PRECEDENT_OLD_EMBED_API_KEY", "PRECEDENT_GITHUB_APP_KEY",
 }
 
 // Config holds every setting. It does not change for the life of a process.

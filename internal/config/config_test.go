@@ -78,6 +78,7 @@ func TestOwnCredentialsAreConcealed(t *testing.T) {
 	for _, name := range []string{
 		"PRECEDENT_EMBED_API_KEY", "PRECEDENT_LLM_API_KEY", "OPENAI_API_KEY", "GITHUB_TOKEN",
 		"PRECEDENT_API_TOKEN", "PRECEDENT_WEBHOOK_SECRET", "PGPASSWORD", "PRECEDENT_PG_DSN",
+		"PRECEDENT_OLD_EMBED_API_KEY", "PRECEDENT_GITHUB_APP_KEY",
 	} {
 		t.Setenv(name, secret())
 		secrets = append(secrets, os.Getenv(name))

@@ -92,8 +92,6 @@ func (i installer) install(ctx context.Context, prefix string, major int, turn *
 	}
 	for _, args := range i.steps(prefix, major) {
 		cmd := interruptible(ctx, i.path, args...)
-		// The environment is ours, and has no place in the user's list of them.
-		cmd.Env = append(os.Environ(), "CONDA_REGISTER_ENVS=false", "MAMBA_REGISTER_ENVS=false")
 		// If we are killed, the installer keeps our turn until it has ended.
 		cmd.Dir, cmd.ExtraFiles = filepath.Dir(prefix), []*os.File{turn}
 		if output, err := cmd.CombinedOutput(); err != nil {
