@@ -1,0 +1,116 @@
+// Command recall measures backfill and recall on a large history, beside the
+// usual design. scripts/bench runs it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+type bench struct {
+	binary   string
+	corpus   *corpus
+	dense    *denseModel
+	configs  map[string]string // by the embedder's name
+	baseline bool
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:])
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench recall:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string) (err error) {
+	if len(args) == 0 {
+		return errors.New("give the path of the precedent binary, or run scripts/bench recall")
+	}
+	b := &bench{binary: args[0], dense: newDenseModel()}
+	flags := flag.NewFlagSet("scripts/bench recall", flag.ExitOnError)
+	sizeList := flags.String("sizes", "10000,100000", "the numbers of findings")
+	embedderList := flags.String("embedders", "local,local-1536,dense-1536", "the embedders; dense-1536 stands in for a hosted model")
+	flags.BoolVar(&b.baseline, "baseline", true, "also run the baseline")
+	_ = flags.Parse(args[1:]) // exits by itself
+
+	server := httptest.NewServer(b.dense)
+	defer server.Close()
+	const memory = "[embedding]\nenabled = true\n"
+	b.configs = map[string]string{
+		"local":      memory + "provider = 'local'\n",
+		"local-1536": memory + "provider = 'local'\ndim = 1536\n",
+		"dense-1536": memory + "model = 'dense'\nbase_url = '" + server.URL + "'\n[indexing]\nenabled = true\nadmission = 'budget'\n",
+	}
+	embedders := strings.Split(*embedderList, ",")
+	for _, name := range embedders {
+		if b.configs[name] == "" {
+			return fmt.Errorf("there is no embedder %q: choose from %s", name, flags.Lookup("embedders").DefValue)
+		}
+	}
+	if b.corpus, err = loadCorpus(); err != nil {
+		return err
+	}
+	for text := range strings.SplitSeq(*sizeList, ",") {
+		size, err := strconv.Atoi(text)
+		if err != nil || size < 5000 {
+			return fmt.Errorf("the size %q is not a number from 5000 up", text)
+		}
+		if err := b.compare(ctx, size, embedders); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compare prints a table for one size, a row at a time.
+func (b *bench) compare(ctx context.Context, size int, embedders []string) (err error) {
+	dir, err := os.MkdirTemp("", "precedent-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	history := filepath.Join(dir, "history.jsonl")
+	if err := writeRows(history, size, func(n int) any { return b.corpus.finding(n) }); err != nil {
+		return err
+	}
+
+	const columns = "%-11s %-18s %-8s %-8s %-10s %-16s %-9s %s\n"
+	fmt.Printf("\n%d findings in one repo, a diff of %d hunks\n", size, hunks)
+	fmt.Printf(columns, "", "recall", "memory", "repeats", "agreement", "vectors/s", "backfill", "memory")
+	var base baseline
+	if b.baseline {
+		if base, err = b.measureBaseline(ctx, size); err != nil {
+			return err
+		}
+		fmt.Printf(columns, "baseline", base.recall.Round(time.Millisecond), "", "", "", fmt.Sprintf("%.0f", base.rowsPerSecond), "", "")
+	}
+	for _, name := range embedders {
+		m, err := b.measure(ctx, b.configs[name], history, size)
+		if err != nil {
+			return err
+		}
+		recall, rate := m.recall.Wall.Round(time.Millisecond).String(), fmt.Sprintf("%.0f", m.rowsPerSecond)
+		if b.baseline {
+			recall += fmt.Sprintf(" (%.0fx)", base.recall.Seconds()/m.recall.Wall.Seconds())
+			rate += fmt.Sprintf(" (%.1fx)", m.rowsPerSecond/base.rowsPerSecond)
+		}
+		fmt.Printf(columns, name, recall, megabytes(m.recall.PeakBytes), fmt.Sprintf("%d of %d", m.repeatsFound, repeats),
+			fmt.Sprintf("%.3f", m.agreement), rate, m.backfill.Wall.Round(100*time.Millisecond), megabytes(m.backfill.PeakBytes))
+	}
+	return nil
+}
+
+func megabytes(n int64) string { return fmt.Sprintf("%d MB", n/1e6) }

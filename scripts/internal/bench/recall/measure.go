@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	pgxvector "github.com/pgvector/pgvector-go/pgx"
+
+	"precedent/scripts/internal/rig"
+)
+
+// measured is how precedent did with one embedder on one history.
+type measured struct {
+	backfill, recall rig.Ran
+	rowsPerSecond    float64
+	repeatsFound     int
+	agreement        float64
+}
+
+type precedent struct {
+	Fingerprint string `json:"fingerprint"`
+	QuotedCode  string `json:"quoted_code"`
+	TimesRaised int    `json:"times_raised"`
+}
+
+// The catalog admits the dense model, which runs in this process and costs nothing.
+const catalog = `configurations:
+  - {credential_env: BENCH_KEY, provider: openai, model: dense, model_revision: "1", dimensions: 1536,
+     usd_per_million_tokens: 0.02, pricing_revision: "1", egress_revision: egress-1, residency: openai,
+     max_tokens_per_request: 100000, max_usd_per_day: 1000}
+`
+
+func (b *bench) measure(ctx context.Context, config, history string, size int) (m measured, err error) {
+	home, err := rig.New(ctx, b.binary, config)
+	if err != nil {
+		return m, err
+	}
+	defer func() { err = errors.Join(err, home.Close()) }()
+	home.Env = append(home.Env, "BENCH_KEY=none", "PRECEDENT_EMBED_API_KEY=none")
+	diff, _, repeated := b.corpus.change()
+	if err := errors.Join(
+		os.WriteFile(home.Path("catalog.yaml"), []byte(catalog), 0o600),
+		os.WriteFile(home.Path("change.diff"), []byte(diff), 0o600),
+	); err != nil {
+		return m, err
+	}
+	if _, err := home.Run(ctx, "db", "migrate"); err != nil {
+		return m, err
+	}
+	conn, err := pgx.Connect(ctx, home.DSN)
+	if err != nil {
+		return m, err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	if err := pgxvector.RegisterTypes(ctx, conn); err != nil {
+		return m, err
+	}
+	if m.backfill, m.rowsPerSecond, err = backfill(ctx, home, conn, history, size); err != nil {
+		return m, err
+	}
+
+	// As for the baseline, and as autovacuum would within minutes.
+	if _, err := conn.Exec(ctx, `VACUUM ANALYZE`); err != nil {
+		return m, err
+	}
+	if m.recall, err = home.Median(ctx, 9, "recall", "--repo", repo, "--diff", "change.diff", "-o", "json"); err != nil {
+		return m, err
+	}
+	var reply struct {
+		Data struct{ Precedents []precedent }
+	}
+	if err := json.Unmarshal(m.recall.Stdout, &reply); err != nil {
+		return m, err
+	}
+	for _, code := range repeated {
+		if slices.ContainsFunc(reply.Data.Precedents, func(p precedent) bool {
+			return strings.TrimSpace(p.QuotedCode) == strings.TrimSpace(code)
+		}) {
+			m.repeatsFound++
+		}
+	}
+	m.agreement, err = b.agreement(ctx, home, conn)
+	return m, err
+}
+
+// backfill also returns the rate of its second half, from the first vectors to
+// the command's end. That covers reading, embedding and sketching as well as writing.
+func backfill(ctx context.Context, home *rig.Home, conn *pgx.Conn, history string, size int) (ran rig.Ran, rate float64, err error) {
+	if _, err := conn.Exec(ctx, `CHECKPOINT`); err != nil {
+		return ran, 0, err
+	}
+	var (
+		ended  time.Time
+		runErr error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		ran, runErr = home.Run(ctx, "backfill", "--from", history)
+		ended = time.Now()
+	}()
+	var early, total int
+	var started time.Time
+	const count = `SELECT count(*) FROM finding_embeddings`
+	for running := true; running && early == 0 && err == nil; started = time.Now() {
+		select {
+		case <-done:
+			running = false
+		case <-time.After(20 * time.Millisecond):
+			err = conn.QueryRow(ctx, count).Scan(&early)
+		}
+	}
+	<-done
+	if err := errors.Join(runErr, err, conn.QueryRow(ctx, count).Scan(&total)); err != nil {
+		return ran, 0, err
+	}
+	if total < size*99/100 {
+		return ran, 0, fmt.Errorf("the backfill wrote %d vectors for %d findings:\n%s", total, size, ran.Stdout)
+	}
+	return ran, max(float64(total-early)/ended.Sub(started).Seconds(), 0), nil
+}
