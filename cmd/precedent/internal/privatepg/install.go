@@ -52,6 +52,9 @@ func installers() []installer {
 	return found
 }
 
+// maxPrefix is the room that conda packages leave in their programs for a path.
+const maxPrefix = 255
+
 func (i installer) steps(prefix string, major int) [][]string {
 	packages := []string{fmt.Sprintf("postgresql=%d.*", major), "pgvector>=0.8"}
 	if i.name == "pixi" {
@@ -60,7 +63,13 @@ func (i installer) steps(prefix string, major int) [][]string {
 			append([]string{"add", "--manifest-path", filepath.Join(prefix, "pixi.toml")}, packages...),
 		}
 	}
-	return [][]string{append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, packages...)}
+	create := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+	if len(prefix) > maxPrefix && i.name != "conda" {
+		// Postgres finds its own files from where it is. It needs the built-in
+		// path only for time zones, and the system's will do.
+		create = append(create, "--relocate-prefix", "/usr")
+	}
+	return [][]string{append(create, packages...)}
 }
 
 // install tries each installer in turn. hasData says that only this major
