@@ -31,7 +31,7 @@ func inlineBody(f Inline) string {
 	// GitHub applies a suggestion to the new file, so removed lines take none.
 	// One cut short would break the code, so it goes in whole or not at all.
 	if !f.Removed && !f.Suggestion.TrimSpace().IsZero() {
-		if with := paragraphs(body, codeBlock("suggestion", strings.TrimSuffix(f.Suggestion.String(), "\n"))); len(with) <= maxBodyLen {
+		if with := paragraphs(body, codeBlock("suggestion", f.Suggestion.String())); len(with) <= maxBodyLen {
 			return with
 		}
 	}
@@ -50,7 +50,7 @@ func badge(f finding.Finding) string {
 func summaryBody(head string, s Summary, inline map[string]Comment) string {
 	top := paragraphs(summaryMarker+"\n### precedent", verdict(head, s), prose(s.Text, maxOverviewLen))
 
-	unreviewed := slices.Concat(s.NotReviewed)
+	unreviewed := slices.Clone(s.NotReviewed)
 	slices.SortStableFunc(unreviewed, func(a, b Unreviewed) int { return rank(b.Failed) - rank(a.Failed) })
 	bottom := paragraphs(
 		list("Not reviewed", each(unreviewed, unreviewedEntry), maxListLen),
@@ -59,7 +59,7 @@ func summaryBody(head string, s Summary, inline map[string]Comment) string {
 
 	// Detail gives way before any finding does.
 	room := maxBodyLen - len(top) - len(bottom) - len("\n\n\n\n")
-	findings := slices.Concat(s.Findings)
+	findings := slices.Clone(s.Findings)
 	slices.SortStableFunc(findings, bySeverity)
 	var entries []string
 	for _, detail := range []int{maxRationaleLen, 1000, 200, 0} {

@@ -67,7 +67,7 @@ func (c *Client) askWhoAmI(ctx context.Context, repo string) (id identity, err e
 		user, _, err = c.direct.Users.Get(ctx, "")
 		id = identity{login: user.GetLogin(), integration: statusOf(err) == http.StatusForbidden}
 	}
-	if err = classify(ctx, err, "our own account"); !unoffered(err) {
+	if err = classify(ctx, err, "our own account"); !unoffered(err) || statusOf(err) == http.StatusUnauthorized {
 		return id, err
 	}
 	var answer struct{ Viewer struct{ Login string } }

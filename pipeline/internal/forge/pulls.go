@@ -93,14 +93,14 @@ func (c *Client) Diff(ctx context.Context, repo string, pr PullRequest) (raw []b
 			raw = []byte(whole)
 			return err
 		}
-		size := 0
+		var size int64
 		files, err := everyPage(func(page github.ListOptions) ([]*github.CommitFile, *github.Response, error) {
 			files, resp, err := api.PullRequests.ListFiles(ctx, api.owner, api.name, pr.Number, &page)
 			for _, file := range files {
-				size += len(file.GetPatch())
+				size += int64(len(file.GetPatch()))
 			}
-			if size > maxBodyBytes {
-				err = &http.MaxBytesError{Limit: maxBodyBytes}
+			if size > c.server.maxBody {
+				err = &http.MaxBytesError{Limit: c.server.maxBody}
 			}
 			return files, resp, err
 		})

@@ -33,9 +33,10 @@ const (
 // server is the transport under the credentials. It is given requests in the
 // layout of github.com, and sends them in the server's own.
 type server struct {
-	root   *url.URL // ends in a slash
-	layout atomic.Int32
-	next   http.RoundTripper
+	root    *url.URL // ends in a slash
+	layout  atomic.Int32
+	next    http.RoundTripper
+	maxBody int64
 }
 
 func newServer(apiURL string) (*server, error) {
@@ -57,7 +58,7 @@ func newServer(apiURL string) (*server, error) {
 	root.Path += "/"
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.ResponseHeaderTimeout = headerTimeout
-	s := &server{root: root, next: transport}
+	s := &server{root: root, next: transport, maxBody: maxBodyBytes}
 	s.layout.Store(int32(kind))
 	return s, nil
 }
@@ -127,7 +128,7 @@ func (s *server) send(req *http.Request, kind layout) (*http.Response, error) {
 	}
 	resp, err := s.next.RoundTrip(req)
 	if err == nil {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, maxBodyBytes)
+		resp.Body = http.MaxBytesReader(nil, resp.Body, s.maxBody)
 	}
 	return resp, err
 }

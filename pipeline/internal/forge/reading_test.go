@@ -1,0 +1,238 @@
+package forge
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"precedent/internal/fault"
+	"precedent/internal/testkit/fakegithub"
+	"precedent/pipeline/internal/diff"
+)
+
+func newFile(path string, lines int) string {
+	return fmt.Sprintf("diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1,%[2]d @@\n%[3]s",
+		path, lines, strings.Repeat("+x\n", lines))
+}
+
+func (r *rig) diffOf(t *testing.T, text string) ([]diff.File, []Omitted) {
+	t.Helper()
+	r.repo.SetPull(fakegithub.Pull{Number: 8, Diff: text})
+	pr, err := r.PullRequest(t.Context(), shop, 8)
+	check(t, err)
+	raw, omitted, err := r.Diff(t.Context(), shop, pr)
+	check(t, err)
+	files, err := diff.Parse(bytes.NewReader(raw))
+	check(t, err)
+	return files, omitted
+}
+
+func TestADiffTooLargeIsPutTogetherFromItsFiles(t *testing.T) {
+	t.Parallel()
+	const readable = `diff --git "a/caf\303\251 \"x\".go" "b/caf\303\251 \"x\".go"
+--- "a/caf\303\251 \"x\".go"
++++ "b/caf\303\251 \"x\".go"
+@@ -1,2 +1,2 @@ func main() {
+ keep
+-x
+\ No newline at end of file
++y
+diff --git a/old name.go b/new name.go
+similarity index 100%
+rename from old name.go
+rename to new name.go
+diff --git a/from.go b/to.go
+rename from from.go
+rename to to.go
+--- a/from.go
++++ b/to.go
+@@ -5 +5 @@
+-a
++b
+diff --git a/gone.go b/gone.go
+deleted file mode 100644
+--- a/gone.go
++++ /dev/null
+@@ -1 +0,0 @@
+-bye
+`
+	r := newRig(t)
+	want, omitted := r.diffOf(t, readable+newFile("new.go", 2))
+	if len(want) != 5 || len(omitted) != 0 || len(r.github.Requests("GET", "/files")) != 0 {
+		t.Fatalf("a small diff gave %d files and omitted %v", len(want), omitted)
+	}
+
+	got, omitted := r.diffOf(t, readable+newFile("huge.sql", 21_000)+newFile("new.go", 2)+
+		"diff --git a/logo.png b/logo.png\nindex 1111111..2222222 100644\nBinary files a/logo.png and b/logo.png differ\n")
+	if d := cmp.Diff(want, got); d != "" {
+		t.Error(d)
+	}
+	if len(omitted) != 2 || omitted[0].Path != "huge.sql" || omitted[1].Path != "logo.png" {
+		t.Errorf("omitted %v, want huge.sql and logo.png", omitted)
+	}
+	refused := 0
+	for _, req := range r.github.Requests("GET", "/pulls/8") {
+		refused += rank(req.Status == http.StatusNotAcceptable)
+	}
+	if refused != 1 {
+		t.Errorf("was refused %d times, want once", refused)
+	}
+}
+
+func TestFilesBeyondGitHubsListAreOwnedUpTo(t *testing.T) {
+	t.Parallel()
+	var text strings.Builder
+	for i := range 3012 {
+		text.WriteString(newFile(fmt.Sprintf("f%d.txt", i), 1))
+	}
+	r := newRig(t)
+	r.repo.SetPull(fakegithub.Pull{Number: 8, Diff: text.String()})
+	pr, err := r.PullRequest(t.Context(), shop, 8)
+	check(t, err)
+	raw, omitted, err := r.Diff(t.Context(), shop, pr)
+	check(t, err)
+	if n := bytes.Count(raw, []byte("diff --git")); n != 3000 || len(omitted) != 1 || omitted[0].Path != "(12 more)" {
+		t.Errorf("got %d files and omitted %v", n, omitted)
+	}
+}
+
+func TestFilesAndRefs(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	_, err := r.Resolve(t.Context(), shop, "")
+	wantFault(t, err, fault.ForgeNotFound, false)
+	r.repo.SetCommit("aaa111", map[string]string{"docs/ré sumé?.md": "old", "big.txt": strings.Repeat("x", 2<<20)})
+	r.repo.SetCommit("bbb222", map[string]string{"docs/ré sumé?.md": "new"})
+	if sha, err := r.Resolve(t.Context(), shop, ""); sha != "bbb222" {
+		t.Errorf("the default branch is at %q (%v)", sha, err)
+	}
+	for path, want := range map[string]string{"docs/ré sumé?.md": "old", "docs": "", "missing": "", "big.txt": "", "../../pulls/7": ""} {
+		if got, ok, err := r.File(t.Context(), shop, "aaa111", path); err != nil || string(got) != want || ok != (want != "") {
+			t.Errorf("%s: got %q, %t, %v; want %q", path, got, ok, err, want)
+		}
+	}
+	_, err = r.Archive(t.Context(), shop, "ccc333")
+	wantFault(t, err, fault.ForgeNotFound, false)
+}
+
+func TestReviewCommentsArePaged(t *testing.T) {
+	t.Parallel()
+	r, start := newRig(t), time.Date(2024, 1, 1, 0, 0, 0, 0, time.FixedZone("east", 3600))
+	for i := range 250 {
+		r.repo.AddComment(fakegithub.Comment{PR: 7, CreatedAt: start.Add(time.Duration(i) * time.Minute)})
+	}
+	for since, want := range map[time.Time][]int{{}: {100, 100, 50}, start.Add(140 * time.Minute): {100, 10}} {
+		var got []int
+		for page := ""; len(got) == 0 || page != ""; {
+			raw, next, err := r.ReviewComments(t.Context(), shop, since, page)
+			check(t, err)
+			got, page = append(got, len(raw)), next
+		}
+		if !cmp.Equal(got, want) {
+			t.Errorf("since %v: got pages of %v, want %v", since, got, want)
+		}
+	}
+
+	circle := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Link", `</?page=1>; rel="next"`)
+		_, _ = io.WriteString(w, "[]")
+	}))})
+	_, _, err := circle.ReviewComments(t.Context(), shop, time.Time{}, "")
+	wantFault(t, err, fault.ForgeRejected, false)
+	_, err = circle.pullComments(t.Context(), shop, 7)
+	wantFault(t, err, fault.InputTooLarge, false)
+}
+
+func TestThreadsLeaveOutStrangersUnlessTrusted(t *testing.T) {
+	t.Parallel()
+	for trust, want := range map[bool][2]ThreadState{
+		false: {{Resolved: true, Up: []string{"triager"}}, {Down: []string{"maintainer"}}},
+		true:  {{Resolved: true, Up: []string{"triager"}, Down: []string{"stranger"}}, {Resolved: true, Down: []string{"maintainer"}}},
+	} {
+		r := newRig(t, func(_ *fakegithub.Server, o *Options) { o.TrustStrangers = trust })
+		r.repo.SetPull(fakegithub.Pull{Number: 7, Author: "stranger"})
+		r.repo.SetRole("triager", "triage")
+		for range 100 { // a page
+			r.repo.AddComment(fakegithub.Comment{PR: 7})
+		}
+		first := r.repo.AddComment(fakegithub.Comment{PR: 7, ResolvedBy: "maintainer", Up: []string{"triager"}, Down: []string{"stranger"}})
+		second := r.repo.AddComment(fakegithub.Comment{PR: 7, ResolvedBy: "stranger", Down: []string{"maintainer"}})
+		states, err := r.Threads(t.Context(), shop, 7)
+		check(t, err)
+		got := [2]ThreadState{states[strconv.FormatInt(first.ID, 10)], states[strconv.FormatInt(second.ID, 10)]}
+		if d := cmp.Diff(want, got); d != "" {
+			t.Errorf("trust %t: %s", trust, d)
+		}
+		if n := len(r.github.Requests("GET", "/stranger/permission")); n > 1 {
+			t.Errorf("asked about one person %d times", n)
+		}
+	}
+}
+
+func TestThreadsAreOptionalButAnOutageIsNot(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		status int
+		body   string
+		code   fault.Code
+	}{
+		{404, "", ""}, {401, "", ""}, {403, "", ""}, {405, "", ""}, {501, "", ""},
+		{200, `{"errors":[{"type":"FORBIDDEN"}]}`, ""},
+		{502, "", fault.ForgeUnavailable},
+		{200, `{"errors":[{"message":"Something went wrong while executing your query."}]}`, fault.ForgeUnavailable},
+		{200, `{"errors":[{"type":"RATE_LIMITED"}]}`, fault.ForgeRateLimited},
+	} {
+		c := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(test.status)
+			_, _ = io.WriteString(w, test.body)
+		}))})
+		states, err := c.Threads(t.Context(), shop, 7)
+		if states != nil || (err == nil) != (test.code == "") || err != nil && !fault.Is(err, test.code) {
+			t.Errorf("%d %s: got %v and error %v, want code %q", test.status, test.body, states, err, test.code)
+		}
+	}
+}
+
+func TestCanWriteAsksGitHub(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		role, association string
+		refusal           int
+		want              bool
+	}{
+		{"write", "NONE", 0, true}, // a private member's association is hidden from an App
+		{"maintain", "MEMBER", 0, true},
+		{"triage", "MEMBER", 0, false},
+		{"read", "COLLABORATOR", 0, false},
+		{"", "MEMBER", 403, false},
+		{"", "OWNER", 403, true},
+		{"", "MEMBER", 404, true},
+		{"", "CONTRIBUTOR", 404, false},
+	} {
+		r := newRig(t)
+		r.repo.SetRole("asker", test.role)
+		r.github.Fail(fakegithub.Fault{Status: test.refusal})
+		if got, err := r.CanWrite(t.Context(), shop, "asker", test.association); err != nil || got != test.want {
+			t.Errorf("%+v: got %t, %v", test, got, err)
+		}
+	}
+}
+
+func TestACommentIsDeletedOnlyIfGitHubSaysSo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	kept, unlisted := r.repo.AddComment(fakegithub.Comment{PR: 7}), r.repo.AddComment(fakegithub.Comment{PR: 9})
+	if got, err := r.Deleted(t.Context(), shop, 7, []int64{kept.ID, unlisted.ID, 1}); err != nil || !cmp.Equal(got, []int64{1}) {
+		t.Errorf("got %v, %v; want only comment 1", got, err)
+	}
+	// Losing access to a repo looks like the deletion of everything in it.
+	_, err := r.Deleted(t.Context(), "acme/private", 7, []int64{kept.ID})
+	wantFault(t, err, fault.ForgeNotFound, false)
+}
