@@ -15,18 +15,27 @@ import (
 	"precedent/internal/fault"
 )
 
-// A conda environment has its path built in, so it cannot be made aside and
-// renamed. This file is written last, and an install without it is thrown away.
-const completeMark = ".precedent-complete"
+const (
+	// A conda environment has its path built in, so it cannot be made aside and
+	// renamed. This file is written last, and holds that path: an install that
+	// lacks it, or has been moved since, is thrown away.
+	completeMark = ".precedent-complete"
+	// maxPrefix is the room that conda packages leave for that path.
+	maxPrefix = 255
+)
 
 func (s *Server) installDir(major int) string { return s.path("install-" + strconv.Itoa(major)) }
 
 // installed lists the folders where a finished install of ours has its programs.
 func (s *Server) installed(major int) []string {
-	if _, err := os.Stat(filepath.Join(s.installDir(major), completeMark)); err != nil {
+	prefix := s.installDir(major)
+	builtIn, _ := os.ReadFile(filepath.Join(prefix, completeMark))
+	then, thenErr := os.Stat(string(builtIn))
+	now, nowErr := os.Stat(prefix)
+	if thenErr != nil || nowErr != nil || !os.SameFile(then, now) {
 		return nil
 	}
-	return programDirs(s.installDir(major))
+	return programDirs(prefix)
 }
 
 func programDirs(prefix string) []string {
@@ -52,9 +61,6 @@ func installers() []installer {
 	return found
 }
 
-// maxPrefix is the room that conda packages leave in their programs for a path.
-const maxPrefix = 255
-
 func (i installer) steps(prefix string, major int) [][]string {
 	packages := []string{fmt.Sprintf("postgresql=%d.*", major), "pgvector>=0.8"}
 	if i.name == "pixi" {
@@ -64,11 +70,6 @@ func (i installer) steps(prefix string, major int) [][]string {
 		}
 	}
 	create := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
-	if len(prefix) > maxPrefix && i.name != "conda" {
-		// Postgres finds its own files from where it is. It needs the built-in
-		// path only for time zones, and the system's will do.
-		create = append(create, "--relocate-prefix", "/usr")
-	}
 	return [][]string{append(create, packages...)}
 }
 
@@ -79,7 +80,11 @@ func (s *Server) install(ctx context.Context, major int, hasData bool, turn *os.
 	if hasData {
 		cause = fmt.Sprintf("the data in %s needs Postgres %d with pgvector 0.8 or later, which is not installed", s.path("data"), major)
 	}
-	for _, tool := range installers() {
+	tools := installers()
+	if len(s.installDir(major)) > maxPrefix {
+		tools, cause = nil, cause+fmt.Sprintf("\nconda packages cannot be installed under a path of over %d bytes; a shorter PRECEDENT_HOME would do", maxPrefix)
+	}
+	for _, tool := range tools {
 		s.notify(fmt.Sprintf("Installing Postgres %d and pgvector from conda-forge with %s. This is done once.", major, tool.name))
 		pg, err := tool.install(ctx, s.installDir(major), major, turn)
 		if err == nil {
@@ -104,14 +109,23 @@ func (i installer) install(ctx context.Context, prefix string, major int, turn *
 		// If we are killed, the installer keeps our turn until it has ended.
 		cmd.Dir, cmd.ExtraFiles = filepath.Dir(prefix), []*os.File{turn}
 		if output, err := cmd.CombinedOutput(); err != nil {
-			return binaries{}, fmt.Errorf("%w\n%s", err, lastLines(output))
+			return binaries{}, fmt.Errorf("%w\n%s", err, excerpt(output))
 		}
 	}
 	pg, ok := firstFit(ctx, programDirs(prefix), major)
 	if !ok {
 		return pg, errors.New("what it installed does not run")
 	}
-	return pg, os.WriteFile(filepath.Join(prefix, completeMark), nil, 0o600)
+	return pg, os.WriteFile(filepath.Join(prefix, completeMark), []byte(prefix), 0o600)
+}
+
+// excerpt keeps both ends, as installers give the cause first and advice last.
+func excerpt(output []byte) string {
+	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+	if len(lines) > 8 {
+		lines = slices.Replace(lines, 4, len(lines)-4, "...")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // installLine is the command that gives this system what the server needs.

@@ -73,7 +73,7 @@ func TestInstall(t *testing.T) {
 		t.Fatalf("with no installer: %v", err)
 	}
 
-	write(t, filepath.Join(bin, "micromamba"), "#!/bin/sh\nmkdir \"$5\"; echo 'no route to the channel'; exit 1\n")
+	write(t, filepath.Join(bin, "micromamba"), "#!/bin/sh\nmkdir \"$5\"; echo 'no route to the channel'; for n in 1 2 3 4 5 6 7 8 9; do echo advice; done; exit 1\n")
 	if _, err := s.binaries(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "no route to the channel") {
 		t.Fatalf("with a failing installer: %v", err)
 	}
@@ -92,6 +92,20 @@ func TestInstall(t *testing.T) {
 	want := "create --yes --quiet --prefix " + s.installDir(17) + " --override-channels --channel conda-forge postgresql=17.* pgvector>=0.8\n"
 	if got, _ := os.ReadFile(calls); string(got) != want {
 		t.Errorf("want one call:\n got %s\nwant %s", got, want)
+	}
+
+	// Programs that were moved would look for their files in the old place.
+	moved := filepath.Join(t.TempDir(), "moved")
+	check(t, os.Rename(s.dir, moved))
+	s.dir = moved
+	_, err = s.binaries(t.Context(), nil)
+	if got, _ := os.ReadFile(calls); err != nil || !strings.Contains(string(got), moved) {
+		t.Errorf("not installed again after a move: %v\n%s", err, got)
+	}
+
+	s.dir = filepath.Join(moved, strings.Repeat("long", 60))
+	if _, err := s.Start(t.Context()); err == nil || !strings.Contains(err.Error(), "a shorter PRECEDENT_HOME") {
+		t.Errorf("under a path too long for conda: %v", err)
 	}
 }
 
