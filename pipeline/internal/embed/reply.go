@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 
 	"precedent/internal/fault"
 )
@@ -13,24 +14,26 @@ import (
 // decode returns a unit vector for each of count inputs. One flaw condemns the
 // whole reply: nothing then shows that the rest is in its right place.
 func (r *Remote) decode(body []byte, count int) ([][]float32, error) {
-	var reply struct {
-		Data []struct {
-			Index     *int
-			Embedding wireVector
-		}
+	type item struct {
+		Index     *int
+		Embedding wireVector
 	}
+	var reply struct{ Data []item }
 	if json.Unmarshal(body, &reply) != nil || len(reply.Data) == 0 {
 		return nil, r.Endpoint.Malformed("a reply that is no list of vectors")
 	}
 	if len(reply.Data) != count {
 		return nil, r.Endpoint.Malformed("more or fewer vectors than there were texts")
 	}
+	indexed := slices.ContainsFunc(reply.Data, func(item item) bool { return item.Index != nil })
 	vectors := make([][]float32, count)
 	for i, item := range reply.Data {
 		// Servers written with protocol buffers leave out an index of zero.
 		at := 0
 		if item.Index != nil {
 			at = *item.Index
+		} else if !indexed {
+			at = i
 		}
 		if at < 0 || at >= count || vectors[at] != nil {
 			return nil, r.Endpoint.Malformed("vectors whose indexes do not match the texts")

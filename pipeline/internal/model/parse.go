@@ -77,11 +77,11 @@ func objectsIn(text string) (objects []map[string]any, err error) {
 			text = text[1:]
 		default:
 			object, length := leadingObject(text)
-			if object != nil {
-				objects = append(objects, object)
-			} else if startsAnswer(text[:length]) {
+			if isBrokenAnswer(object, text, length) {
 				// Whatever else can be read, this may have been the real answer.
 				err = errBroken
+			} else if object != nil {
+				objects = append(objects, object)
 			}
 			text = text[length:]
 		}
@@ -117,8 +117,16 @@ func leadingObject(text string) (object map[string]any, length int) {
 	return nil, len(text)
 }
 
-func startsAnswer(text string) bool {
-	return strings.Contains(text, `"findings"`) || strings.Contains(text, `"summary"`)
+// isBrokenAnswer judges what leadingObject made of text.
+func isBrokenAnswer(object map[string]any, text string, length int) bool {
+	lists := strings.Count(text[:length], `"findings"`)
+	if object != nil {
+		// Of a key that is given twice, the decoder keeps the last.
+		kept, _ := object["findings"].([]any)
+		return lists > 1 && len(kept) == 0
+	}
+	firstKey := strings.TrimLeft(text[1:], " \t\r\n\"'")
+	return lists > 0 || strings.HasPrefix(firstKey, "summary") || strings.HasPrefix(firstKey, "findings")
 }
 
 func findingOf(item any) (finding.Finding, bool) {

@@ -1,0 +1,121 @@
+package model
+
+import (
+	"strings"
+	"testing"
+
+	"precedent/internal/finding"
+	"precedent/internal/scrub"
+)
+
+const (
+	oneFinding = `{"summary":"One fault.","findings":[{"file":"a.go","quoted_code":"if x {","severity":"high","rationale":"Inverted."}]}`
+	noFinding  = `{"summary":"Fine.","findings":[]}`
+)
+
+var wrappedAnswers = map[string]string{
+	"bare":                        oneFinding,
+	"fenced among prose":          "Here is my review:\n```json\n" + oneFinding + "\n```\nHope it helps!",
+	"fence with CRLF and a mark":  "\ufeff```\r\n" + oneFinding + "\r\n```",
+	"braces in the prose":         "The block { x } and map[k]{} and {\"a\": 1} <b> {\n" + oneFinding + " }",
+	"reasoning with braces":       "<think>maybe " + noFinding + ` or {"findings": [ hmm</think>` + oneFinding,
+	"reasoning opened for it":     `maybe {"findings":[{"rationale":"draft"}]} or {"summary": no</think>` + "\n" + oneFinding,
+	"reasoning by another name":   `<thinking>{"findings":[{"rationale":"draft"}]}</thinking>` + oneFinding,
+	"reasoning afterwards":        oneFinding + "<think>was that right? {",
+	"a tag named afterwards":      oneFinding + " Note that the code strips <think> and </think>.",
+	"an empty example first":      "With no faults I would say " + noFinding + ", but:\n" + oneFinding,
+	"an empty example afterwards": oneFinding + "\nOnce fixed: " + noFinding,
+	"said twice":                  oneFinding + oneFinding,
+	"capitalised keys":            strings.NewReplacer("findings", "Findings", "quoted_code", "quotedCode").Replace(oneFinding),
+}
+
+func TestParseFindsTheAnswer(t *testing.T) {
+	t.Parallel()
+	want := finding.Finding{
+		File: "a.go", QuotedCode: scrub.Const("if x {"), Severity: finding.High, Category: finding.DefaultCategory, Rationale: scrub.Const("Inverted."),
+	}
+	for name, text := range wrappedAnswers {
+		got, err := parse(text)
+		if err != nil || len(got.Findings) != 1 || got.Findings[0] != want || got.Summary.String() != "One fault." {
+			t.Errorf("%s: got %+v and %v", name, got, err)
+		}
+	}
+}
+
+var unusableAnswers = []string{
+	"", "Looks good to me!", "{}", "[]", "null", `{"summary":"Fine."}`, `{"findings":null}`, `{"findings":"none"}`, `{"findings":{}}`,
+	`{"issues":[{"rationale":"Inverted."}]}`, `{"findings":["a.go is wrong"]}`, `{"findings":[{}]}`, `{"findings":[null]}`,
+	oneFinding[:len(oneFinding)-2],
+	"<think>" + noFinding,
+	"<think>" + noFinding + "</think>",
+	// An empty list must not stand in for the answer that is broken.
+	"The form is " + noFinding + ": " + oneFinding[:60],
+	noFinding + strings.Replace(oneFinding, "if x {", `if x == "" {`, 1),
+	noFinding + `{'summary': 'One fault.', 'findings': [{'rationale': 'Inverted.'}]}`,
+	noFinding + `{summary: "One fault.", findings: [{rationale: "Inverted."}]}`,
+	`{"findings":[{"rationale":"Inverted."}],"findings":[]}`,
+	strings.Repeat(`{"a":`, 20_000),
+}
+
+func TestParseNeverTakesAnUnusableAnswerForClean(t *testing.T) {
+	t.Parallel()
+	for _, text := range unusableAnswers {
+		if got, err := parse(text); err == nil {
+			t.Errorf("%.80q was read as %+v", text, got)
+		}
+	}
+	if got, err := parse(noFinding); err != nil || got.Findings == nil || len(got.Findings) > 0 {
+		t.Errorf("a clean review: got %+v and %v", got, err)
+	}
+}
+
+func TestParseKeepsTagsAndFencesInsideTheAnswer(t *testing.T) {
+	t.Parallel()
+	const code = "strip(\"<think>\", \"</think>\") // ``` }"
+	got, err := parse("```json\n" + `{"findings":[{"quoted_code":"` + strings.ReplaceAll(code, `"`, `\"`) + `"}]}` + "\n```")
+	if err != nil || got.Findings[0].QuotedCode.String() != code {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
+func TestParseLosesNoFindingToAnOddField(t *testing.T) {
+	t.Parallel()
+	got, err := parse(`{"findings":[
+		{"file":"a.go","quoted_code":"a","title":"Only a title"},
+		{"file":"a.go","quoted_code":["b","\tc"],"severity":" Critical","category":"Error Handling","rationale":"r","suggested_patch":null,"line":7},
+		{"path":"b.go","quoted_code":"d","severity":"nit","description":"r","category":["x"],"title":{}},
+		{"file":"a.go","quoted_code":"e","severity":3,"rationale":"r\u0000\ud800"},
+		{"file":"a.go","quoted_code":"f","severity":"ERROR","rationale":"r"}]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var lines []string
+	for _, f := range got.Findings {
+		lines = append(lines, strings.Join([]string{f.File, f.QuotedCode.String(), string(f.Severity), f.Category, f.Rationale.String()}, "|"))
+	}
+	want := "a.go|a|medium|general|Only a title;a.go|b\n\tc|critical|error-handling|r;b.go|d|info|x|r;" +
+		"a.go|e|medium|general|r\ufffd\ufffd;a.go|f|high|general|r"
+	if strings.Join(lines, ";") != want {
+		t.Errorf("got %q", lines)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, text := range wrappedAnswers {
+		f.Add(text)
+	}
+	for _, text := range unusableAnswers {
+		f.Add(text[:min(len(text), 500)])
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		answer, err := parse(text)
+		if (err == nil) != (answer.Findings != nil) {
+			t.Errorf("got %+v and %v", answer, err)
+		}
+		for _, f := range answer.Findings {
+			if all := f.File + f.Rationale.String() + f.QuotedCode.String(); f.Severity.Rank() < 0 || scrub.Valid(all) != all {
+				t.Errorf("accepted %+v", f)
+			}
+		}
+	})
+}
