@@ -80,13 +80,9 @@ CREATE TABLE imports (
 -- A file's scrubbed records, on their way from a command to a worker. Like
 -- import_threads it is written in bulk, and so spared a foreign key.
 CREATE TABLE import_records (
-    import_id  bigint NOT NULL,
-    position   bigint NOT NULL,
-    thread_id  text NOT NULL,
-    -- Of each comment in the record, in lower case, and of the first. For a purge.
-    authors    text[] NOT NULL,
-    created_at timestamptz,
-    record     bytea NOT NULL,
+    import_id bigint NOT NULL,
+    position  bigint NOT NULL,
+    record    bytea NOT NULL,
     PRIMARY KEY (import_id, position)
 );
 ALTER TABLE import_records ALTER record SET STORAGE EXTERNAL;
@@ -103,6 +99,8 @@ CREATE TABLE import_threads (
 
 -- Where the next backfill from GitHub takes up.
 CREATE TABLE import_marks (
-    repo_id bigint PRIMARY KEY REFERENCES repos,
-    since   timestamptz NOT NULL
+    repo_id  bigint PRIMARY KEY REFERENCES repos,
+    since    timestamptz NOT NULL,
+    -- A digest of what decided which comments were skipped.
+    settings text NOT NULL
 );

@@ -11,6 +11,7 @@ import (
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/jsonscan"
 	"precedent/store"
 )
@@ -58,6 +59,10 @@ func (o Options) Comment(raw []byte) Record {
 	case len(c.Body) > maxFieldBytes || max(len(c.Path), len(c.HTMLURL), len(c.User.Login)) > maxNameBytes:
 		return badRow(TooLarge, "the comment is longer than GitHub allows")
 	}
+	if o.SkipStrangers {
+		// These counts do not say who reacted.
+		c.Reactions.Up, c.Reactions.Down = 0, 0
+	}
 	r := Record{ThreadID: c.ID.String()}
 	isReply := c.InReplyTo != "" && c.InReplyTo != "0" && c.InReplyTo != c.ID
 	switch {
@@ -97,7 +102,7 @@ func (c comment) thread(created, updated time.Time) store.Thread {
 	t := store.Thread{UpdatedAt: updated}
 	t.SourceID, t.File, t.PR, t.CreatedAt = c.ID.String(), filePath(c.Path), c.pull(), created
 	t.Author, t.URL = login(c.User.Login), scrub.Clean(c.HTMLURL).String()
-	t.Rationale = prose(withoutMarkers(c.Body))
+	t.Rationale = prose(withoutMarker(c.Body))
 	t.SuggestedPatch = suggestion(t.Rationale)
 	// GitHub empties line once the code under a comment has changed.
 	t.Outdated = c.Line == 0 && c.OriginalLine > 0
@@ -156,16 +161,12 @@ func commented(hunk []diff.Line, side string, span int) (quoted, context scrub.T
 	return last(span), last(max(span, contextLines))
 }
 
-// withoutMarkers drops the hidden lines by which precedent knows its own comments.
-func withoutMarkers(body string) string {
-	for {
-		before, rest, found := strings.Cut(body, "<!-- precedent")
-		_, after, closed := strings.Cut(rest, "-->")
-		if !found || !closed || strings.TrimSpace(after) != "" {
-			return body
-		}
-		body = before
+// withoutMarker drops the hidden first line by which precedent knows its own comments.
+func withoutMarker(body string) string {
+	if forge.HasMarker(body) {
+		_, body, _ = strings.Cut(body, "-->")
 	}
+	return body
 }
 
 // suggestion returns the content of a comment's first suggestion block.

@@ -1,0 +1,95 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"precedent/internal/fault"
+	"precedent/pipeline"
+)
+
+// skipReasons words the reasons for which a backfill skips a thread or a row.
+var skipReasons = map[string]string{
+	"invalid":               "could not be read",
+	"too_large":             "over a limit",
+	"no_code":               "no code to remember",
+	"no_text":               "no comment",
+	"never_send":            "on a never-send file",
+	"stranger":              "by someone with no tie to the repo; github.trust_strangers lets them in",
+	"purged":                "purged or forgotten; --full lets them back in",
+	"duplicate_id":          "an id that was used before",
+	"other_repo":            "of another repo than --repo",
+	"first_comment_missing": "replies to a comment that is not stored",
+}
+
+const problemsShown = 20
+
+// Backfill shows what a backfill did, or with detached what it queued.
+func Backfill(p *Page, b pipeline.Backfill, detached bool) {
+	if detached {
+		queued(p, "backfill", b.Tasks)
+	} else {
+		where := Count(len(b.Tasks), "repo")
+		if len(b.Tasks) == 1 {
+			where = b.Tasks[0].Repo
+		}
+		p.Line("%s: imported %s, %d unchanged; embedded %s", Bold.Of(where), Count(b.Imported, "thread"), b.Unchanged, Count(b.Embedded, "finding"))
+	}
+	skipped(p, b.Skipped, b.Problems)
+	if b.NotEmbedded > 0 {
+		p.Line("%s cannot be recalled: the provider refused the code, or a never-send rule holds it back", Count(b.NotEmbedded, "finding"))
+	}
+	if b.Waiting == nil {
+		return
+	}
+	if slices.ContainsFunc(b.Tasks, func(t pipeline.TaskState) bool { return !t.Status.Ended() }) {
+		waiting(p, "Paused", b.Waiting)
+		p.Line("  A worker takes it up again by itself; `precedent status` says when.")
+	} else {
+		waiting(p, "The findings are stored, and wait to be embedded", b.Waiting)
+		p.Line("  Then run this backfill again. Until then they are not recalled.")
+	}
+}
+
+func queued(p *Page, kind string, tasks []pipeline.TaskState) {
+	for _, task := range tasks {
+		p.Line("%s: %s queued as task %d", Bold.Of(task.Repo), kind, task.ID)
+	}
+	p.Line("`precedent worker` does the work, and `precedent status` shows it.")
+}
+
+func waiting(p *Page, what string, why *fault.Error) {
+	p.Line("%s: %s", Yellow.Of(what), why.Message)
+	if why.Hint != "" {
+		p.Block("  ", why.Hint, 0)
+	}
+}
+
+func skipped(p *Page, counts map[string]int, problems []pipeline.Problem) {
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		p.Line("skipped %d: %s %s", counts[reason], skipReasons[reason], Dim.Of("["+reason+"]"))
+	}
+	for i, problem := range problems {
+		if i == problemsShown {
+			p.Line("  %s", Dim.Of("… and more; -o json lists the first hundred"))
+			break
+		}
+		p.Line("  line %d: %s", problem.Line, problem.Message)
+	}
+}
+
+// BackfillEstimate shows what a backfill would do.
+func BackfillEstimate(p *Page, e pipeline.BackfillEstimate) {
+	cost := fmt.Sprintf("$%.2f", e.USD)
+	if e.USD > 0 && e.USD < 0.01 {
+		cost = "$" + strconv.FormatFloat(e.USD, 'f', 6, 64)
+	}
+	if !e.Priced {
+		cost = "no price is configured"
+	}
+	p.Line("Would read %s and embed %s: about %s, %s.", Count(e.Threads, "thread"), Count(e.Findings, "finding"), Count(e.Tokens, "token"), cost)
+	skipped(p, e.Skipped, e.Problems)
+	p.Line("Nothing was embedded or stored.")
+}
