@@ -28,6 +28,8 @@ func Tokens(s string) int {
 			}
 		case isDigit(c) && isDigit(prev):
 			total += digit
+		case isDigit(c) && prev == ' ': // unlike a word, a number does not take in its space
+			total += 2 * whole
 		case isDigit(c), c == '\n':
 			total += whole
 		case c != ' ' && c != '\t':

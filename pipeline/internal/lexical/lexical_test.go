@@ -17,7 +17,7 @@ func TestSplit(t *testing.T) {
 		"parseHTTPServer2_ids": "parse http server2 ids",
 		"userIDs":              "user ids",
 		"IDsByName":            "ids by name",
-		"XMLIsValid":           "xml is valid",
+		"listAPIsByName":       "list apis by name",
 		"HTTPAssert":           "http assert",
 		"MAX_RETRY_COUNT":      "max retry count",
 		"__init__":             "init",
