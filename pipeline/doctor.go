@@ -37,12 +37,12 @@ type Check struct {
 
 // FailedCheck words an error as a check.
 func FailedCheck(name string, err error) Check {
-	why := fault.From(store.Classify(err))
+	why := fault.Scrubbed(store.Classify(err))
 	status := Broken
 	if !why.ResumeAt.IsZero() {
 		status = Limited // a rate limit or a ceiling ends by itself
 	}
-	return Check{Name: name, Status: status, Detail: scrub.Clean(why.Message).String(), Hint: scrub.Clean(why.Hint).String(), Code: why.Code}
+	return Check{Name: name, Status: status, Detail: why.Message, Hint: why.Hint, Code: why.Code}
 }
 
 // probeTimeout leaves a local server time to load its model.
