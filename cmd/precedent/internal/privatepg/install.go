@@ -141,7 +141,7 @@ func installLine(goos, osRelease string, major int, root bool) string {
 	line := "curl -fsSL https://pixi.sh/install.sh | sh"
 	switch {
 	case goos == "darwin":
-		line = "brew install micromamba"
+		line = fmt.Sprintf("brew install postgresql@%d pgvector", major)
 	case slices.Contains(family, "debian"), slices.Contains(family, "ubuntu"):
 		// The script adds the PostgreSQL project's archive, which has every version.
 		line = fmt.Sprintf("sudo apt-get install -y postgresql-common ca-certificates && sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y && "+

@@ -112,7 +112,7 @@ func TestInstall(t *testing.T) {
 func TestInstallLine(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ goos, release, want string }{
-		{"darwin", "", "brew install micromamba"},
+		{"darwin", "", "brew install postgresql@17 pgvector"},
 		{"linux", "NAME=\"Debian\"\nID=debian\n", "sudo apt-get install -y postgresql-17 postgresql-17-pgvector"},
 		{"linux", "ID=linuxmint\nID_LIKE=\"ubuntu debian\"\n", "postgresql-17-pgvector"},
 		{"linux", "ID=fedora\n", "sudo dnf install"},
