@@ -42,7 +42,6 @@ type Pipeline struct {
 	// what it needs and no credential is read before then.
 	providers  providers
 	forges     forges
-	recaller   recaller
 	admissions admissions
 }
 

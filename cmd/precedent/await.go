@@ -18,6 +18,16 @@ func detachFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "detach", Usage: "only enqueue the work, for a worker to do", DisableDefaultText: true}
 }
 
+// progress shows a spinner with the latest note, on a terminal only.
+func (s *session) progress() (show func(note string), done func()) {
+	if !isTerminal(s.stderr) {
+		return func(string) {}, func() {}
+	}
+	bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSpinnerType(14),
+		progressbar.OptionClearOnFinish(), progressbar.OptionUseANSICodes(true))
+	return func(note string) { bar.Describe(render.Inert(note)) }, func() { _ = bar.Finish() }
+}
+
 const (
 	firstPoll = 10 * time.Millisecond
 	lastPoll  = 200 * time.Millisecond
@@ -26,16 +36,11 @@ const (
 // await polls until the work is done, and shows each note on a terminal.
 // Whenever no lasting worker serves the queues, the command runs its own.
 func (s *session) await(queues []jobs.Queue, poll func() (done bool, note string, err error)) error {
-	show := func(string) {}
-	if isTerminal(s.stderr) {
-		bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSpinnerType(14),
-			progressbar.OptionClearOnFinish(), progressbar.OptionUseANSICodes(true))
-		defer func() { _ = bar.Finish() }()
-		show = func(note string) { bar.Describe(render.Inert(note)) }
-	}
+	show, done := s.progress()
+	defer done()
 	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
-		done, note, err := poll()
-		if done || err != nil {
+		ended, note, err := poll()
+		if ended || err != nil {
 			return err
 		}
 		show(note)

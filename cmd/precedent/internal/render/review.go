@@ -25,7 +25,6 @@ func Review(p *Page, r pipeline.Review) {
 		p.Line("")
 	}
 	if len(r.Precedents) > 0 {
-		p.Line("%s", Bold.Of("Precedents"))
 		Precedents(p, r.Precedents)
 		p.Line("")
 	}
@@ -113,7 +112,7 @@ func showVerdict(p *Page, r pipeline.Review) {
 	}
 	if why := r.Stats.RecallError; why != nil {
 		p.Line("%s %s", Yellow.Of("Recall failed, so no precedents were used:"), why.Message)
-	} else if r.Stats.SemanticRecall == "no_matches" {
+	} else if r.Stats.SemanticRecall == pipeline.RecallNoMatches {
 		p.Line("No precedent resembles this change.")
 	}
 	if r.URL != "" {
