@@ -82,6 +82,9 @@ func (f field) set(value string) (problem string) {
 		if err != nil || !(n >= 0) || math.IsInf(n, 0) {
 			return "must be an amount such as 0.02: a decimal point, no sign and no currency"
 		}
+		if n == 0 && f.optional {
+			return "must be above zero, or left out"
+		}
 		*into = n
 	}
 	return ""
@@ -168,8 +171,8 @@ func (e Entry) agrees(embedding config.Embedding) *fault.Error {
 		return badCatalog("provider is %s, but embedding.provider is %s", e.Provider, embedding.Provider).WithHint(mend)
 	case e.Model != embedding.Model:
 		return badCatalog("model differs from embedding.model, which is %s", embedding.Model).WithHint(mend)
-	case embedding.Dim != 0 && e.Dimensions != embedding.Dim:
-		return badCatalog("dimensions is %d, but embedding.dim is %d", e.Dimensions, embedding.Dim).WithHint(mend)
+	case e.Dimensions != embedding.RemoteDim():
+		return badCatalog("dimensions is %d, but embedding.dim is %d", e.Dimensions, embedding.RemoteDim()).WithHint(mend)
 	}
 	return nil
 }

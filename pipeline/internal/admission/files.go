@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"precedent/internal/textfile"
 )
 
 // File is a manifest or an evidence file as it was at one moment.
@@ -62,5 +64,34 @@ func readCatalog(path string) ([]byte, string) {
 	if problem != "" {
 		return nil, problem
 	}
-	return bytes.Clone(file.data), ""
+	return asUTF8(file.data)
 }
+
+// readSealed refuses a link, whose target could change with nobody's review.
+func readSealed(path string, limit int64) (File, string) {
+	return readFile(path, limit, syscall.O_NOFOLLOW)
+}
+
+// asUTF8 undoes what an editor on Windows does to a file's encoding.
+func asUTF8(data []byte) ([]byte, string) {
+	r, err := textfile.NewReader(bytes.NewReader(data), maxEvidenceBytes)
+	if err == nil {
+		data, err = io.ReadAll(r)
+	}
+	if err != nil {
+		return nil, "is not text: " + err.Error()
+	}
+	return data, ""
+}
+
+// Digest hashes the file's bytes.
+func (f File) Digest() string { return digestBytes(f.data) }
+
+// Untouched reports whether the file was neither replaced nor written to since
+// earlier was read on this machine, even with the same bytes.
+func (f File) Untouched(earlier File) bool {
+	return os.SameFile(f.info, earlier.info) && f.info.ModTime().Equal(earlier.info.ModTime())
+}
+
+// Holds reports whether the file's bytes are data.
+func (f File) Holds(data []byte) bool { return bytes.Equal(f.data, data) }

@@ -1,0 +1,190 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"precedent/internal/fault"
+	"precedent/pipeline/internal/admission"
+	"precedent/pipeline/internal/eval"
+	"precedent/store"
+)
+
+// EvalRequest asks whether memory helps on a repo.
+type EvalRequest struct {
+	Repo string
+	// Out is the folder for the evidence and the report. The default is a new
+	// one beside config.toml.
+	Out string
+	// Progress, if set, is told what is being measured.
+	Progress func(note string)
+}
+
+// Evaluation is what Eval measured, and where it wrote that.
+type Evaluation struct {
+	Repo     string `json:"repo"`
+	Embedder string `json:"embedder"`
+	// Comments were replayed, of the Stored that the repo has.
+	Comments     int `json:"comments"`
+	Stored       int `json:"stored"`
+	PullRequests int `json:"pull_requests"`
+	// Labels says which comments count as making the same point.
+	Labels   string    `json:"labels"`
+	Measures []Measure `json:"measures"`
+	Gates    []Gate    `json:"gates"`
+	Passed   bool      `json:"passed"`
+	Evidence string    `json:"evidence"`
+	Report   string    `json:"report"`
+}
+
+// Measure is how often recall did well, beside plain vector search on the same trials.
+type Measure struct {
+	Name         string `json:"name"`
+	Title        string `json:"title"`
+	Trials       int    `json:"trials"`
+	Hits         int    `json:"hits"`
+	BaselineHits int    `json:"baseline_hits"`
+}
+
+const (
+	// evalFolder, beside config.toml, holds each evaluation under owner/name/time.
+	evalFolder   = "eval"
+	evidenceName = "evidence.json"
+	reportName   = "report.html"
+)
+
+// Eval replays a repo's history, and writes the evidence and a report. It needs
+// neither admission nor stored vectors, and changes nothing in the database but
+// the ledger. If a gate fails, the whole result comes with the error.
+func (p *Pipeline) Eval(ctx context.Context, req EvalRequest) (Evaluation, error) {
+	repo, err := p.store.Repo(ctx, req.Repo)
+	if fault.Is(err, fault.NotFound) {
+		err = fault.From(err).WithHint("import its history with `precedent backfill --repo %s`, which needs no admission", req.Repo)
+	}
+	if err != nil {
+		return Evaluation{}, err
+	}
+	var entry admission.Entry
+	if !p.cfg.Embedding.Local() {
+		if !p.cfg.Embedding.Enabled {
+			return Evaluation{}, fault.New(fault.EmbeddingOff, "memory is off, and an evaluation would send a sample of scrubbed code to the provider").
+				WithHint(`under [embedding] in config.toml, set enabled = true to allow that, or provider = "local" to send nothing`)
+		}
+		if entry, err = p.catalogEntry(); err != nil {
+			return Evaluation{}, err
+		}
+	}
+	// Before anything is paid for.
+	dir, err := p.prepareEvalFolder(req.Out, repo)
+	if err != nil {
+		return Evaluation{}, err
+	}
+	if req.Out == "" {
+		defer func() { _ = os.Remove(dir) }() // only if it stayed empty
+	}
+	var result eval.Result
+	// The lease ends the evaluation, and its copy of the history, if the repo is purged.
+	err = p.store.Hold(ctx, repo, "eval", func(ctx context.Context, fence store.Fence) error {
+		if result, err = p.measure(ctx, repo, req.Progress); err != nil {
+			return err
+		}
+		_, err := p.store.Renew(ctx, fence)
+		return err
+	})
+	if fault.Is(err, fault.LeaseHeld) {
+		err = fault.New(fault.LeaseHeld, "%s is being evaluated already", repo.Name).Transient().
+			WithHint("wait for that to end; if it was killed, try again in half a minute")
+	}
+	if err != nil {
+		return Evaluation{}, err
+	}
+	result.Evidence.CreatedAt, result.Evidence.Settings = time.Now().UTC().Truncate(time.Second), p.effective(entry)
+	return p.writeEvaluation(dir, result)
+}
+
+func (p *Pipeline) measure(ctx context.Context, repo store.Repo, progress func(string)) (eval.Result, error) {
+	in := eval.Input{Repo: repo.Name, Plan: eval.NewPlan(!p.cfg.Embedding.Local()), Privacy: p.cfg.Privacy, Progress: progress}
+	if progress == nil {
+		in.Progress = func(string) {}
+	}
+	embedder, err := p.trialEmbedder(repo)
+	if err != nil {
+		return eval.Result{}, err
+	}
+	if in.Comments, in.Stored, err = p.store.NewestOccurrences(ctx, repo, in.Plan.MaxComments); err != nil {
+		return eval.Result{}, err
+	}
+	memory, err := p.scratchMemory(ctx, embedder)
+	if err != nil {
+		return eval.Result{}, err
+	}
+	defer memory.p.store.Close()
+	return eval.Run(ctx, memory, in)
+}
+
+// prepareEvalFolder never returns the folder of the evidence that a manifest
+// relies on: writing there would withdraw the admission.
+func (p *Pipeline) prepareEvalFolder(out string, repo store.Repo) (string, error) {
+	if out == "" {
+		return newFolder(filepath.Join(p.cfg.Path(evalFolder), repo.Name, time.Now().UTC().Format("20060102-150405")))
+	}
+	inUse := p.cfg.Path(p.cfg.Indexing.Evidence)
+	if _, err := os.Lstat(inUse); err == nil && p.cfg.Indexing.Manifest != "" && samePlace(filepath.Join(out, evidenceName), inUse) {
+		return "", fault.New(fault.Usage, "%s holds the evidence that indexing.evidence names, and replacing it would withdraw admission", out).
+			WithHint("give --out another folder, or leave it out")
+	}
+	if err := os.MkdirAll(out, 0o755); err != nil {
+		return "", errCannotWrite(err)
+	}
+	trial, err := os.CreateTemp(out, ".precedent-*")
+	if err == nil {
+		err = errors.Join(trial.Close(), os.Remove(trial.Name()))
+	}
+	if err != nil {
+		return "", errCannotWrite(err)
+	}
+	return filepath.Abs(out)
+}
+
+func newFolder(name string) (string, error) {
+	err := os.MkdirAll(filepath.Dir(name), 0o755)
+	for path, n := name, 2; err == nil; path, n = fmt.Sprintf("%s-%d", name, n), n+1 {
+		if err = os.Mkdir(path, 0o755); err == nil {
+			return filepath.Abs(path)
+		} else if errors.Is(err, fs.ErrExist) {
+			err = nil
+		}
+	}
+	return "", errCannotWrite(err)
+}
+
+func (p *Pipeline) writeEvaluation(dir string, result eval.Result) (Evaluation, error) {
+	e, gates := result.Evidence, result.Evidence.Gates()
+	evaluation := Evaluation{
+		Repo: e.Repo, Embedder: "the local embedder", Comments: e.Corpus.Comments, Stored: e.Corpus.Stored, PullRequests: e.Corpus.PullRequests,
+		Labels: e.Labels.Method, Gates: publicGates(gates), Passed: e.Passed,
+		Evidence: filepath.Join(dir, evidenceName), Report: filepath.Join(dir, reportName),
+	}
+	if !p.cfg.Embedding.Local() {
+		evaluation.Embedder = p.cfg.Embedding.Model
+	}
+	for _, m := range eval.Measures(e) {
+		evaluation.Measures = append(evaluation.Measures, Measure{m.Name, m.Title, m.Ours.Trials, m.Ours.Hits, m.Baseline.Hits})
+	}
+	var report bytes.Buffer
+	evidence, err := admission.Encode(e)
+	if err := errors.Join(err, eval.WriteReport(&report, result, evaluation.Embedder)); err != nil {
+		return Evaluation{}, err
+	}
+	// The report quotes the repo's code, and the evidence does not.
+	if err := errors.Join(os.WriteFile(evaluation.Report, report.Bytes(), 0o600), os.WriteFile(evaluation.Evidence, evidence, 0o644)); err != nil {
+		return Evaluation{}, errCannotWrite(err)
+	}
+	return evaluation, admission.Judge(gates)
+}

@@ -1,0 +1,186 @@
+package eval
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+
+	"precedent/internal/finding"
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/admission"
+)
+
+// Measure is one rate, beside the baseline's on the same trials.
+type Measure struct {
+	Name, Title    string
+	Ours, Baseline admission.Rate
+}
+
+// Measures lists what people are shown.
+func Measures(e admission.Evidence) []Measure {
+	ours, base := e.Experiment.Scores, e.Control
+	return []Measure{
+		{"same_point_ranked", "Same point: in the top five", ours.SamePointRanked, base.SamePointRanked},
+		{"same_point", "Same point: shown", ours.SamePoint, base.SamePoint},
+		{"verbatim", "Copy found: verbatim", ours.Verbatim, base.Verbatim},
+		{"reformatted", "Copy found: reformatted", ours.Reformatted, base.Reformatted},
+		{"renamed", "Copy found: renamed", ours.Renamed, base.Renamed},
+		{"edited", "Copy found: edited", ours.Edited, base.Edited},
+		{"unrelated", "Unrelated code left alone", ours.Unrelated, base.Unrelated},
+	}
+}
+
+//go:embed report.html
+var reportHTML string
+
+// page is what the template sees.
+type page struct {
+	Result
+	Embedder  string
+	Measures  []Measure
+	Gates     []admission.Gate
+	Periods   []period
+	Recalled  []example
+	Missed    []example
+	MinTrials int
+}
+
+// WriteReport writes one page that loads nothing and runs nothing.
+func WriteReport(w io.Writer, r Result, embedder string) error {
+	t, err := template.New("report").Funcs(template.FuncMap{
+		"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"line":    func(base, step float64, n any) string { return fmt.Sprintf("%.1f", base+step*asFloat(n)) },
+		"tail":    tail,
+		"clip":    clip,
+		"date":    date,
+		"linked":  func(url string) bool { return strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://") },
+	}).Parse(reportHTML)
+	if err != nil {
+		return err
+	}
+	p := page{Result: r, Embedder: embedder, Measures: Measures(r.Evidence), Gates: r.Evidence.Gates(), Periods: periods(r), MinTrials: admission.MinTrials}
+	p.Recalled, p.Missed = examples(r)
+	return t.Execute(w, p)
+}
+
+func asFloat(n any) float64 {
+	if whole, ok := n.(int); ok {
+		return float64(whole)
+	}
+	share, _ := n.(float64)
+	return share
+}
+
+// period is one column of the chart over time: an equal part of the history.
+type period struct {
+	Label                  string
+	Repeats, Ranked, Shown int
+	// The heights of the three, from 0 to 1.
+	RepeatsTop, RankedTop, ShownTop float64
+}
+
+const periodCount = 8
+
+func periods(r Result) []period {
+	if len(r.Replays) == 0 {
+		return nil
+	}
+	columns, tallest := make([]period, periodCount), 1
+	for _, replay := range r.Replays {
+		column := &columns[replay.At*periodCount/len(r.Comments)]
+		column.Repeats++
+		if replay.Shown {
+			column.Shown++
+		}
+		if replay.Shown || replay.Ranked {
+			column.Ranked++
+		}
+		tallest = max(tallest, column.Repeats)
+	}
+	for i := range columns {
+		column, first := &columns[i], (i*len(r.Comments)+periodCount-1)/periodCount
+		column.Label = fmt.Sprintf("no. %d", first+1)
+		if at := r.Comments[first].CreatedAt; !at.IsZero() {
+			column.Label = at.Format("Jan 2006")
+		}
+		scale := float64(tallest)
+		column.RepeatsTop, column.RankedTop, column.ShownTop = float64(column.Repeats)/scale, float64(column.Ranked)/scale, float64(column.Shown)/scale
+	}
+	return columns
+}
+
+type example struct {
+	Replay
+	Later finding.Occurrence
+}
+
+// examples picks the repeats whose prose is most alike, as the likeliest to be
+// true ones, each from other pull requests. Misses are shown too.
+func examples(r Result) (recalled, missed []example) {
+	const mostRecalled, mostMissed = 3, 1
+	all := make([]example, len(r.Replays))
+	for i, replay := range r.Replays {
+		all[i] = example{replay, r.Comments[replay.At]}
+	}
+	slices.SortStableFunc(all, func(a, b example) int { return cmp.Compare(b.likeness(), a.likeness()) })
+	for _, e := range all {
+		repeat := func(other example) bool {
+			return other.Earlier.SourceID == e.Earlier.SourceID || other.Later.PR == e.Later.PR && e.Later.PR != 0
+		}
+		switch {
+		case e.Shown && len(recalled) < mostRecalled && !slices.ContainsFunc(recalled, repeat):
+			recalled = append(recalled, e)
+		case !e.Shown && !e.Ranked && len(missed) < mostMissed:
+			missed = append(missed, e)
+		}
+	}
+	return recalled, missed
+}
+
+// likeness is the share of stems that the two comments have in common, damped
+// so that a few words do not beat a whole sentence.
+func (e example) likeness() float64 {
+	earlier, later, shared := proseStems(e.Earlier), proseStems(e.Later), 0
+	for _, stem := range later {
+		if slices.Contains(earlier, stem) {
+			shared++
+		}
+	}
+	return float64(shared) / float64(len(earlier)+len(later)+4)
+}
+
+// tail keeps the end of some code, where the commented line is, and moves it to the left.
+func tail(code any) string {
+	const most, widest = 7, 160
+	lines := strings.Split(strings.Trim(strings.ReplaceAll(fmt.Sprint(code), "\t", "    "), "\r\n"), "\n")
+	lines = lines[max(len(lines)-most, 0):]
+	indent := widest
+	for _, line := range lines {
+		if text := strings.TrimLeft(line, " "); text != "" {
+			indent = min(indent, len(line)-len(text))
+		}
+	}
+	for i, line := range lines {
+		lines[i] = fmt.Sprintf("%.*s", widest, line[min(indent, len(line)):])
+	}
+	return strings.Join(lines, "\n")
+}
+
+func clip(text scrub.Text) string {
+	const most = 360
+	if text = text.TrimSpace(); text.Len() > most {
+		return text.Truncate(most).String() + "…"
+	}
+	return text.String()
+}
+
+func date(c finding.Occurrence) string {
+	if c.CreatedAt.IsZero() {
+		return ""
+	}
+	return c.CreatedAt.Format("2 Jan 2006")
+}
