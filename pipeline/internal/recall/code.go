@@ -73,7 +73,7 @@ func classOf(t lexical.Token, imported bool) class {
 	switch commonness := lexical.Commonness(t.Text); {
 	case commonness == lexical.Keyword:
 		return keyword
-	case commonness == lexical.Everyday, imported && isStockModule(t.Text):
+	case commonness == lexical.Everyday, strings.TrimLeft(t.Text, "_") == "", imported && isStockModule(t.Text):
 		return everyday
 	}
 	return distinctive
