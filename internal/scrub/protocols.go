@@ -78,7 +78,7 @@ func (s *scan) authorization() {
 // commands removes passwords that only their place in a command gives away.
 func (s *scan) commands() {
 	after := func(from int, programs ...string) bool {
-		before := s.lower[max(from-maxScan, 0):from]
+		before := s.lower[max(from-maxScan, 0) : from+1]
 		for _, program := range programs {
 			if strings.Contains(before, program) {
 				return true
@@ -147,7 +147,7 @@ func (s *scan) manifests() {
 func (s *scan) secretData(start int, document string) {
 	depth := -1 // the indentation of data:, while inside it
 	for line := range strings.Lines(document) {
-		indent := skip(line, 0, func(c byte) bool { return oneOf(c, " +-") })
+		indent := skip(line, 0, func(c byte) bool { return oneOf(c, " +->") })
 		key, value, _ := strings.Cut(strings.TrimRight(line[indent:], " \r\n"), ": ")
 		switch bare := strings.Trim(value, `"'`); {
 		case key == "data:" || key == "stringData:":

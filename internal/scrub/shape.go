@@ -154,11 +154,11 @@ func chosen(s string) bool {
 	if strings.ContainsAny(s, "([{<") && strings.ContainsAny(s, ")]}>") || strings.Contains(s, "::") || strings.Contains(s, "->") {
 		return false
 	}
-	if strings.ContainsAny(s[1:], "!@#$%^&*") && !strings.Contains(s, ".") {
+	if strings.ContainsAny(strings.Trim(s[1:], "*"), "!@#$%^&*") && !strings.Contains(s, ".") {
 		return true
 	}
 	if strings.ContainsAny(s, "._-/=,") {
-		return len(s) >= 12 && random(s)
+		return len(s) >= 12 && random(s) && (has(s, isDigit) || has(s, isUpper) && has(s, isLower) && noise(s) >= 0.6)
 	}
 	return len(s) >= 10 && random(s) || has(s, isDigit) && !isTechnical(s)
 }

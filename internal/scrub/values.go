@@ -126,7 +126,7 @@ func (s *scan) inTernary(name span) bool {
 
 // tightLink tells name=value in a setting from a keyword argument.
 func (s *scan) tightLink(name span) link {
-	before := s.text[skipBack(s.text, name.from, func(c byte) bool { return isBlank(c) }):name.from]
+	before := s.text[skipBack(s.text, name.from, isBlank):name.from]
 	previous := at(s.text, name.from-len(before)-1)
 	if previous == '(' || previous == ',' || strings.HasSuffix(s.text[:name.from], "self.") || strings.HasSuffix(s.text[:name.from], "this.") {
 		return assignment
@@ -177,62 +177,6 @@ func (s *scan) quoted(name span, i int, g grade, how link) int {
 	}
 	s.remove(value.from, value.to)
 	return value.to
-}
-
-func secretLiteral(value, name string, g grade, how link) bool {
-	value = strings.TrimSuffix(value, `\n`)
-	if stands(value) || isLocation(value) || strings.Contains(value, "-----") || strings.Contains(value, Placeholder) {
-		return false
-	}
-	// What lies between two strings: "password=" + p + "&".
-	if oneOf(value[0], " \t,);") || oneOf(value[0], "+.") && oneOf(value[len(value)-1], "+.( ") {
-		return false
-	}
-	if g < spoken || how == mention {
-		return unworded(value, g) || how != mention && g == issued && isMadeUp(value, name)
-	}
-	if strings.Contains(value, " ") { // a label or a message, unless it is a phrase to say
-		return !namesSecret(value) && (strings.Contains(name, "phrase") || !has(value, isUpper) && all(value, func(c byte) bool { return isAlnum(c) || c == ' ' }) || chosen(strings.ReplaceAll(value, " ", "")) && has(value, isDigit) && strings.Count(value, " ") < 3)
-	}
-	return has(value, isAlnum) && len(value) >= 3 && !isFieldName(value, name)
-}
-
-// unworded reports a value that is secret by its look, given a name of grade g.
-func unworded(value string, g grade) bool {
-	switch g {
-	case hinted:
-		return len(value) >= 16 && random(value) && all(value, func(c byte) bool { return tokenByte[c] || oneOf(c, "%!#$&*^@") }) && !isLocation(value)
-	case issued:
-		return len(value) >= 8 && chosen(value) || len(value) >= 32 && !strings.Contains(value, " ") && random(value)
-	}
-	return chosen(value)
-}
-
-// isMadeUp reports words used as a signing secret or an API key. Beside a
-// token they are more often a lexer's, and in capitals a variable's name.
-func isMadeUp(value, name string) bool {
-	if len(value) < 8 || strings.ContainsAny(value, " ./:") || !has(value, isLower) || isFieldName(value, name) {
-		return false
-	}
-	name = strings.NewReplacer("_", "", "-", "").Replace(name)
-	return strings.HasSuffix(name, "secretkey") || strings.HasSuffix(name, "apikey") && has(value, isDigit) ||
-		strings.HasSuffix(name, "secret") && (all(value, isAlnum) || strings.Contains(name, "jwt") || strings.Contains(name, "client"))
-}
-
-func namesSecret(value string) bool {
-	lower := strings.ToLower(value)
-	return strings.Contains(lower, "pass") || strings.Contains(lower, "secret") || strings.Contains(lower, "pwd")
-}
-
-// isFieldName reports a constant that spells its own name, or a variable's:
-// KeyPassword = "key.password", password = "DB_PASSWORD".
-func isFieldName(value, name string) bool {
-	letters := strings.Join(words(value), "")
-	if has(value, isDigit) || letters == "" || !all(value, func(c byte) bool { return isName(c) || c == '.' }) {
-		return false
-	}
-	return strings.Contains(strings.Join(words(name), ""), letters) && len(letters) > 6 ||
-		namesSecret(value) && (!has(value, isLower) || strings.Contains(value, ".")) || strings.HasSuffix(value, "-password")
 }
 
 // typeWords follow "password:" in declarations and schemas.
@@ -286,7 +230,7 @@ func (s *scan) bareValue(name span, i int, how link) span {
 	for limit := min(i+maxScan, len(s.text)); end < limit; end++ {
 		c, next := s.text[end], at(s.text, end+1)
 		nextPair := oneOf(c, ";&,") && at(s.text, skip(s.text, end+1, isWord)) == '='
-		if c <= ' ' || oneOf(c, enders) || c == '\\' && (oneOf(next, `nrt"'\`) || next <= ' ') || c == '<' && next == '/' || nextPair {
+		if c <= ' ' || oneOf(c, enders) || c == '\\' && (oneOf(next, `nrtu"'\`) || next <= ' ') || c == '<' && next == '/' || nextPair {
 			break
 		}
 	}
@@ -298,18 +242,6 @@ func (s *scan) bareValue(name span, i int, how link) span {
 		closers += ".:?"
 	}
 	return span{i, i + len(strings.TrimRight(s.text[i:end], closers))}
-}
-
-// isExpression reports code that fetches a value: a call, an index or a field.
-func isExpression(text string) bool {
-	text = strings.TrimLeft(text, "&*!$@")
-	head := text[:skipAll(text, 0, func(c byte) bool { return isWord(c) || oneOf(c, ".?") })]
-	if !isIdentifier(strings.ReplaceAll(head, "?", "")) || len(head) >= 12 && random(head) {
-		return false
-	}
-	rest := text[len(head):]
-	return oneOf(at(rest, 0), "([{<") || strings.HasPrefix(rest, "::") || strings.HasPrefix(rest, "->") ||
-		strings.Contains(strings.TrimRight(head, "."), ".") && !isDigit(head[len(head)-1]) && strings.Trim(rest, ",;)]}!") == ""
 }
 
 // element reads <password>x</password> from after the opening tag.

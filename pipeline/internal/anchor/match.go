@@ -125,7 +125,7 @@ func readings(quoted string) [][]string {
 	})
 	var literal, elided [][]string
 	for _, text := range texts {
-		if whole := squeeze(text); whole != "" {
+		if whole := squeeze(text); strings.Trim(whole, ".…") != "" {
 			literal = append(literal, []string{whole})
 		}
 		if !elision().MatchString(text) {

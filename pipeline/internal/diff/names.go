@@ -29,7 +29,10 @@ func unquote(name string) string {
 // sideName reads the name on a "---" or "+++" line. An absent file is
 // /dev/null, or for diff -N one dated at the epoch.
 func sideName(field string) string {
-	name, date, _ := strings.Cut(field, "\t")
+	name, date, closed := strings.Cut(field, "\t")
+	if !closed { // a tab follows any name that has spaces of its own
+		name = strings.TrimRight(name, " ")
+	}
 	if name == "/dev/null" || strings.HasPrefix(date, "1970-01-01 ") || strings.HasPrefix(date, "1969-12-31 ") {
 		return ""
 	}
@@ -40,8 +43,15 @@ func sideName(field string) string {
 const maxSplits = 256
 
 // splitNames parts the two names of a "diff --git" line. Git does not quote
-// spaces, so the right split is the one that gives the same file twice.
-func splitNames(names string) (from, to string) {
+// spaces, so unless one name is known from elsewhere, the right split is the
+// one that gives the same file twice.
+func splitNames(names, knownFrom, knownTo string) (from, to string) {
+	if rest, ok := strings.CutPrefix(names, knownFrom+" "); ok && knownFrom != "" {
+		return knownFrom, unquote(rest)
+	}
+	if rest, ok := strings.CutSuffix(names, " "+knownTo); ok && knownTo != "" {
+		return unquote(rest), knownTo
+	}
 	if first, err := strconv.QuotedPrefix(names); err == nil && names[0] == '"' {
 		return unquote(first), unquote(strings.TrimPrefix(names[len(first):], " "))
 	}

@@ -84,9 +84,10 @@ type parser struct {
 	rest   string
 	done   bool
 
-	graph  bool // git log --graph draws to the left of every line
-	indent int  // the width of that drawing beside the current file
-	mail   bool // inside a mail's message, which is not indented and may quote a diff
+	graph  bool   // git log --graph draws to the left of every line
+	indent int    // the width of that drawing beside the current file
+	drawn  string // what it is beside the current line
+	mail   bool   // inside a mail's message, which is not indented and may quote a diff
 
 	files []File
 }
@@ -95,7 +96,9 @@ func (p *parser) advance() {
 	p.done = p.rest == ""
 	p.line, p.rest, _ = strings.Cut(p.rest, "\n")
 	// A diff of a CRLF file has two returns after a trip through Windows.
-	p.line = strings.TrimRight(p.line[min(p.indent, len(p.line)):], "\r")
+	p.line = strings.TrimRight(p.line, "\r")
+	p.drawn = p.line[:min(p.indent, len(p.line))]
+	p.line = p.line[len(p.drawn):]
 	p.number++
 }
 
@@ -111,10 +114,10 @@ func (p *parser) cutShort() error {
 
 // entry reads one file's change, or passes one line that is no part of any.
 func (p *parser) entry() error {
-	if p.graph && !p.at("diff --") {
-		bare := strings.TrimLeft(p.line, `|/\ `)
+	if p.graph {
+		bare := strings.TrimLeft(p.drawn+p.line, `|/\ `)
 		if p.indent = 0; strings.HasPrefix(bare, "diff --") {
-			p.indent, p.line = len(p.line)-len(bare), bare
+			p.indent, p.line = len(p.drawn)+len(p.line)-len(bare), bare
 		}
 	}
 	switch {
@@ -145,6 +148,10 @@ func (p *parser) add(file File) {
 // gitFile reads from a "diff --git" line to the end of that file's hunks.
 func (p *parser) gitFile() error {
 	form, names, _ := strings.Cut(strings.TrimPrefix(p.line, "diff "), " ")
+	// Spaces that a paste left at the end; a name that has them has them twice.
+	if trimmed := strings.TrimRight(names, " "); !strings.Contains(trimmed, "  ") {
+		names = trimmed
+	}
 	file, promised := p.extendedHeader()
 	var from, to string
 	switch {
@@ -166,7 +173,7 @@ func (p *parser) gitFile() error {
 	case from != "" && to != "":
 		file.Path = sharedPath(from, to)
 	default:
-		file.Path = sharedPath(splitNames(names))
+		file.Path = sharedPath(splitNames(names, from, to))
 	}
 	if file.Path == "" {
 		return p.invalid("the file before this line has no name", hintCut)
@@ -227,10 +234,10 @@ func (p *parser) body(file *File) (from, to string, err error) {
 		return "", "", p.cutShort()
 	}
 	to = sideName(p.line[len("+++ "):])
-	file.Deleted = file.Deleted || to == ""
-	if p.advance(); !p.at("@@") && !file.Deleted {
+	if p.advance(); !p.at("@@") && !file.Deleted { // a merge shows no lines of a deleted file
 		return "", "", p.cutShort()
 	}
+	file.Deleted = file.Deleted || to == ""
 	for p.at("@@") {
 		hunk, err := p.hunk()
 		if err != nil {
@@ -249,12 +256,19 @@ func (p *parser) body(file *File) (from, to string, err error) {
 // endOfHunk refuses changed lines beyond a hunk's count, which would
 // otherwise go unreviewed, and passes blank lines.
 func (p *parser) endOfHunk() error {
-	// Two dashes start the next file, a mail's signature or a MIME boundary.
-	if p.at("+") || p.at("-") && !p.at("--") || p.line == "~" {
-		return p.invalid("the hunk has more lines than its header says", hintFormat)
-	}
-	for p.line == "" && !p.done && p.indent == 0 {
+	for strings.TrimSpace(p.line) == "" && !p.done && p.indent == 0 {
 		p.advance()
+	}
+	nextFile := p.at("--- ") && strings.HasPrefix(p.rest, "+++ ")
+	endOfMail := strings.TrimSpace(p.line) == "--" || p.at("------")
+	switch {
+	case nextFile, endOfMail:
+	case p.indent > 0: // a graph draws the next commit at another width
+	case p.at(" ") && strings.Contains(p.line, " | "): // the next commit's --stat
+	case p.at("+"), p.at("-"), p.at(" "), p.line == "~":
+		return p.invalid("the hunk has more lines than its header says", hintFormat)
+	case p.rest == "" && p.line != "" && strings.HasPrefix("diff --git ", p.line):
+		return p.cutShort()
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ package gitrepo
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -133,7 +134,7 @@ func (r *Repo) resolve(ctx context.Context, rev string) (id string, err error) {
 // Show returns a regular file as it is at rev, and false if it is not there.
 // An empty rev, the Base of a first commit, has no files.
 func (r *Repo) Show(ctx context.Context, rev, path string) ([]byte, bool, error) {
-	if rev == "" {
+	if rev == "" || !filepath.IsLocal(path) {
 		return nil, false, nil
 	}
 	commit, err := r.resolve(ctx, rev)
