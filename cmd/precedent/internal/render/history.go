@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"precedent/internal/fault"
 	"precedent/pipeline"
@@ -92,4 +93,37 @@ func BackfillEstimate(p *Page, e pipeline.BackfillEstimate) {
 	p.Line("Would read %s and embed %s: about %s, %s.", Count(e.Threads, "thread"), Count(e.Findings, "finding"), Count(e.Tokens, "token"), cost)
 	skipped(p, e.Skipped, e.Problems)
 	p.Line("Nothing was embedded or stored.")
+}
+
+// Purge shows what a purge took or would take, or with detached what it queued.
+func Purge(p *Page, r pipeline.PurgeResult, detached bool) {
+	if detached {
+		queued(p, "purge", r.Tasks)
+		return
+	}
+	where, verb := Count(len(r.Repos), "repo"), "purged"
+	if len(r.Repos) == 1 {
+		where = r.Repos[0]
+	}
+	if r.DryRun {
+		verb = "would purge"
+	}
+	parts := []string{Count(r.Threads, "thread"), Count(r.Findings, "finding"), Count(r.Vectors, "vector")}
+	for _, more := range []struct {
+		n         int64
+		one, many string
+	}{
+		{r.Replies, "reply", "replies"}, {r.Reviews, "review", "reviews"}, {r.CodeFiles, "indexed file", "indexed files"},
+		{r.Staged, "staged record", "staged records"}, {r.Deliveries, "webhook delivery", "webhook deliveries"}, {r.Jobs, "queued job", "queued jobs"},
+	} {
+		if more.n == 1 {
+			parts = append(parts, "1 "+more.one)
+		} else if more.n > 1 {
+			parts = append(parts, fmt.Sprint(more.n, " ", more.many))
+		}
+	}
+	p.Line("%s: %s %s", Bold.Of(where), verb, strings.Join(parts, ", "))
+	if !r.DryRun {
+		p.Line("  %s", Dim.Of(r.Undo))
+	}
 }
