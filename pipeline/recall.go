@@ -16,8 +16,6 @@ import (
 	"precedent/store"
 )
 
-type recaller struct{}
-
 // What came of a recall.
 const (
 	RecallOff         = "off"
