@@ -110,7 +110,8 @@ func (p *Pipeline) repoStatus(ctx context.Context, repo store.Repo) (status Repo
 func lastTaskError(tasks []store.Task) *fault.Error {
 	var last store.Task
 	for _, task := range tasks {
-		if task.Error != nil && task.UpdatedAt.After(last.UpdatedAt) {
+		overtaken := slices.ContainsFunc(tasks, func(t store.Task) bool { return t.Kind == task.Kind && t.ID > task.ID && t.Status == store.Done })
+		if task.Error != nil && !overtaken && task.UpdatedAt.After(last.UpdatedAt) {
 			last = task
 		}
 	}
