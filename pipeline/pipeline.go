@@ -43,6 +43,7 @@ type Pipeline struct {
 	providers  providers
 	forges     forges
 	admissions admissions
+	catalog    lastCatalog
 }
 
 // New returns a pipeline. With no store, and so no enqueue, it can only Review.

@@ -10,9 +10,17 @@ import (
 	"precedent/internal/scrub"
 )
 
+const selectCodeIndexed = `SELECT EXISTS (SELECT FROM code_indexes WHERE repo_id = $1)`
+
 // CodeIndexed reports whether the repo has a code index to search.
 func (s *Store) CodeIndexed(ctx context.Context, repo Repo) (indexed bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM code_indexes WHERE repo_id = $1)`, repo.ID).Scan(&indexed)
+	err = s.pool.QueryRow(ctx, selectCodeIndexed, repo.ID).Scan(&indexed)
+	return indexed, err
+}
+
+// CodeIndexed reports whether the repo has a code index to search.
+func (t *Tx) CodeIndexed(ctx context.Context) (indexed bool, err error) {
+	err = t.tx.QueryRow(ctx, selectCodeIndexed, t.Repo.ID).Scan(&indexed)
 	return indexed, err
 }
 

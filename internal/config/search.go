@@ -1,8 +1,19 @@
 package config
 
-// Search tunes code search.
-type Search struct{}
+// Search tunes the code index.
+type Search struct {
+	// Vectors has code embedded as it is indexed, when [embedding] is enabled.
+	Vectors bool `toml:"vectors"`
+	// MaxFileBytes is the size past which a file is skipped.
+	MaxFileBytes int `toml:"max_file_bytes"`
+}
 
-func defaultSearch() Search { return Search{} }
+func defaultSearch() Search { return Search{Vectors: true, MaxFileBytes: 1 << 20} }
 
-func (Search) validate() error { return nil }
+func (s Search) validate() error {
+	const least, most = 1 << 10, 16 << 20
+	if s.MaxFileBytes < least || s.MaxFileBytes > most {
+		return invalid("search.max_file_bytes", "is %d, and must be from %d to %d", s.MaxFileBytes, least, most)
+	}
+	return nil
+}

@@ -69,6 +69,8 @@ type Definition struct {
 	Kind          Kind
 	Line, EndLine int
 	Signature     string
+	// Calls counts the different names that are called in it.
+	Calls int
 }
 
 // Qualified is the name behind its owner.
@@ -113,7 +115,26 @@ func Extract(path, source string) File {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(b.EndLine, a.EndLine))
 	})
 	slices.SortStableFunc(file.References, func(a, b Reference) int { return cmp.Compare(a.Line, b.Line) })
+	for i, d := range file.Definitions {
+		file.Definitions[i].Calls = countCalls(file.References, d)
+	}
 	return file
+}
+
+func countCalls(references []Reference, d Definition) int {
+	// One line of a minified file can hold thousands of definitions, and every reference.
+	const maxRead = 2000
+	from, _ := slices.BinarySearchFunc(references, d.Line, func(r Reference, line int) int { return cmp.Compare(r.Line, line) })
+	called := map[string]bool{}
+	for _, r := range references[from:min(len(references), from+maxRead)] {
+		if r.Line > d.EndLine {
+			break
+		}
+		if r.Call {
+			called[r.Name] = true
+		}
+	}
+	return len(called)
 }
 
 const maxSignature = 200

@@ -1,0 +1,187 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"precedent/pipeline/internal/codeindex"
+	"precedent/pipeline/internal/symbols"
+)
+
+// site is a definition's place in the index.
+type site struct{ file, index int }
+
+// definition is a loaded definition.
+type definition struct {
+	site
+	symbols.Definition
+}
+
+// symbolHit is a definition and how its name answers the query.
+type symbolHit struct {
+	definition
+	covered, parts int
+	// exact says that the whole query is the name, and named that one of its words is.
+	exact, named bool
+	degree
+}
+
+const (
+	symbolHits = 25
+	// Ties are broken by what only an outline tells, so more than that are loaded.
+	symbolsLoaded = 40
+	exactScore    = 2
+)
+
+func (h *symbolHit) tightness() float64 {
+	return float64(h.covered) / float64(max(h.parts, h.covered, 1))
+}
+
+func (h *symbolHit) score() float64 {
+	if h.exact {
+		return float64(h.covered) + 1 + exactScore
+	}
+	return float64(h.covered) + h.tightness()
+}
+
+func (q *query) symbolLookups() (terms []codeindex.Term) {
+	for _, stem := range q.symbolTerms() {
+		terms = append(terms, codeindex.PartTerm(stem))
+	}
+	for _, spelling := range q.spellings() {
+		terms = append(terms, codeindex.NameTerm(spelling), codeindex.MemberTerm(spelling))
+	}
+	for _, n := range q.names {
+		terms = append(terms, codeindex.NameTerm(n.name), codeindex.MemberTerm(n.String()))
+	}
+	return terms
+}
+
+// matchSymbols finds every definition that shares a term with the query, from postings alone.
+func (s *searcher) matchSymbols() []symbolHit {
+	stems := s.symbolTerms()
+	if len(stems) == 0 {
+		return nil
+	}
+	var matches []symbolHit
+	at := map[site]int{}
+	each := func(term codeindex.Term, kind symbols.Kind, fn func(*symbolHit)) (found bool) {
+		for _, p := range s.index.Postings(term) {
+			index, is, parts := p.Name()
+			if !is.Is(kind) {
+				continue
+			}
+			key := site{p.File(), index}
+			i, ok := at[key]
+			if !ok {
+				i, at[key] = len(matches), len(matches)
+				matches = append(matches, symbolHit{definition: definition{key, symbols.Definition{Kind: is}}, parts: parts})
+			}
+			fn(&matches[i])
+			found = true
+		}
+		return found
+	}
+	for _, stem := range stems {
+		each(codeindex.PartTerm(stem), s.kind, func(h *symbolHit) { h.covered++ })
+	}
+	exact := func(h *symbolHit) { h.exact, h.covered = true, len(stems) }
+	spellings := s.spellings()
+	for i, spelling := range spellings {
+		// In "type checker" the first word may be part of the name, and no kind.
+		kind := symbols.Kind(0)
+		if i == len(spellings)-1 {
+			kind = s.kind
+		}
+		if each(codeindex.NameTerm(spelling), kind, exact) || each(codeindex.MemberTerm(spelling), kind, exact) {
+			break
+		}
+	}
+	named := func(h *symbolHit) { h.named, h.covered = true, max(h.covered, h.parts) }
+	for _, n := range s.names {
+		if n.owner == "" || !each(codeindex.MemberTerm(n.String()), s.kind, named) {
+			each(codeindex.NameTerm(n.name), s.kind, named)
+		}
+	}
+	return matches
+}
+
+// retrieveSymbols ranks definitions by how much of the query their names cover.
+func (s *searcher) retrieveSymbols(ctx context.Context) ([]hit, error) {
+	matches, terms := s.matchSymbols(), len(s.symbolTerms())
+	hits := make([]hit, len(matches))
+	for i := range matches {
+		h := &matches[i]
+		// Until the outline is loaded, the chunk only keeps the order steady.
+		hits[i] = hit{place: place{h.file, h.index}, symbol: h, strength: s.symbolStrength(h, terms)}
+		hits[i].score = hits[i].strength
+	}
+	hits = best(hits, symbolsLoaded)
+	files := make([]int, len(hits))
+	for i, h := range hits {
+		files[i] = h.file
+	}
+	if err := s.index.LoadOutlines(ctx, files, false); err != nil {
+		return nil, err
+	}
+	var lookups []codeindex.Term
+	for i := range hits {
+		h, outline := &hits[i], s.index.Outline(hits[i].file)
+		h.symbol.Definition = outline.Definitions[h.symbol.index]
+		h.chunk, h.score = outline.ChunkAt(h.symbol.Line), h.symbol.score()
+		if h.symbol.exact && len(s.names) > 0 && !slices.Contains(s.words, h.symbol.Name) {
+			h.strength *= otherCase
+		}
+		lookups = append(lookups, degreeLookups(h.symbol.Name)...)
+	}
+	if err := s.index.LoadPostings(ctx, lookups); err != nil {
+		return nil, err
+	}
+	for _, h := range hits {
+		h.symbol.degree = degreeOf(s.index, h.symbol.definition)
+	}
+	slices.SortStableFunc(hits, func(a, b hit) int { return compareSymbols(a.symbol, b.symbol) })
+	return hits[:min(len(hits), symbolHits)], nil
+}
+
+func compareSymbols(a, b *symbolHit) int {
+	return cmp.Or(
+		cmp.Compare(b.score(), a.score()), compareBools(b.exact, a.exact),
+		cmp.Compare(a.parts-a.covered, b.parts-b.covered), cmp.Compare(b.callers, a.callers),
+		cmp.Compare(len(a.Name), len(b.Name)))
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+const (
+	otherCase     = 0.8
+	partialMatch  = 0.5
+	coverPower    = 1
+	namedStrength = 0.4
+	fieldStrength = 0.6
+)
+
+// symbolStrength falls off steeply: most names share some word with a sentence.
+func (s *searcher) symbolStrength(h *symbolHit, terms int) float64 {
+	strength := partialMatch * math.Pow(min(1, float64(h.covered)/float64(terms)), coverPower) * h.tightness()
+	switch {
+	case h.exact:
+		strength = 1
+	case h.named:
+		strength = max(strength, namedStrength)
+	}
+	if h.Kind == symbols.Field {
+		strength *= fieldStrength
+	}
+	return strength * s.prior(h.file)
+}

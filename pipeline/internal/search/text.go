@@ -1,0 +1,179 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"precedent/pipeline/internal/codeindex"
+)
+
+// place is a chunk of a file. Hits in one chunk are one result.
+type place struct{ file, chunk int }
+
+// hit is what every retriever returns, in lists that are best first.
+type hit struct {
+	place
+	// score is on the retriever's own scale, and higher is better.
+	score float64
+	// strength, from 0 to 1, is how good a match the hit is, whatever its rank.
+	strength float64
+	symbol   *symbolHit
+}
+
+// best orders hits by score, and equal ones by place, and keeps the first n.
+func best(hits []hit, n int) []hit {
+	slices.SortFunc(hits, func(a, b hit) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.chunk, b.chunk))
+	})
+	return hits[:min(n, len(hits))]
+}
+
+const (
+	// BM25's saturation and length normalisation.
+	chunkK1, chunkB = 1.2, 0.5
+	fileK1, fileB   = 2, 0.5
+	// fileShare of a chunk's score is its file's: the words of a question are
+	// often spread over several functions of the right file.
+	fileShare = 0.5
+	// compoundWeight is for two words of the query that the code writes as one.
+	compoundWeight = 0.5
+	partPower      = 0.5
+)
+
+const (
+	textFiles     = 40
+	chunksPerFile = 5
+	textHits      = 100
+)
+
+// weightedTerm is one of the terms that the text retriever sums over.
+type weightedTerm struct {
+	term   codeindex.Term
+	weight float64
+}
+
+// textTerms expands each word to itself and its parts. The parts share the
+// word's weight, so that one long name does not drown the words beside it.
+func (q *query) textTerms() (terms []weightedTerm) {
+	add := func(stem string, weight float64) {
+		term := codeindex.WordTerm(stem)
+		if i := slices.IndexFunc(terms, func(t weightedTerm) bool { return t.term == term }); i >= 0 {
+			terms[i].weight = max(terms[i].weight, weight)
+		} else {
+			terms = append(terms, weightedTerm{term, weight})
+		}
+	}
+	for i, word := range q.words {
+		parts, whole := codeindex.Variants(word)
+		if whole != "" {
+			add(whole, 1)
+		}
+		for _, part := range parts {
+			add(part, math.Pow(float64(len(parts)), -partPower))
+		}
+		if i > 0 {
+			add(codeindex.Join(q.words[i-1]+"_"+word), compoundWeight)
+		}
+	}
+	return terms[:min(len(terms), 3*maxWords)]
+}
+
+func idf(matching, all int) float64 {
+	return math.Log(1 + (float64(all-matching)+0.5)/(float64(matching)+0.5))
+}
+
+func saturate(count int, relativeLength, k1, b float64) float64 {
+	return float64(count) * (k1 + 1) / (float64(count) + k1*(1-b+b*relativeLength))
+}
+
+// textScores holds BM25 for every file and every chunk of an index.
+type textScores struct {
+	files  []float64
+	chunks []float32
+	// first gives each file's first index in chunks.
+	first []int
+}
+
+func (s *searcher) scoreText() textScores {
+	words, chunks := s.index.Totals()
+	files := s.index.Files
+	scores := textScores{files: make([]float64, len(files)), chunks: make([]float32, chunks), first: make([]int, len(files)+1)}
+	for i := range files {
+		scores.first[i+1] = scores.first[i] + files[i].Chunks
+	}
+	perChunk, perFile := float64(chunks)/float64(max(words, 1)), float64(len(files))/float64(max(words, 1))
+	type tally struct{ file, count int }
+	var tallies []tally
+	for _, t := range s.textTerms() {
+		postings := s.index.Postings(t.term)
+		weight := t.weight * idf(len(postings), chunks)
+		tallies = tallies[:0]
+		for _, p := range postings {
+			chunk, count, length := p.Word()
+			scores.chunks[scores.first[p.File()]+chunk] += float32(weight * saturate(count, float64(length)*perChunk, chunkK1, chunkB))
+			if len(tallies) == 0 || tallies[len(tallies)-1].file != p.File() {
+				tallies = append(tallies, tally{file: p.File()})
+			}
+			tallies[len(tallies)-1].count += count
+		}
+		weight = t.weight * idf(len(tallies), len(files))
+		for _, f := range tallies {
+			scores.files[f.file] += weight * saturate(f.count, float64(files[f.file].Words)*perFile, fileK1, fileB)
+		}
+	}
+	return scores
+}
+
+// retrieveText ranks chunks by their own BM25 and their file's.
+func (s *searcher) retrieveText() []hit {
+	scores := s.scoreText()
+	if len(scores.chunks) == 0 {
+		return nil
+	}
+	topChunk, topFile := float64(slices.Max(scores.chunks)), slices.Max(scores.files)
+	score := func(file int, chunk float32) float64 {
+		return s.prior(file) * ((1-fileShare)*float64(chunk)/topChunk + fileShare*scores.files[file]/topFile)
+	}
+	var files, hits []hit
+	for file, fileScore := range scores.files {
+		if fileScore > 0 {
+			files = append(files, hit{place: place{file: file}, score: score(file, slices.Max(scores.chunks[scores.first[file]:scores.first[file+1]]))})
+		}
+	}
+	for _, f := range best(files, textFiles) {
+		var inFile []hit
+		for chunk, chunkScore := range scores.chunks[scores.first[f.file]:scores.first[f.file+1]] {
+			if chunkScore > 0 {
+				inFile = append(inFile, hit{place: place{f.file, chunk}, score: score(f.file, chunkScore)})
+			}
+		}
+		hits = append(hits, best(inFile, chunksPerFile)...)
+	}
+	hits = best(hits, textHits)
+	for i := range hits {
+		hits[i].strength = hits[i].score / hits[0].score
+	}
+	return hits
+}
+
+// prior scales a file's matches by how likely it is to be what anyone wants.
+// Tests and documents repeat the words of the code, and would fill every list.
+func (s *searcher) prior(file int) float64 {
+	traits, prior := s.index.Files[file].Traits, 1.0
+	if traits.Has(codeindex.Test) && !s.tests {
+		prior *= testPrior
+	}
+	if traits.Has(codeindex.Generated) {
+		prior *= generatedPrior
+	}
+	if traits.Has(codeindex.Prose) && !s.summaries {
+		prior *= prosePrior
+	}
+	return prior
+}
+
+const testPrior, generatedPrior, prosePrior = 0.7, 0.7, 0.6

@@ -1,0 +1,109 @@
+package source
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"precedent/internal/fault"
+	"precedent/pipeline/internal/codeindex"
+	"precedent/store"
+)
+
+// Stager gathers a manifest, and stores the files of it that are not stored yet.
+type Stager struct {
+	Rules Rules
+	// Stored has the id of each file in the database, and grows as Put adds more.
+	Stored map[store.CodeDigest]int64
+	// Put stores a batch, and returns the ids. Its error ends the gathering.
+	Put func([]store.CodeFile) (map[store.CodeDigest]int64, error)
+
+	// Skipped counts files by reason. It must not be nil.
+	Skipped map[string]int
+
+	manifest codeindex.Catalog
+	bytes    int64
+
+	batch      []rawFile
+	batchBytes int
+}
+
+type rawFile struct {
+	codeindex.Mark
+	text string
+}
+
+const maxBatchBytes = 4 << 20
+
+func (s *Stager) skip(reason string, files int) {
+	if files > 0 {
+		s.Skipped[reason] += files
+	}
+}
+
+func (s *Stager) list(file codeindex.File) error {
+	s.manifest.Files, s.bytes = append(s.manifest.Files, file), s.bytes+int64(file.Size)
+	if len(s.manifest.Files) > maxFiles || s.bytes > maxBytes {
+		return errTooLarge()
+	}
+	return nil
+}
+
+func errTooLarge() error {
+	return fault.New(fault.InputTooLarge, "the tree has more than %d files or %d GiB of text", maxFiles, maxBytes>>30).
+		WithHint("index a folder below it, or name what to leave out in a .ignore file")
+}
+
+func (s *Stager) add(mark codeindex.Mark, text string) error {
+	s.batch, s.batchBytes = append(s.batch, rawFile{mark, text}), s.batchBytes+len(text)+len(mark.Path)
+	if s.batchBytes < maxBatchBytes {
+		return nil
+	}
+	return s.flush()
+}
+
+func (s *Stager) known(digest store.CodeDigest) bool { return s.Stored[digest] != 0 }
+
+func (s *Stager) flush() error {
+	files, sizes := make([]store.CodeFile, len(s.batch)), make([]int, len(s.batch))
+	var scrubbers errgroup.Group
+	scrubbers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, raw := range s.batch {
+		scrubbers.Go(func() error {
+			files[i], sizes[i] = identify(raw.Path, raw.text, s.known)
+			return nil
+		})
+	}
+	_ = scrubbers.Wait() // none fails
+
+	if fresh := slices.DeleteFunc(slices.Clone(files), func(f store.CodeFile) bool { return s.known(f.Digest) }); len(fresh) > 0 {
+		ids, err := s.Put(fresh)
+		if err != nil {
+			return err
+		}
+		for digest, id := range ids {
+			s.Stored[digest] = id
+		}
+	}
+	for i, file := range files {
+		if err := s.list(codeindex.File{Mark: s.batch[i].Mark, ID: s.Stored[file.Digest], Digest: file.Digest, Size: sizes[i]}); err != nil {
+			return err
+		}
+	}
+	s.batch, s.batchBytes = nil, 0
+	return nil
+}
+
+func (s *Stager) finish(origin codeindex.Origin) (*codeindex.Catalog, error) {
+	if err := s.flush(); err != nil {
+		return nil, err
+	}
+	origin.Rules = s.Rules.Revision()
+	s.manifest.Origin = origin
+	slices.SortStableFunc(s.manifest.Files, func(a, b codeindex.File) int { return strings.Compare(a.Path, b.Path) })
+	// An archive can name a path twice.
+	s.manifest.Files = slices.CompactFunc(s.manifest.Files, func(a, b codeindex.File) bool { return a.Path == b.Path })
+	return &s.manifest, nil
+}

@@ -1,0 +1,152 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"precedent/internal/fault"
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/codeindex"
+	"precedent/pipeline/internal/search"
+	"precedent/store"
+)
+
+// The parts of the answers of Search, Symbol and Refs.
+type (
+	// SearchAnswer is one page of a search.
+	SearchAnswer = search.Answer
+	// SearchResult is a run of lines that answers a search.
+	SearchResult = search.Result
+	// SymbolAnswer lists definitions.
+	SymbolAnswer = search.Definitions
+	// RefsAnswer lists where a name is used.
+	RefsAnswer = search.References
+	// IndexState says whether a code index exists, and how fresh it is.
+	IndexState = search.State
+)
+
+// MaxQueryBytes is the limit of a search's query: room for a long stack trace.
+const MaxQueryBytes = 64 << 10
+
+const (
+	defaultResults = 10
+	maxResults     = 1000
+	// queryEmbedTimeout is as long as a search waits before it does without vectors.
+	queryEmbedTimeout = 5 * time.Second
+)
+
+// SearchRequest is a question about a repo's code.
+type SearchRequest struct {
+	Repo  string `json:"repo"`
+	Query string `json:"query"`
+	// Mode is hybrid, which is the default, text, symbol or vector.
+	Mode   string `json:"mode,omitempty"`
+	Offset int    `json:"offset,omitempty"`
+	// Limit is 10 when 0.
+	Limit int `json:"limit,omitempty"`
+	// Budget is the tokens that snippets may take. At 0 or less, the query's intent decides.
+	Budget int `json:"budget,omitempty"`
+	// NoFold keeps every line of a snippet.
+	NoFold bool `json:"no_fold,omitempty"`
+	// NoSuggestions leaves out the ripgrep commands.
+	NoSuggestions bool `json:"no_suggestions,omitempty"`
+	// NoFreshness leaves the working tree alone, and its staleness unknown.
+	NoFreshness bool `json:"-"`
+}
+
+// Search ranks a repo's code against a query. For a repo with no index, the
+// answer is empty and says so. It enqueues nothing.
+func (p *Pipeline) Search(ctx context.Context, request SearchRequest) (SearchAnswer, error) {
+	asked, err := request.check()
+	if err != nil {
+		return SearchAnswer{}, err
+	}
+	repo, err := p.repoToRead(ctx, request.Repo)
+	if err != nil {
+		return SearchAnswer{}, err
+	}
+	query := scrub.Clean(request.Query).TrimSpace()
+	asked.Query = query.String()
+	notes := []string{}
+	if asked.Mode == search.Hybrid || asked.Mode == search.Vector {
+		if why := p.addQueryVector(ctx, repo, query, &asked); why != "" {
+			notes = append(notes, "searched without vectors: "+why)
+		}
+	}
+	var answer SearchAnswer
+	state, err := p.readIndex(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
+		answer, err = search.Run(ctx, index, asked)
+		return err
+	})
+	answer.Index, answer.Notes = state, notes
+	return answer, err
+}
+
+func (r SearchRequest) check() (search.Request, error) {
+	mode := cmp.Or(search.Mode(strings.ToLower(r.Mode)), search.Hybrid)
+	limit, err := checkLimit(r.Limit, defaultResults)
+	switch {
+	case len(r.Query) > MaxQueryBytes:
+		err = fault.New(fault.InputTooLarge, "the query is longer than %d KiB", MaxQueryBytes>>10).WithHint("paste only the message and the frames near it")
+	case !slices.Contains([]search.Mode{search.Hybrid, search.Text, search.Symbol, search.Vector}, mode):
+		err = fault.New(fault.Usage, "there is no search mode %.40q", r.Mode).WithHint("the modes are hybrid, text, symbol and vector")
+	case r.Offset < 0:
+		err = fault.New(fault.Usage, "the offset is %d, and cannot be negative", r.Offset)
+	}
+	return search.Request{Mode: mode, Offset: r.Offset, Limit: limit, Budget: r.Budget, Unfolded: r.NoFold, NoSuggestions: r.NoSuggestions}, err
+}
+
+func checkLimit(limit, byDefault int) (int, error) {
+	if limit < 0 || limit > maxResults {
+		return 0, fault.New(fault.Usage, "the limit is %d, and must be from 1 to %d", limit, maxResults)
+	}
+	return cmp.Or(limit, byDefault), nil
+}
+
+// repoToRead gives a repo that is not known the id 0, under which nothing is stored.
+func (p *Pipeline) repoToRead(ctx context.Context, name string) (store.Repo, error) {
+	repo, err := p.store.Repo(ctx, name)
+	if fault.Is(err, fault.NotFound) {
+		return store.Repo{}, nil
+	}
+	return repo, err
+}
+
+// addQueryVector gives the request its vector, if it can have one. It returns the
+// reason why not where the user would expect otherwise.
+func (p *Pipeline) addQueryVector(ctx context.Context, repo store.Repo, query scrub.Text, request *search.Request) (why string) {
+	expected := func(why string) string {
+		if request.Mode == search.Vector {
+			return why
+		}
+		return ""
+	}
+	if !p.codeVectorsOn() {
+		return expected("embedding.enabled or search.vectors is off")
+	}
+	if query.IsZero() || repo.ID == 0 {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryEmbedTimeout)
+	defer cancel()
+	failed := func(err error) string { return scrub.Clean(fault.From(store.Classify(err)).Message).String() }
+	embedder, err := p.embedder(ctx, repo, purposeRecall)
+	if err != nil {
+		return failed(err)
+	}
+	// A query leaves the machine only if there is something to compare it with.
+	if has, err := p.store.HasCodeVectors(ctx, repo, embedder.Space().Key); err != nil {
+		return failed(err)
+	} else if !has {
+		return expected("the index has none from this model; `precedent index` writes them")
+	}
+	vectors, err := embedder.Embed(ctx, []scrub.Text{query.Truncate(maxEmbeddedCode)})
+	if err != nil {
+		return failed(err)
+	}
+	request.Vector, request.Space = vectors[0], embedder.Space().Key
+	return ""
+}
