@@ -5,6 +5,11 @@ run:
 
 linters:
   default: standard
+  settings:
+    errcheck:
+      exclude-functions:
+        # This test helper asserts a failure, and returns it for a closer look.
+        - (*precedent/cmd/precedent.home).fails
 
 formatters:
   enable:
