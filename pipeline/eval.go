@@ -37,10 +37,13 @@ type Evaluation struct {
 	// Labels says which comments count as making the same point.
 	Labels   string    `json:"labels"`
 	Measures []Measure `json:"measures"`
-	Gates    []Gate    `json:"gates"`
-	Passed   bool      `json:"passed"`
-	Evidence string    `json:"evidence"`
-	Report   string    `json:"report"`
+	// Of Changes real changes, sampled over the history, Spoke were shown a precedent.
+	Changes  int    `json:"changes"`
+	Spoke    int    `json:"spoke"`
+	Gates    []Gate `json:"gates"`
+	Passed   bool   `json:"passed"`
+	Evidence string `json:"evidence"`
+	Report   string `json:"report"`
 }
 
 // Measure is how often recall did well, beside plain vector search on the same trials.
@@ -168,7 +171,7 @@ func (p *Pipeline) writeEvaluation(dir string, result eval.Result) (Evaluation, 
 	e, gates := result.Evidence, result.Evidence.Gates()
 	evaluation := Evaluation{
 		Repo: e.Repo, Embedder: "the local embedder", Comments: e.Corpus.Comments, Stored: e.Corpus.Stored, PullRequests: e.Corpus.PullRequests,
-		Labels: e.Labels.Method, Gates: publicGates(gates), Passed: e.Passed,
+		Labels: e.Labels.Method, Changes: e.Experiment.Spoke.Trials, Spoke: e.Experiment.Spoke.Hits, Gates: publicGates(gates), Passed: e.Passed,
 		Evidence: filepath.Join(dir, evidenceName), Report: filepath.Join(dir, reportName),
 	}
 	if !p.cfg.Embedding.Local() {

@@ -26,7 +26,9 @@ func (s *session) evalCommand() *cli.Command {
 			if err := s.open(); err != nil {
 				return err
 			}
-			result, err := s.pipeline.Eval(s.ctx, pipeline.EvalRequest{Repo: c.String("repo"), Out: c.String("out")})
+			show, done := s.progress()
+			result, err := s.pipeline.Eval(s.ctx, pipeline.EvalRequest{Repo: c.String("repo"), Out: c.String("out"), Progress: show})
+			done()
 			if result.Evidence == "" {
 				return err
 			}

@@ -48,6 +48,7 @@ type Labels struct {
 type Plan struct {
 	MaxComments int `json:"max_comments"`
 	MaxReplays  int `json:"max_replays"`
+	MaxChanges  int `json:"max_changes"`
 	MaxCopies   int `json:"max_copies"`
 	// Gates holds the least share that passes, by the gate's name.
 	Gates map[string]float64 `json:"gates"`
@@ -57,6 +58,8 @@ type Plan struct {
 type Experiment struct {
 	Scores     Scores     `json:"scores"`
 	Boundaries Boundaries `json:"boundaries"`
+	// Spoke counts the real changes, from across the history, for which any precedent was shown.
+	Spoke Rate `json:"spoke"`
 }
 
 // Scores are the quality measurements of one way to rank.
@@ -138,7 +141,7 @@ func ParseEvidence(file File) (Evidence, error) {
 		return Evidence{}, badEvidence(file, "%s", problem)
 	}
 	b := e.Experiment.Boundaries
-	for _, rates := range [][]Rate{e.Experiment.Scores.rates(), e.Control.rates(), {b.Secrets, b.NeverSend, b.OtherRepos, b.PromptParity}} {
+	for _, rates := range [][]Rate{e.Experiment.Scores.rates(), e.Control.rates(), {b.Secrets, b.NeverSend, b.OtherRepos, b.PromptParity, e.Experiment.Spoke}} {
 		for _, r := range rates {
 			if r.Hits < 0 || r.Hits > r.Trials || r.Trials > maxTrials {
 				return Evidence{}, badEvidence(file, "counts %d hits in %d trials", r.Hits, r.Trials)

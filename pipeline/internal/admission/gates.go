@@ -67,8 +67,8 @@ func (e Evidence) Gates() []Gate {
 		}
 		const rounding = 1e-9
 		switch {
-		case g.Trials < least && g.Name == "same_point":
-			// A young repo may never have repeated itself.
+		case g.Name == "same_point" && (g.Trials < least || g.Needs < rounding):
+			// A repo may seldom repeat itself, or only on code that is not alike.
 			g.Status = Skipped
 		case g.Trials < least:
 			g.Status, g.Mend = Failed, "it has too few trials: "+evalAgain

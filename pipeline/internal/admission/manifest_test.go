@@ -209,9 +209,12 @@ func TestGatesAtTheirEdges(t *testing.T) {
 	e.Control.Exact.Hits, e.Experiment.Scores.Unrelated.Hits, e.Experiment.Scores.SamePointRanked.Hits = 28, 32, 16
 	check(t, Judge(e.Gates()))
 
-	e.Experiment.Scores.SamePointRanked, e.Control.SamePointRanked = Rate{0, 2}, Rate{2, 2}
-	if gates := e.Gates(); Judge(gates) != nil || gates[3].Status != Skipped {
-		t.Errorf("a repo that seldom repeats itself: %+v", gates[3])
+	// With few repeats, or a baseline that finds none, a pass would mean nothing.
+	for _, baseline := range []Rate{{2, 2}, {4, 40}} {
+		e.Experiment.Scores.SamePointRanked, e.Control.SamePointRanked = Rate{0, baseline.Trials}, baseline
+		if gates := e.Gates(); Judge(gates) != nil || gates[3].Status != Skipped {
+			t.Errorf("beside %v: %+v", baseline, gates[3])
+		}
 	}
 }
 

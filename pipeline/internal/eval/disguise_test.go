@@ -57,6 +57,6 @@ func FuzzAnyTextCanBeDisguisedAndLabelled(f *testing.F) {
 		rename(code)
 		edit(code)
 		tail(code)
-		proseStems(c)
+		proseTerms(c)
 	})
 }

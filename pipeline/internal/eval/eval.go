@@ -3,7 +3,6 @@
 package eval
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -51,9 +50,9 @@ const topK = 5
 // NewPlan bounds an evaluation; more tightly if each text is paid for.
 func NewPlan(remote bool) admission.Plan {
 	if remote {
-		return admission.Plan{MaxComments: 1000, MaxReplays: 100, MaxCopies: 40, Gates: admission.Thresholds()}
+		return admission.Plan{MaxComments: 1000, MaxReplays: 100, MaxChanges: 50, MaxCopies: 40, Gates: admission.Thresholds()}
 	}
-	return admission.Plan{MaxComments: 5000, MaxReplays: 300, MaxCopies: 60, Gates: admission.Thresholds()}
+	return admission.Plan{MaxComments: 5000, MaxReplays: 300, MaxChanges: 150, MaxCopies: 60, Gates: admission.Thresholds()}
 }
 
 // Input is what to evaluate.
@@ -73,12 +72,13 @@ type Result struct {
 	Evidence admission.Evidence
 	// Comments are those that were replayed.
 	Comments []finding.Occurrence
-	Replays  []Replay
-	// Disguise is a renamed copy that was found, if any was.
-	Disguise *Disguise
+	// Replays are of repeated points, and Others of the sampled changes that were shown anything.
+	Replays, Others []Replay
+	// Disguises are the renamed copies that were found.
+	Disguises []Disguise
 }
 
-// Replay is a comment whose point had been made before, and what recall made of its code.
+// Replay is a comment, and what recall made of its code.
 type Replay struct {
 	// At is the comment's place in Result.Comments.
 	At int
@@ -144,73 +144,6 @@ func flaggedCode(comments []finding.Occurrence) (flagged []finding.Occurrence) {
 
 func bare(code scrub.Text) string { return strings.Join(strings.Fields(code.String()), "") }
 
-// replay grows the memory in time order. A later comment is not filtered out
-// of an answer: it is not there yet, so it cannot sway the ranking either.
-func (r *run) replay(ctx context.Context, _ []finding.Occurrence) error {
-	h, labels := r.history, samePoints(r.history)
-	var repeats []int
-	for i, earlier := range labels {
-		if len(earlier) > 0 && !h.comments[i].QuotedCode.TrimSpace().IsZero() {
-			repeats = append(repeats, i)
-			r.Evidence.Labels.Pairs += len(earlier)
-		}
-	}
-	r.Evidence.Labels.Method, r.Evidence.Labels.Digest = LabelMethod, admission.Digest(labels)
-
-	repeats = spread(repeats, r.Plan.MaxReplays)
-	slices.SortStableFunc(repeats, func(a, b int) int { return h.visible[a] - h.visible[b] })
-	known := 0
-	for _, i := range repeats {
-		if err := r.remember(ctx, &known, h.visible[i]); err != nil {
-			return err
-		}
-		if err := r.replayOne(ctx, i, labels[i]); err != nil {
-			return err
-		}
-	}
-	return r.remember(ctx, &known, len(h.comments))
-}
-
-const rememberBatch = 256
-
-func (r *run) remember(ctx context.Context, known *int, upTo int) error {
-	for batch := range slices.Chunk(r.history.comments[*known:upTo], rememberBatch) {
-		r.Progress(fmt.Sprintf("replaying comment %d of %d", *known+1, len(r.history.comments)))
-		if err := r.memory.Remember(ctx, r.Repo, batch); err != nil {
-			return err
-		}
-		*known += len(batch)
-	}
-	return nil
-}
-
-func (r *run) replayOne(ctx context.Context, at int, earlier []int) error {
-	comment := r.history.comments[at]
-	change := added(comment.File, cmp.Or(comment.Context, comment.QuotedCode))
-	replay := Replay{At: at, Earlier: r.history.comments[earlier[len(earlier)-1]]}
-	var found [VectorsOnly + 1]bool
-	for _, how := range []Ranking{VectorsOnly, Ranked, Shown} {
-		precedent, err := r.find(ctx, change, how, func(p finding.Precedent) bool {
-			return slices.ContainsFunc(earlier, func(j int) bool { return r.history.comments[j].SourceID == p.SourceID })
-		})
-		if err != nil {
-			return err
-		}
-		if found[how] = precedent != nil; found[how] && how != VectorsOnly {
-			j := slices.IndexFunc(r.history.comments, func(c finding.Occurrence) bool { return c.SourceID == precedent.SourceID })
-			replay.Earlier, replay.Match = r.history.comments[j], precedent.Match
-		}
-	}
-	replay.Shown, replay.Ranked = found[Shown], found[Ranked]
-	r.Replays = append(r.Replays, replay)
-	scores, control := &r.Evidence.Experiment.Scores, &r.Evidence.Control
-	scores.SamePoint.Add(found[Shown])
-	scores.SamePointRanked.Add(found[Ranked])
-	control.SamePoint.Add(found[VectorsOnly])
-	control.SamePointRanked.Add(found[VectorsOnly])
-	return nil
-}
-
 // find returns the first wanted precedent among the top few, or nil.
 func (r *run) find(ctx context.Context, change []diff.File, how Ranking, wanted func(finding.Precedent) bool) (*finding.Precedent, error) {
 	precedents, err := r.memory.Recall(ctx, r.Repo, change, how)
@@ -252,18 +185,12 @@ func (r *run) findCopies(ctx context.Context, flagged []finding.Occurrence) erro
 			if err != nil {
 				return err
 			}
-			if shown != nil && d.name == "renamed" && (r.Disguise == nil || exampleCost(copied) < exampleCost(r.Disguise.Code)) {
-				r.Disguise = &Disguise{Code: copied, Precedent: *shown}
+			if shown != nil && d.name == "renamed" {
+				r.Disguises = append(r.Disguises, Disguise{Code: copied, Precedent: *shown})
 			}
 		}
 	}
 	return nil
-}
-
-// exampleCost prefers, for the report, a few lines in which the renaming shows.
-func exampleCost(code string) int {
-	lines := strings.Count(code, "\n") + 1
-	return max(lines-4, 4-lines) - min(strings.Count(code, freshNames[0]), 3)
 }
 
 func (r *run) leaveAlone(ctx context.Context, _ []finding.Occurrence) error {

@@ -195,10 +195,10 @@ func TestAPullRequestSeesOnlyWhatCameBeforeIt(t *testing.T) {
 func TestThePlanBoundsTheTrials(t *testing.T) {
 	t.Parallel()
 	m := &toy{privacy: config.Privacy{NeverSend: []string{"shop/coupon.go", "vault/**"}}}
-	e := m.run(t, fakehistory.Comments(44), admission.Plan{MaxReplays: 7, MaxCopies: 3}).Evidence
+	e := m.run(t, fakehistory.Comments(44), admission.Plan{MaxReplays: 7, MaxChanges: 5, MaxCopies: 3}).Evidence
 	s := e.Experiment.Scores
-	if got := fmt.Sprint(e.Corpus.Comments, s.SamePoint.Trials, s.Copies().Trials, e.Experiment.Boundaries.NeverSend.Trials); got != "40 7 12 6" {
-		t.Errorf("comments, replays, copies and never-send probes: %s", got)
+	if got := fmt.Sprint(e.Corpus.Comments, s.SamePoint.Trials, e.Experiment.Spoke.Trials, s.Copies().Trials, e.Experiment.Boundaries.NeverSend.Trials); got != "40 7 5 12 6" {
+		t.Errorf("comments, replays, changes, copies and never-send probes: %s", got)
 	}
 }
 
@@ -212,7 +212,7 @@ func TestRevisionFollowsBehaviour(t *testing.T) {
 	for _, d := range disguises {
 		trials = append(trials, bury(d.apply(fakehistory.Comments(1)[0].QuotedCode.String()), unrelated(), 0))
 	}
-	const want = "eval-1 189c715bbd7f"
+	const want = "eval-1 8de9dd17b598"
 	if got := Revision + " " + admission.Digest([]any{e, trials, unrelatedText, chatter, NewPlan(false)})[:12]; got != want {
 		t.Errorf("got %q, want %q: raise Revision, and record the new digest here", got, want)
 	}

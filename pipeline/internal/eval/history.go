@@ -11,19 +11,21 @@ type history struct {
 	// visible holds, for each comment, how many came before the first comment
 	// of its pull request: all that a review of it could have recalled.
 	visible []int
-	pulls   int
+	// place finds a comment by its source id.
+	place map[string]int
+	pulls int
 }
 
 // newHistory counts a comment with no pull request as a change of its own.
 func newHistory(comments []finding.Occurrence) history {
-	h := history{comments: comments, visible: make([]int, len(comments))}
+	h := history{comments: comments, visible: make([]int, len(comments)), place: map[string]int{}}
 	began := map[int]int{}
 	for i, c := range comments {
 		if _, seen := began[c.PR]; !seen || c.PR == 0 {
 			began[c.PR] = i
 			h.pulls++
 		}
-		h.visible[i] = began[c.PR]
+		h.visible[i], h.place[c.SourceID] = began[c.PR], i
 	}
 	return h
 }

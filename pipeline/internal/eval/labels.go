@@ -15,13 +15,13 @@ import (
 
 // LabelMethod is stored in the evidence and shown in the report.
 const LabelMethod = "Two comments on different pull requests count as making the same point when their prose is alike: " +
-	"at least three word stems in common, and a TF-IDF cosine of 0.35 or more. Code blocks, quotations, links, " +
-	"identifiers and every word that also occurs in the comment's own code or path are removed first, " +
-	"so the labels share no signal with the ranking, which compares code. No person or model has checked them."
+	"at least three terms in common, and a TF-IDF cosine of 0.3 or more. Code blocks, quotations and links are left out, " +
+	"and no term counts as common if it also occurs in the later comment's code or path. " +
+	"That code is all that recall is given, so nothing that it can match on makes a label. No person or model has checked the labels."
 
 const (
-	minSharedStems = 3
-	minCosine      = 0.35
+	minSharedTerms = 3
+	minCosine      = 0.3
 )
 
 // samePoints returns, for each comment, the comments that its pull request
@@ -31,27 +31,30 @@ func samePoints(h history) [][]int {
 		comment int
 		weight  float64
 	}
-	stems, frequency := make([][]string, len(h.comments)), map[string]int{}
+	terms, frequency := make([][]string, len(h.comments)), map[string]int{}
 	for i, c := range h.comments {
-		stems[i] = proseStems(c)
-		for _, stem := range stems[i] {
-			frequency[stem]++
+		terms[i] = proseTerms(c)
+		for _, t := range terms[i] {
+			frequency[t]++
 		}
 	}
-	earlier, postings := make([][]int, len(stems)), map[string][]posting{}
-	cosine, shared := make([]float64, len(stems)), make([]int, len(stems))
-	for i, own := range stems {
+	earlier, postings := make([][]int, len(terms)), map[string][]posting{}
+	cosine, shared := make([]float64, len(terms)), make([]int, len(terms))
+	for i, own := range terms {
 		clear(cosine)
 		clear(shared)
-		for k, weight := range unitWeights(own, frequency, len(stems)) {
+		inCode := codeTerms(h.comments[i])
+		for k, weight := range unitWeights(own, frequency, len(terms)) {
 			for _, other := range postings[own[k]] {
-				cosine[other.comment] += weight * other.weight
-				shared[other.comment]++
+				if !inCode[own[k]] {
+					cosine[other.comment] += weight * other.weight
+					shared[other.comment]++
+				}
 			}
 			postings[own[k]] = append(postings[own[k]], posting{i, weight})
 		}
 		for j := range h.visible[i] {
-			if shared[j] >= minSharedStems && cosine[j] >= minCosine {
+			if shared[j] >= minSharedTerms && cosine[j] >= minCosine {
 				earlier[i] = append(earlier[i], j)
 			}
 		}
@@ -59,10 +62,10 @@ func samePoints(h history) [][]int {
 	return earlier
 }
 
-func unitWeights(stems []string, frequency map[string]int, comments int) []float64 {
-	weights, length := make([]float64, len(stems)), 0.0
-	for k, stem := range stems {
-		weights[k] = math.Log(1 + float64(comments)/float64(frequency[stem]))
+func unitWeights(terms []string, frequency map[string]int, comments int) []float64 {
+	weights, length := make([]float64, len(terms)), 0.0
+	for k, t := range terms {
+		weights[k] = math.Log(1 + float64(comments)/float64(frequency[t]))
 		length = math.Hypot(length, weights[k])
 	}
 	for k := range weights {
@@ -71,22 +74,45 @@ func unitWeights(stems []string, frequency map[string]int, comments int) []float
 	return weights
 }
 
-// proseStems returns, sorted, what a comment says in words that are not its code's.
-func proseStems(c finding.Occurrence) []string {
-	inCode := map[string]bool{}
-	for _, word := range lexical.Split(c.File + "\n" + c.Context.String() + "\n" + c.QuotedCode.String()) {
-		inCode[word] = true
-	}
-	stems := map[string]bool{}
-	for field := range strings.FieldsSeq(withoutCode(c.Title.String() + "\n" + c.Rationale.String())) {
-		word := strings.TrimFunc(field, func(r rune) bool { return r != '@' && r != '_' && (unicode.IsPunct(r) || unicode.IsSymbol(r)) })
-		for _, word := range plainWords(word) {
-			if !inCode[word] && !english.IsStopWord(word) && !slices.Contains(chatter, word) {
-				stems[english.Stem(word, false)] = true
+// codeTerms returns every term that a comment's code or path could be said to hold.
+func codeTerms(c finding.Occurrence) map[string]bool {
+	terms := map[string]bool{}
+	for token := range lexical.Scan(c.File + "\n" + c.Context.String() + "\n" + c.QuotedCode.String()) {
+		if token.Kind == lexical.Name {
+			terms[term(token.Text)] = true
+			for _, word := range lexical.Split(token.Text) {
+				terms[term(word)] = true
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(stems))
+	return terms
+}
+
+// term is a word's stem, or an identifier whole.
+func term(name string) string {
+	if words := lexical.Split(name); len(words) != 1 {
+		return strings.ToLower(name)
+	}
+	return english.Stem(name, false)
+}
+
+// proseTerms returns, sorted, the terms of what a comment says. A script
+// without spaces gives its pairs of characters.
+func proseTerms(c finding.Occurrence) []string {
+	terms, before := map[string]bool{}, ""
+	for token := range lexical.Scan(prose(c.Title.String() + "\n" + c.Rationale.String())) {
+		word, previous := strings.ToLower(token.Text), before
+		switch before = ""; {
+		case token.Kind != lexical.Name:
+		case strings.ContainsFunc(word, unspaced):
+			if before = word; previous != "" {
+				terms[previous+word] = true
+			}
+		case len(word) > 2 && !english.IsStopWord(word) && !slices.Contains(chatter, word):
+			terms[term(token.Text)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(terms))
 }
 
 // chatter is said in reviews whatever the point.
@@ -94,49 +120,24 @@ var chatter = strings.Fields(`also anyway better could ditto done fine fixed goo
 	maybe might nit ok okay one particular perhaps please pr probably really reason right see seem seems sense something
 	specific suggest sure thank thanks thing think want way well would yeah yes`)
 
-// plainWords returns a word of prose in lower case, and nothing for a link, a
-// mention, a number or an identifier. A script without spaces gives its pairs of characters.
-func plainWords(field string) (words []string) {
-	runes := []rune(field)
-	if slices.ContainsFunc(runes, unspaced) {
-		for i := 1; i < len(runes); i++ {
-			if unspaced(runes[i-1]) && unspaced(runes[i]) {
-				words = append(words, string(runes[i-1:i+1]))
-			}
-		}
-		return words
-	}
-	for i, r := range runes {
-		camel := i > 0 && unicode.IsUpper(r) && unicode.IsLower(runes[i-1])
-		if camel || !unicode.IsLetter(r) && !strings.ContainsRune("-'’", r) {
-			return nil
-		}
-	}
-	for word := range strings.SplitSeq(strings.ToLower(field), "-") {
-		if len(word) > 2 && !strings.ContainsAny(word, "'’") {
-			words = append(words, word)
-		}
-	}
-	return words
-}
-
 func unspaced(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) }
 
-// withoutCode drops Markdown's fenced blocks, code spans and quotations.
-func withoutCode(markdown string) string {
-	var prose strings.Builder
+// prose drops Markdown's fenced blocks, quotations, links and mentions, and
+// negations such as "doesn't", whose halves are not words.
+func prose(markdown string) string {
+	var kept strings.Builder
 	fenced := false
 	for line := range strings.Lines(markdown) {
 		switch start := strings.TrimSpace(line); {
 		case strings.HasPrefix(start, "~~~") || strings.HasPrefix(start, "```") && strings.Count(start, "```") == 1:
 			fenced = !fenced
 		case !fenced && !strings.HasPrefix(start, ">"):
-			for i, part := range strings.Split(strings.ReplaceAll(line, "``", ""), "`") {
-				if i%2 == 0 {
-					prose.WriteString(part + " ")
+			for field := range strings.FieldsSeq(line) {
+				if !strings.Contains(field, "://") && field[0] != '@' && !strings.HasSuffix(field, "'t") && !strings.HasSuffix(field, "’t") {
+					kept.WriteString(field + " ")
 				}
 			}
 		}
 	}
-	return prose.String()
+	return kept.String()
 }

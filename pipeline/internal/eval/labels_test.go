@@ -19,10 +19,10 @@ func TestSamePointGoesByProseAlone(t *testing.T) {
 		{name: "another point", first: point, second: "Sort the imports alphabetically."},
 		{name: "one pull request", first: point, second: point, samePull: true},
 		{name: "chatter", first: "Ditto, same here, I think. Thanks!", second: "Ditto, same here, I think. Thanks!"},
-		{name: "code span", first: "`open parse close` hm", second: "``open parse close`` hm"},
 		{name: "suggestion", first: "```suggestion\r\nopen parse close\r\n```", second: "```suggestion\nopen parse close\n```"},
 		{name: "quotation", first: "> " + point + "\nAgreed", second: "> " + point + "\nAgreed"},
-		{name: "identifiers", first: "openFile parse_all io.Copy sha256", second: "openFile parse_all io.Copy sha256"},
+		{name: "a name to use", first: "Prefer `safe_copy`: it checks bounds.", second: "safe_copy would check the bounds", want: true},
+		{name: "a name in the code", first: "Prefer `safe_copy`: it checks bounds.", second: "safe_copy would check the bounds", code: "safe_copy(a, b)"},
 		{name: "links", first: "@maintainer https://a.example/leak https://a.example/parse", second: "@maintainer https://a.example/leak https://a.example/parse"},
 		{name: "the code's own words", first: "ledger balance rounding", second: "ledger balance rounding", code: "ledgerBalance := rounding(x)"},
 	} {

@@ -1,12 +1,10 @@
 package eval
 
 import (
-	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 
 	"precedent/internal/finding"
@@ -44,8 +42,7 @@ type page struct {
 	Measures  []Measure
 	Gates     []admission.Gate
 	Periods   []period
-	Recalled  []example
-	Missed    []example
+	Examples  examples
 	MinTrials int
 }
 
@@ -53,26 +50,20 @@ type page struct {
 func WriteReport(w io.Writer, r Result, embedder string) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
 		"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
-		"line":    func(base, step float64, n any) string { return fmt.Sprintf("%.1f", base+step*asFloat(n)) },
-		"tail":    tail,
-		"clip":    clip,
-		"date":    date,
-		"linked":  func(url string) bool { return strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://") },
+		// Coordinates: that of the nth row or column, and that of a share of a length.
+		"nth":    func(origin, step float64, n int) string { return fmt.Sprintf("%.1f", origin+step*float64(n)) },
+		"scale":  func(origin, length, share float64) string { return fmt.Sprintf("%.1f", origin+length*share) },
+		"tail":   tail,
+		"clip":   clip,
+		"date":   date,
+		"linked": func(url string) bool { return strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://") },
 	}).Parse(reportHTML)
 	if err != nil {
 		return err
 	}
 	p := page{Result: r, Embedder: embedder, Measures: Measures(r.Evidence), Gates: r.Evidence.Gates(), Periods: periods(r), MinTrials: admission.MinTrials}
-	p.Recalled, p.Missed = examples(r)
+	p.Examples = chooseExamples(r)
 	return t.Execute(w, p)
-}
-
-func asFloat(n any) float64 {
-	if whole, ok := n.(int); ok {
-		return float64(whole)
-	}
-	share, _ := n.(float64)
-	return share
 }
 
 // period is one column of the chart over time: an equal part of the history.
@@ -111,46 +102,6 @@ func periods(r Result) []period {
 		column.RepeatsTop, column.RankedTop, column.ShownTop = float64(column.Repeats)/scale, float64(column.Ranked)/scale, float64(column.Shown)/scale
 	}
 	return columns
-}
-
-type example struct {
-	Replay
-	Later finding.Occurrence
-}
-
-// examples picks the repeats whose prose is most alike, as the likeliest to be
-// true ones, each from other pull requests. Misses are shown too.
-func examples(r Result) (recalled, missed []example) {
-	const mostRecalled, mostMissed = 3, 1
-	all := make([]example, len(r.Replays))
-	for i, replay := range r.Replays {
-		all[i] = example{replay, r.Comments[replay.At]}
-	}
-	slices.SortStableFunc(all, func(a, b example) int { return cmp.Compare(b.likeness(), a.likeness()) })
-	for _, e := range all {
-		repeat := func(other example) bool {
-			return other.Earlier.SourceID == e.Earlier.SourceID || other.Later.PR == e.Later.PR && e.Later.PR != 0
-		}
-		switch {
-		case e.Shown && len(recalled) < mostRecalled && !slices.ContainsFunc(recalled, repeat):
-			recalled = append(recalled, e)
-		case !e.Shown && !e.Ranked && len(missed) < mostMissed:
-			missed = append(missed, e)
-		}
-	}
-	return recalled, missed
-}
-
-// likeness is the share of stems that the two comments have in common, damped
-// so that a few words do not beat a whole sentence.
-func (e example) likeness() float64 {
-	earlier, later, shared := proseStems(e.Earlier), proseStems(e.Later), 0
-	for _, stem := range later {
-		if slices.Contains(earlier, stem) {
-			shared++
-		}
-	}
-	return float64(shared) / float64(len(earlier)+len(later)+4)
 }
 
 // tail keeps the end of some code, where the commented line is, and moves it to the left.

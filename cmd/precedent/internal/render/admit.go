@@ -49,7 +49,7 @@ func gates(page *Page, gates []pipeline.Gate) {
 		case "failed":
 			status = Red.Of("failed ")
 		case "skipped":
-			status, needs = Dim.Of("skipped"), "too few to judge"
+			status, needs = Dim.Of("skipped"), "too little to judge by"
 		}
 		page.Line("%s  %-50s %12s  %s", status, g.Title, fmt.Sprintf("%d of %d", g.Hits, g.Trials), Dim.Of(needs))
 	}

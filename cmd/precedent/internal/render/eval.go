@@ -19,7 +19,9 @@ func Evaluation(page *Page, e pipeline.Evaluation, admissible bool) {
 		rows = append(rows, []string{m.Title, fmt.Sprint(m.Trials), percent(m.Hits, m.Trials), percent(m.BaselineHits, m.Trials)})
 	}
 	page.Table(rows)
-	page.Line("%s", Dim.Of("The same point means alike prose, with all code removed; the report says how, and shows examples."))
+	page.Line("")
+	page.Line("A precedent was shown for %d of %s.", e.Spoke, Count(e.Changes, "real change"))
+	page.Line("%s", Dim.Of("The same point means alike prose, not counting words of the code. The report says how, and has examples."))
 	page.Line("")
 	gates(page, e.Gates)
 	page.Line("Report:   %s", e.Report)
