@@ -146,6 +146,21 @@ func TestErrorsQuoteNoCredential(t *testing.T) {
 	}
 }
 
+func TestEverySettingIsInTheManual(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for key := range settings() {
+		section, name, nested := strings.Cut(key, ".")
+		_, rest, _ := strings.Cut(string(manual), "## `"+header(section)+"`")
+		if table, _, _ := strings.Cut(rest, "\n## "); nested && !strings.Contains(table, "| `"+name+"` |") {
+			t.Errorf("docs/configuration.md lacks %s", key)
+		}
+	}
+}
+
 func TestParseDuration(t *testing.T) {
 	t.Parallel()
 	const day = 24 * time.Hour
