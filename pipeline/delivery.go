@@ -2,12 +2,171 @@ package pipeline
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
+	"fmt"
+	"strconv"
 
+	"precedent/internal/fault"
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/forge"
 	"precedent/store"
 )
 
-// HandleDelivery PLACEHOLDER
+const maxDeliveryIDLen = 200
+
+// AcceptDelivery stores a webhook delivery with its job, and waits on nothing
+// but Postgres. The caller has checked its signature; id and event are its
+// X-GitHub-Delivery and X-GitHub-Event headers. It gives false for a repeat, for
+// an event that asks nothing of us, and for a repo outside github.repos.
+func (p *Pipeline) AcceptDelivery(ctx context.Context, id, event string, body []byte) (accepted bool, err error) {
+	e, ok, err := forge.ParseEvent(event, body, p.cfg.GitHub.Allows)
+	if !ok || e.Path != "" && p.cfg.Privacy.Withholds(e.Path) {
+		return false, err
+	}
+	if id == "" || len(id) > maxDeliveryIDLen {
+		return false, fault.New(fault.InputInvalid, "the delivery needs an X-GitHub-Delivery header of at most %d bytes", maxDeliveryIDLen)
+	}
+	key := "delivery:" + scrub.Valid(id)
+	if e.Kind == forge.ReviewAsked {
+		// The one event that costs something each time. The signature does not
+		// cover the id, and a repo can have two hooks, so the comment is the key.
+		key = fmt.Sprintf("command:%d", e.CommentID)
+	}
+	repo, err := p.store.EnsureRepo(ctx, e.Repo)
+	if err != nil {
+		return false, err
+	}
+	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+		row, added, err := tx.AddDelivery(ctx, key, e.Author, e)
+		if accepted = added; !added {
+			return err
+		}
+		return p.enqueue(ctx, tx, StageDelivery, row)
+	})
+	if fault.Is(err, fault.Purged) {
+		return false, nil // it arrived before the purge, and goes with the rest
+	}
+	return accepted && err == nil, err
+}
+
+// HandleDelivery acts on a stored delivery, once.
+//
+// Deliveries come in any order. So the state of a pull request, a thread or a
+// branch is read afresh, and a comment is stored with the time of its last edit.
 func (p *Pipeline) HandleDelivery(ctx context.Context, ref store.Ref) error {
-	return errors.ErrUnsupported
+	repo, err := p.store.RepoOf(ctx, ref)
+	if err != nil {
+		return err
+	}
+	stored, err := p.store.Delivery(ctx, ref.ID)
+	if err != nil || stored == nil {
+		return err
+	}
+	var e forge.Event
+	if err := json.Unmarshal(stored, &e); err != nil {
+		return err
+	}
+	var act effect
+	if p.cfg.GitHub.Allows(repo.Name) {
+		if act, err = p.effectOf(ctx, repo, e); err != nil {
+			return err
+		}
+	}
+	return p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+		if waiting, err := tx.FinishDelivery(ctx, ref.ID); !waiting || act == nil {
+			return err
+		}
+		return act(tx)
+	})
+}
+
+// DeliveryFailed drops a delivery that will not be tried again. The sweep makes
+// up for it, and it can be sent again from GitHub.
+func (p *Pipeline) DeliveryFailed(ctx context.Context, ref store.Ref, _ *fault.Error, last bool) error {
+	if !last {
+		return nil
+	}
+	repo, err := p.store.RepoOf(ctx, ref)
+	if err != nil {
+		return err
+	}
+	return p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error { return tx.AbandonDelivery(ctx, ref.ID) })
+}
+
+// effect is what an event changes in the database; nil for nothing.
+type effect func(*store.Tx) error
+
+// effectOf does all the asking of GitHub, which no transaction may wait for.
+func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event) (effect, error) {
+	switch e.Kind {
+	case forge.CommentWritten:
+		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []json.RawMessage{e.Comment}) }, nil
+	case forge.CommentDeleted:
+		return func(tx *store.Tx) error { return p.forgetComment(ctx, tx, strconv.FormatInt(e.CommentID, 10)) }, nil
+	case forge.BranchPushed:
+		// No commit is named, so that the task takes the newest when it runs.
+		return func(tx *store.Tx) error { return p.addGitHubIndex(ctx, tx, "") }, nil
+	}
+	github, err := p.forge()
+	if err != nil {
+		return nil, err
+	}
+	switch e.Kind {
+	case forge.ThreadsChanged:
+		return nil, p.refreshThreads(ctx, github, repo, e.PR)
+	case forge.ReviewAsked:
+		if may, err := github.CanWrite(ctx, repo.Name, e.Author, e.Association); !may {
+			return nil, err
+		}
+		return p.reviewEffect(ctx, github, repo, e.PR, true)
+	case forge.PullChanged:
+		return p.reviewEffect(ctx, github, repo, e.PR, false)
+	}
+	return nil, fmt.Errorf("unknown kind of delivery %q", e.Kind) // retried, as a newer worker may know it
+}
+
+func (p *Pipeline) reviewEffect(ctx context.Context, github *forge.Client, repo store.Repo, number int, asked bool) (effect, error) {
+	pr, err := github.PullRequest(ctx, repo.Name, number)
+	if err != nil || !pr.Open || !asked && !p.reviewsUnasked(pr) {
+		return nil, err
+	}
+	// A thumb sends no webhook, and the review should know what was turned
+	// down. It is better a little out of date than held up.
+	if err := p.refreshThreads(ctx, github, repo, number); err != nil {
+		p.log.Debug("threads not refreshed", "repo", repo.ID, "pr", number, "code", fault.From(err).Code)
+	}
+	return func(tx *store.Tx) error {
+		if _, err := tx.SeeHead(ctx, number, pr.HeadSHA); err != nil {
+			return err
+		}
+		return p.addPullReview(ctx, tx, number, pr.HeadSHA, asked)
+	}, nil
+}
+
+func (p *Pipeline) reviewsUnasked(pr forge.PullRequest) bool {
+	return pr.Open && (!pr.Draft || p.cfg.GitHub.ReviewDrafts) && (!pr.Bot || p.cfg.GitHub.ReviewBots)
+}
+
+// learnNow learns from comments and, unlike a backfill, asks for their vectors at once.
+func (p *Pipeline) learnNow(ctx context.Context, tx *store.Tx, comments []json.RawMessage) error {
+	findingIDs, err := p.learnComments(ctx, tx, comments)
+	if err != nil || len(findingIDs) == 0 {
+		return err
+	}
+	return p.requestVectors(ctx, tx, 0, findingIDs)
+}
+
+// refreshThreads reads which of a pull request's remembered threads are resolved,
+// and their thumbs. The lease keeps an earlier reading from overwriting a later.
+func (p *Pipeline) refreshThreads(ctx context.Context, github *forge.Client, repo store.Repo, pr int) error {
+	if raised, err := p.store.PullOccurrences(ctx, repo, pr); err != nil || len(raised) == 0 {
+		return err
+	}
+	return p.store.Hold(ctx, repo, fmt.Sprintf("threads:%d", pr), func(ctx context.Context, fence store.Fence) error {
+		states, err := github.Threads(ctx, repo.Name, pr)
+		if err != nil || len(states) == 0 {
+			return err
+		}
+		return p.store.Write(ctx, fence, func(tx *store.Tx) error { return p.learnThreads(ctx, tx, states) })
+	})
 }

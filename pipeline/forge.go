@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"os"
-	"path/filepath"
 	"sync"
 
 	"precedent/internal/fault"
@@ -40,11 +39,7 @@ func (p *Pipeline) appKey() ([]byte, error) {
 	if cfg.AppID == 0 || cfg.AppKey() != "" {
 		return []byte(cfg.AppKey()), nil
 	}
-	file := cfg.AppKeyFile
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(p.cfg.Dir, file)
-	}
-	key, err := os.ReadFile(file)
+	key, err := os.ReadFile(p.cfg.Path(cfg.AppKeyFile))
 	if err != nil {
 		// The setting is not quoted: people paste the key itself into it.
 		return nil, fault.New(fault.ConfigInvalid, "github.app_id is set, but the App's private key cannot be read").WithCause(err).

@@ -1,14 +1,193 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
+	"strconv"
+	"time"
 
+	"precedent/internal/fault"
+	"precedent/internal/finding"
+	"precedent/pipeline/internal/forge"
 	"precedent/store"
 )
 
-// Sweep PLACEHOLDER
-func (p *Pipeline) Sweep(ctx context.Context, ref store.Ref) error { return errors.ErrUnsupported }
+const (
+	sweepSchedule = "sweep"
+	// firstSweepLookBack covers a weekend. A pull request that has lain idle for
+	// longer missed no delivery, and nobody wants hundreds of those reviewed at once.
+	firstSweepLookBack = 3 * 24 * time.Hour
+	// sweepOverlap allows for GitHub's clock, and for its lists lagging behind.
+	sweepOverlap = 10 * time.Minute
+	// Reactions, resolutions and deletions change no date that can be listed by,
+	// so the threads of the pull requests that were active lately are read again.
+	revisitFor   = 7 * 24 * time.Hour
+	maxRevisited = 50
+)
 
-// RequestDueSweeps PLACEHOLDER
-func (p *Pipeline) RequestDueSweeps(ctx context.Context) error { return nil }
+// RequestDueSweeps enqueues a sweep of each allowed repo whose turn has come.
+// A repo that github.repos matches only by a pattern is swept once it is known.
+func (p *Pipeline) RequestDueSweeps(ctx context.Context) error {
+	cfg := p.cfg.GitHub
+	if len(cfg.Repos) == 0 || cfg.SweepEvery.Duration == 0 {
+		return nil
+	}
+	for _, glob := range cfg.Repos {
+		if name, pattern := finding.RepoName(glob); pattern == nil {
+			if _, err := p.store.EnsureRepo(ctx, name); err != nil {
+				return err
+			}
+		}
+	}
+	due, err := p.store.ReposDue(ctx, sweepSchedule, cfg.SweepEvery.Duration)
+	for _, repo := range due {
+		if !cfg.Allows(repo.Name) {
+			continue
+		}
+		err = errors.Join(err, p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+			if claimed, err := tx.ClaimDue(ctx, sweepSchedule, cfg.SweepEvery.Duration); !claimed {
+				return err
+			}
+			return p.enqueue(ctx, tx, StageSweep, repo.ID)
+		}))
+	}
+	return err
+}
+
+// Sweep does what the deliveries since the last sweep would have done, as GitHub
+// never sends a missed one again.
+func (p *Pipeline) Sweep(ctx context.Context, ref store.Ref) error {
+	repo, err := p.store.RepoOf(ctx, ref)
+	if err != nil || !p.cfg.GitHub.Allows(repo.Name) {
+		return err
+	}
+	s := sweep{Pipeline: p, repo: repo}
+	if s.github, err = p.forge(); err != nil {
+		return err
+	}
+	err = s.write(ctx, func(tx *store.Tx) (err error) {
+		s.window, err = tx.BeginSweep(ctx, firstSweepLookBack)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	since := s.window.From.Add(-sweepOverlap)
+	pulls, err := s.github.RecentPullRequests(ctx, repo.Name, slices.MinFunc([]time.Time{since, s.window.To.Add(-revisitFor)}, time.Time.Compare))
+	if err != nil {
+		return err
+	}
+	// Learning comes first, so that a review knows what was dismissed, but its
+	// failure must not cost the reviews.
+	learned := s.learn(ctx, since, pulls)
+	if err := cmp.Or(s.review(ctx, pulls), learned); err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *store.Tx) error { return tx.EndSweep(ctx, s.window) })
+}
+
+// sweep is one run of Sweep. Each step is safe to repeat.
+type sweep struct {
+	*Pipeline
+	github *forge.Client
+	repo   store.Repo
+	window store.SweepWindow
+}
+
+func (s sweep) write(ctx context.Context, fn func(*store.Tx) error) error {
+	return s.store.Write(ctx, store.Fence{Repo: s.repo}, fn)
+}
+
+func (s sweep) review(ctx context.Context, pulls []forge.PullRequest) error {
+	for _, pr := range slices.Backward(pulls) {
+		if !s.reviewsUnasked(pr) || pr.UpdatedAt.Before(s.window.WatchedFrom) {
+			continue
+		}
+		err := s.write(ctx, func(tx *store.Tx) error {
+			if unseen, err := tx.SeeHead(ctx, pr.Number, pr.HeadSHA); !unseen {
+				return err
+			}
+			return s.addPullReview(ctx, tx, pr.Number, pr.HeadSHA, false)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s sweep) learn(ctx context.Context, since time.Time, pulls []forge.PullRequest) error {
+	for page, more := "", true; more; more = page != "" {
+		comments, next, err := s.github.ReviewComments(ctx, s.repo.Name, since, page)
+		if err != nil {
+			return err
+		}
+		if err := s.write(ctx, func(tx *store.Tx) error { return s.learnRecent(ctx, tx, comments) }); err != nil {
+			return err
+		}
+		page = next
+	}
+	revisited := 0
+	for _, pr := range pulls {
+		ids, err := s.store.PullCommentIDs(ctx, s.repo, pr.Number, pr.URL)
+		if err != nil {
+			return err
+		}
+		if len(ids) == 0 {
+			continue
+		}
+		if err := s.revisit(ctx, pr.Number, ids); err != nil {
+			return err
+		}
+		if revisited++; revisited == maxRevisited {
+			break
+		}
+	}
+	return nil
+}
+
+// learnRecent leaves out old comments that were merely edited, unless their
+// thread is remembered already: importing history is for a backfill.
+func (s sweep) learnRecent(ctx context.Context, tx *store.Tx, comments []json.RawMessage) error {
+	threadIDs, old := make([]string, len(comments)), make([]bool, len(comments))
+	for i, raw := range comments {
+		var c struct {
+			ID        int64     `json:"id"`
+			InReplyTo int64     `json:"in_reply_to_id"`
+			CreatedAt time.Time `json:"created_at"`
+		}
+		old[i] = json.Unmarshal(raw, &c) != nil || c.CreatedAt.Before(s.window.WatchedFrom)
+		threadIDs[i] = strconv.FormatInt(cmp.Or(c.InReplyTo, c.ID), 10)
+	}
+	remembered, err := tx.Threads(ctx, threadIDs)
+	if err != nil {
+		return err
+	}
+	var recent []json.RawMessage
+	for i, raw := range comments {
+		if _, ok := remembered[threadIDs[i]]; ok || !old[i] {
+			recent = append(recent, raw)
+		}
+	}
+	return s.learnNow(ctx, tx, recent)
+}
+
+// revisit forgets those of a pull request's comments that are gone, and refreshes its threads.
+func (s sweep) revisit(ctx context.Context, pr int, commentIDs []int64) error {
+	deleted, err := s.github.Deleted(ctx, s.repo.Name, pr, commentIDs)
+	if err != nil {
+		return err
+	}
+	for _, id := range deleted {
+		if err := s.write(ctx, func(tx *store.Tx) error { return s.forgetComment(ctx, tx, strconv.FormatInt(id, 10)) }); err != nil {
+			return err
+		}
+	}
+	if err := s.refreshThreads(ctx, s.github, s.repo, pr); !fault.Is(err, fault.LeaseHeld) {
+		return err
+	}
+	return nil // a delivery is reading them now
+}

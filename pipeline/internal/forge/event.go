@@ -33,6 +33,7 @@ const (
 type Event struct {
 	Kind EventKind `json:"kind"`
 	Repo string    `json:"-"`
+	Path string    `json:"-"` // of the file that a comment was written on
 	PR   int       `json:"pr,omitempty"`
 
 	CommentID   int64  `json:"comment_id,omitempty"`
@@ -130,7 +131,9 @@ func (p payload) kind(name string) EventKind {
 	case "pull_request closed", "pull_request_review_thread resolved", "pull_request_review_thread unresolved":
 		return ThreadsChanged
 	case "pull_request_review_comment created", "pull_request_review_comment edited":
-		return CommentWritten
+		if !HasMarker(p.Comment.Body) { // a review remembers its own findings
+			return CommentWritten
+		}
 	case "pull_request_review_comment deleted":
 		return CommentDeleted
 	case "issue_comment created":
@@ -171,7 +174,7 @@ func (e *Event) keep(c sentComment) (err error) {
 		e.Association = c.Association
 		return nil
 	}
-	c.Body = scrub.Clean(c.Body).String()
+	e.Path, c.Body = c.Path, scrub.Clean(c.Body).String()
 	if lines := diff.CommentHunk(c.DiffHunk); len(lines) > 0 {
 		c.DiffHunk = diff.Hunk{Lines: lines}.Text().String()
 	} else {

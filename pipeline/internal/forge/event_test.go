@@ -35,6 +35,7 @@ func eventCases() []eventCase {
 		{repo.PullEvent("labeled", 7), ""},
 		{repo.CommentEvent("created", comment), CommentWritten},
 		{repo.CommentEvent("edited", comment), CommentWritten},
+		{repo.CommentEvent("created", fakegithub.Comment{ID: 1, PR: 7, Body: findingMarker("abc")}), ""},
 		{repo.CommentEvent("deleted", comment), CommentDeleted},
 		{repo.ThreadEvent("resolved", comment), ThreadsChanged},
 		{repo.ThreadEvent("unresolved", comment), ThreadsChanged},

@@ -24,5 +24,5 @@ func markedFingerprint(body string) string {
 }
 
 // HasMarker reports whether a comment has the form of a finding of ours. Anyone
-// can copy the form: Client.Ours also checks the author.
+// can copy the form, so it proves nothing about the author.
 func HasMarker(body string) bool { return markedFingerprint(body) != "" }

@@ -2,7 +2,6 @@ package forge
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -83,16 +82,6 @@ func (c *Client) wroteAs(user *github.User) {
 	if c.identity != nil && c.identity.login == "" && user.GetLogin() != "" {
 		c.identity = &identity{login: user.GetLogin()}
 	}
-}
-
-// Ours reports whether an inline comment, as GitHub sends it, is a finding that we posted.
-func (c *Client) Ours(ctx context.Context, repo string, raw json.RawMessage) (bool, error) {
-	var comment github.PullRequestComment
-	if json.Unmarshal(raw, &comment) != nil || !HasMarker(comment.GetBody()) {
-		return false, nil
-	}
-	id, err := c.whoAmI(ctx, repo)
-	return err == nil && id.wrote(comment.GetUser(), comment.GetAuthorAssociation()), err
 }
 
 // CanWrite reports whether someone may push to the repo. Their association with
