@@ -27,96 +27,102 @@ func findingsPerCommit(e embed.Embedder) int {
 	return localBatch
 }
 
-// batch is findings with the vectors of their code. It is an embed.Embedder
-// that knows only those.
+// batch is findings whose vectors are ready to be stored.
 type batch struct {
-	space   embed.Space
-	paid    bool
-	vectors map[scrub.Text][]float32
-	// embedded are the findings that have a vector, by id.
-	embedded []store.Finding
-	// settled is how many of the leading findings need no further attempt.
-	settled int
-	// err is why the rest have none.
+	space string
+	paid  bool
+	// vectors are in the order of their findings' ids.
+	vectors []store.Vector
+	// settled is how many of the leading findings need no further attempt, and
+	// rejected how many of those got no vector.
+	settled, rejected int
+	// err is why the rest need one.
 	err error
 }
 
-func (b *batch) Space() embed.Space { return b.space }
-
-func (b *batch) Embed(_ context.Context, texts []scrub.Text) ([][]float32, error) {
-	vectors := make([][]float32, len(texts))
-	for i, text := range texts {
-		vectors[i] = b.vectors[text]
+func (b batch) findingIDs() []int64 {
+	ids := make([]int64, len(b.vectors))
+	for i, v := range b.vectors {
+		ids[i] = v.FindingID
 	}
-	return vectors, nil
+	return ids
 }
 
-// embedBatch embeds the findings' code. Every stored text passes through here
-// on its way out, so a never-send rule also covers what was stored before it.
-func (p *Pipeline) embedBatch(ctx context.Context, e embed.Embedder, findings []store.Finding) *batch {
-	b := &batch{space: e.Space(), vectors: make(map[scrub.Text][]float32, len(findings))}
+// embedBatch embeds the findings' quoted code. Stored code leaves only through
+// here, so a never-send rule also covers what was stored before it.
+func (p *Pipeline) embedBatch(ctx context.Context, e embed.Embedder, findings []store.Finding) batch {
+	b := batch{space: e.Space().Key}
 	_, b.paid = e.(*embed.Remote)
-	withheld := make([]bool, len(findings))
-	var texts []scrub.Text
+	// Blank text is never sent, and gets no vector.
+	texts := make([]scrub.Text, len(findings))
 	for i, f := range findings {
-		if withheld[i] = p.cfg.Privacy.Withholds(f.Path); !withheld[i] {
-			texts = append(texts, f.QuotedCode)
+		if !p.cfg.Privacy.Withholds(f.Path) {
+			texts[i] = f.QuotedCode
 		}
 	}
+	var embeddings [][]float32
 	if b.paid {
-		if b.vectors, b.err = p.store.KnownVectors(ctx, b.space.Key, texts); b.err != nil {
-			return b
-		}
-		texts = slices.DeleteFunc(texts, func(text scrub.Text) bool { return b.vectors[text] != nil })
+		embeddings, b.err = p.embedUnknown(ctx, e, texts)
+	} else {
+		embeddings, b.err = e.Embed(ctx, texts)
 	}
-	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) > 2*commitReserve {
+	if embeddings == nil {
+		return b
+	}
+	for _, embedding := range embeddings {
+		if embedding == nil {
+			if b.err != nil {
+				break
+			}
+			b.rejected++
+		}
+		b.settled++
+	}
+	b.vectors = sketch(findings, embeddings)
+	return b
+}
+
+// embedUnknown pays only for the texts of which no vector is stored.
+func (p *Pipeline) embedUnknown(ctx context.Context, e embed.Embedder, texts []scrub.Text) ([][]float32, error) {
+	known, err := p.store.KnownVectors(ctx, e.Space().Key, texts)
+	if err != nil {
+		return nil, err
+	}
+	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-commitReserve))
 		defer cancel()
 	}
-	var vectors [][]float32
-	vectors, b.err = e.Embed(ctx, texts)
-	for i, vector := range vectors {
-		b.vectors[texts[i]] = vector
+	unknown := slices.DeleteFunc(slices.Clone(texts), func(text scrub.Text) bool { return known[text] != nil })
+	fresh, err := e.Embed(ctx, unknown)
+	for i, embedding := range fresh {
+		known[unknown[i]] = embedding
 	}
-	for i, f := range findings {
-		has := !withheld[i] && b.vectors[f.QuotedCode] != nil
-		if has {
-			b.embedded = append(b.embedded, f)
-		}
-		if b.settled == i && (has || withheld[i] || b.err == nil) {
-			b.settled++
-		}
+	embeddings := make([][]float32, len(texts))
+	for i, text := range texts {
+		embeddings[i] = known[text]
 	}
-	return b
+	return embeddings, err
 }
 
 // commitBatch stores the batch's vectors and runs then, in one transaction. If
 // the batch stopped short, what it did get is stored before its error is returned.
-func (p *Pipeline) commitBatch(ctx context.Context, fence store.Fence, b *batch, then func(tx *store.Tx, written int) error) error {
-	if b.err != nil && len(b.embedded) == 0 {
+func (p *Pipeline) commitBatch(ctx context.Context, fence store.Fence, b batch, then func(tx *store.Tx, written int) error) error {
+	if b.err != nil && len(b.vectors) == 0 {
 		return b.err
 	}
-	err := p.writeVectors(ctx, fence, b, b.embedded, func(tx *store.Tx, written int) error {
-		if written > 0 {
-			if err := tx.NoteVectors(ctx, b.space.Key, b.embedded[0].ID); err != nil {
-				return err
-			}
+	err := p.store.Write(ctx, fence, func(tx *store.Tx) error {
+		written, err := tx.PutVectors(ctx, b.space, b.vectors)
+		if err == nil && written > 0 {
+			err = tx.NoteVectors(ctx, b.space, b.vectors[0].FindingID)
 		}
-		if b.paid {
-			if err := tx.ShareVectors(ctx, idsOfFindings(b.embedded)); err != nil {
-				return err
-			}
+		if err == nil && b.paid {
+			err = tx.ShareVectors(ctx, b.findingIDs())
+		}
+		if err != nil {
+			return err
 		}
 		return then(tx, written)
 	})
 	return cmp.Or(err, b.err)
-}
-
-func idsOfFindings(findings []store.Finding) []int64 {
-	ids := make([]int64, len(findings))
-	for i, f := range findings {
-		ids[i] = f.ID
-	}
-	return ids
 }

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"precedent/internal/fault"
@@ -43,11 +42,10 @@ func (p *Pipeline) findingsWithoutVector(repo store.Repo, space string, limit in
 
 // bulkStep is a batch with its place in the repo.
 type bulkStep struct {
-	*batch
+	batch
 	// lastID is where the cursor stands once the batch is stored.
-	lastID   int64
-	rejected int
-	end      bool // there was nothing left
+	lastID int64
+	end    bool // there was nothing left
 }
 
 // embedAll embeds and stores what read gives, a batch at a time.
@@ -55,7 +53,7 @@ func (p *Pipeline) embedAll(ctx context.Context, s Slice, e embed.Embedder, afte
 	commit func(tx *store.Tx, step bulkStep, written int) error,
 ) (done bool, err error) {
 	step := p.nextStep(ctx, e, afterID, read)
-	for !step.end {
+	for moved := false; !step.end; moved = true {
 		var (
 			next  bulkStep
 			ahead sync.WaitGroup
@@ -69,8 +67,8 @@ func (p *Pipeline) embedAll(ctx context.Context, s Slice, e embed.Embedder, afte
 		err := p.commitBatch(ctx, s.Fence, step.batch, func(tx *store.Tx, written int) error { return commit(tx, step, written) })
 		ahead.Wait()
 		switch {
-		case fault.Is(err, fault.Timeout) && ctx.Err() == nil && step.lastID > afterID:
-			return false, nil // the slice ran out, but it moved
+		case fault.Is(err, fault.Timeout) && ctx.Err() == nil && (moved || len(step.vectors) > 0):
+			return false, nil // the slice ran out, which is no failure if it got somewhere
 		case err != nil:
 			return false, err
 		case early:
@@ -87,13 +85,11 @@ func (p *Pipeline) embedAll(ctx context.Context, s Slice, e embed.Embedder, afte
 func (p *Pipeline) nextStep(ctx context.Context, e embed.Embedder, afterID int64, read readFindings) bulkStep {
 	findings, lastID, err := read(ctx, afterID)
 	if err != nil || lastID == 0 {
-		return bulkStep{batch: &batch{err: err}, lastID: afterID, end: err == nil}
+		return bulkStep{batch: batch{err: err}, lastID: afterID, end: err == nil}
 	}
 	step := bulkStep{batch: p.embedBatch(ctx, e, findings), lastID: lastID}
 	if step.settled < len(findings) {
 		step.lastID = findings[step.settled].ID - 1
 	}
-	passed, _ := slices.BinarySearch(idsOfFindings(step.embedded), step.lastID+1)
-	step.rejected = step.settled - passed
 	return step
 }

@@ -110,22 +110,33 @@ func (p *Pipeline) planReembed(ctx context.Context, name string) (Reembedding, [
 	return result, chosen, err
 }
 
-// startMove joins a task that is on its way to the target. One that is paused
-// or failing gets a successor, which tries now and skips what is done.
+// startMove joins a task that is on its way to the target, and has it try again
+// now if it is paused or failing.
 func (p *Pipeline) startMove(ctx context.Context, repo store.Repo, target string) (id int64, err error) {
 	tasks, err := p.store.LatestTasks(ctx, repo)
 	if err != nil {
 		return 0, err
 	}
-	tasks = slices.DeleteFunc(tasks, func(t store.Task) bool { return t.Kind != string(StageReembed) })
-	if len(tasks) > 0 {
-		last := tasks[len(tasks)-1]
-		var params reembedParams
-		if json.Unmarshal(last.Params, &params) == nil && params.Target == target && !last.Status.Ended() && last.Error == nil {
-			return last.ID, nil
+	var last store.Task
+	for _, task := range tasks {
+		if task.Kind == string(StageReembed) {
+			last = task
 		}
 	}
+	var params reembedParams
+	open := json.Unmarshal(last.Params, &params) == nil && params.Target == target && !last.Status.Ended()
+	if open && last.Error == nil {
+		return last.ID, nil
+	}
 	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+		if open {
+			// Its own job sleeps on. The lease keeps the two apart.
+			id = last.ID
+			if err := tx.SetTaskStatus(ctx, id, store.Running, nil); err != nil {
+				return err
+			}
+			return p.enqueue(ctx, tx, StageReembed, id)
+		}
 		if err := tx.StartMove(ctx, target); err != nil {
 			return err
 		}
@@ -175,7 +186,11 @@ func (p *Pipeline) findingsToMove(repo store.Repo, target string, limit int) rea
 		if err != nil {
 			return nil, 0, err
 		}
-		old, err := p.store.WithOldVector(ctx, target, idsOfFindings(findings))
+		ids := make([]int64, len(findings))
+		for i, f := range findings {
+			ids[i] = f.ID
+		}
+		old, err := p.store.WithOldVector(ctx, target, ids)
 		return slices.DeleteFunc(findings, func(f store.Finding) bool {
 			_, found := slices.BinarySearch(old, f.ID)
 			return !found

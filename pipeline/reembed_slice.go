@@ -54,7 +54,7 @@ func (r *reembedding) embed(ctx context.Context) (done bool, err error) {
 	}
 	read := r.findingsToMove(repo, target, findingsPerCommit(e))
 	return r.embedAll(ctx, r.slice, e, r.cursor.AfterID, read, func(tx *store.Tx, step bulkStep, written int) error {
-		revived, err := tx.UndoRevived(ctx, target, idsOfFindings(step.embedded))
+		revived, err := tx.UndoRevived(ctx, target, step.findingIDs())
 		if err != nil {
 			return err
 		}

@@ -127,7 +127,7 @@ func (a account) refusal(repo store.Repo, r store.Reservation, need float64) *fa
 		return fault.New(fault.CeilingReached, "one call may cost %s, which is above %s", dollars(need), limit).
 			WithHint(mend, setting).Until(tomorrow)
 	default:
-		return fault.New(fault.CeilingReached, "%s, is reached; the work is paused until 00:00 UTC", limit).
+		return fault.New(fault.CeilingReached, "the next call could pass %s, so the work is paused until 00:00 UTC", limit).
 			WithHint("to go on sooner, "+mend, setting).Until(tomorrow)
 	}
 }
