@@ -1,3 +1,5 @@
+//go:build !cgo
+
 package symbols
 
 // TreeSitter says whether this build has the grammars, which are written in C.

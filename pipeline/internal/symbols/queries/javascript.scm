@@ -1,0 +1,4 @@
+(field_definition property: (_) @name value: [(arrow_function) (function_expression)]) @method
+(field_definition property: (_) @name) @field
+
+(formal_parameters (identifier) @local)
