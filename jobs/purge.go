@@ -16,4 +16,5 @@ var purgeKind = define[purgeArgs](kind{
 	timeout:  time.Hour,
 	attempts: 25,
 	run:      (*pipeline.Pipeline).Purge,
+	failed:   (*pipeline.Pipeline).PurgeFailed,
 })

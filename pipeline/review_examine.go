@@ -142,6 +142,13 @@ func (e *examination) ask(ctx context.Context, batch plan.Batch, halvings int) {
 func (e *examination) call(ctx context.Context, batch plan.Batch) (err error) {
 	in := prompt.Input{Files: batch, Description: e.description, Guidelines: e.Guidelines, Precedents: precedentsOf(batch, e.precedents)}
 	request := model.Request{System: prompt.System()}
+	if e.indexed {
+		if in.Code, err = e.codeContext(ctx, e.repo, batch, e.budget.Code); err != nil {
+			// Like recall, the index only advises.
+			e.log.Warn("reviewing without related code", "repo", e.repo.Name, "code", fault.From(err).Code)
+		}
+		request.Tools = e.codeTools(e.repo)
+	}
 	request.User = prompt.User(in, e.budget)
 
 	answer, err := e.chat(e.repo).Review(ctx, request)

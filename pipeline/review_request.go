@@ -19,6 +19,9 @@ import (
 	"precedent/store"
 )
 
+// MaxDiffBytes is the size of the largest diff that is read.
+const MaxDiffBytes = diff.MaxBytes
+
 // ReviewRequest says what to review: exactly one of PR, Diff and Git.
 type ReviewRequest struct {
 	Repo string

@@ -99,6 +99,7 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveWithin)
 		defer cancel()
+		_ = p.store.CountRecall(ctx, recalled.Status) // a metric fails no review
 		err = p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
 			if err := p.advance(ctx, tx, r, r.result.Failure == nil); err != nil {
 				return err

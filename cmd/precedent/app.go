@@ -39,7 +39,6 @@ func (s *session) app() *cli.App {
 		Reader:                    s.stdin,
 		Writer:                    s.stdout,
 		ErrWriter:                 s.stderr,
-		EnableBashCompletion:      true,
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

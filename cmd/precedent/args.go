@@ -55,10 +55,6 @@ func arrange(app *cli.App, args []string) commandLine {
 			line.verbose = value != "false"
 		}
 	}
-	if slices.Contains(flags, "--generate-bash-completion") {
-		line.args = args
-		return line
-	}
 	if len(operands) > 0 {
 		flags = append(flags, "--")
 	}

@@ -87,6 +87,8 @@ func (s *session) awaitTasks(ids []int64, describe func(store.Task) string) ([]s
 }
 
 func (s *session) ensureWorker(queues []jobs.Queue) error {
+	s.workerMu.Lock()
+	defer s.workerMu.Unlock()
 	if s.worker != nil {
 		return nil
 	}
@@ -94,19 +96,14 @@ func (s *session) ensureWorker(queues []jobs.Queue) error {
 	if err != nil || !slices.ContainsFunc(queues, func(q jobs.Queue) bool { return !slices.Contains(served, string(q)) }) {
 		return err
 	}
-	worker, err := jobs.NewWorker(s.store, s.pipeline, s.log, jobs.Options{Queues: queues, Transient: true})
-	if err != nil {
-		return err
-	}
-	if err := worker.Start(s.ctx); err != nil {
-		return err
-	}
-	s.worker = worker
-	return nil
+	s.worker, err = s.startWorker(jobs.Options{Queues: queues, Transient: true})
+	return err
 }
 
 // stopOwnWorker gives others' jobs, which it may have picked up, a moment to finish.
 func (s *session) stopOwnWorker() {
+	s.workerMu.Lock()
+	defer s.workerMu.Unlock()
 	if s.worker != nil {
 		hurry, cancel := context.WithTimeout(s.ctx, time.Second)
 		defer cancel()

@@ -1,6 +1,43 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"io"
 
-// PLACEHOLDER
-func (s *session) mcpCommand() *cli.Command { return &cli.Command{Name: "mcp"} }
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/urfave/cli/v2"
+
+	"precedent/cmd/precedent/internal/mcpserver"
+	"precedent/pipeline"
+)
+
+func (s *session) mcpCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "mcp",
+		Usage: "serve recall, search and review to a coding agent, on standard input and output",
+		Flags: []cli.Flag{repoOfCodeFlag()},
+		Action: func(c *cli.Context) error {
+			if err := s.open(); err != nil {
+				return err
+			}
+			// A host may start the server anywhere, and then each call names its repo.
+			repo, err := s.repoOfCode(c, ".")
+			if err != nil && c.IsSet("repo") {
+				return err
+			}
+			server := mcpserver.New(mcpserver.Tools{Pipeline: s.pipeline, Repo: repo, AwaitReview: s.awaitReview}, version())
+			err = server.Run(s.ctx, &mcp.IOTransport{
+				Reader: io.NopCloser(s.stdin), Writer: keptOpen{s.stdout},
+				// JSON's escapes can double a diff, whose own limit should be the one that speaks.
+				MaxLineLength: 2 * pipeline.MaxDiffBytes,
+			})
+			if s.ctx.Err() != nil {
+				return nil
+			}
+			return err
+		},
+	}
+}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }

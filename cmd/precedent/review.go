@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -149,17 +150,17 @@ func (s *session) runReview(req pipeline.ReviewRequest, detach bool) (pipeline.R
 	if detach {
 		return s.pipeline.ReviewByID(s.ctx, id)
 	}
-	return s.awaitReview(id)
+	return s.awaitReview(s.ctx, id)
 }
 
 // vectorPatience is how long a finished review waits for its vectors, which
 // otherwise follow from the queue.
 const vectorPatience = 10 * time.Second
 
-func (s *session) awaitReview(id int64) (review pipeline.Review, err error) {
+func (s *session) awaitReview(ctx context.Context, id int64) (review pipeline.Review, err error) {
 	var endedAt time.Time
 	err = s.await([]jobs.Queue{jobs.Reviews, jobs.Followups}, func() (bool, string, error) {
-		if review, err = s.pipeline.ReviewByID(s.ctx, id); err != nil {
+		if review, err = s.pipeline.ReviewByID(ctx, id); err != nil {
 			return false, "", err
 		}
 		switch {

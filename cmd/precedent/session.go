@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -36,6 +37,8 @@ type session struct {
 	store    *store.Store
 	queue    *jobs.Client
 	pipeline *pipeline.Pipeline
+
+	workerMu sync.Mutex   // mcp awaits several reviews at once
 	worker   *jobs.Worker // the command's own, when no other was alive
 }
 
