@@ -134,14 +134,13 @@ func (x *indexer) vectorsFor(ctx context.Context, embedder embed.Embedder, chunk
 }
 
 // addCodeVectors queues the embedding of the published index in the configured
-// space, from the stored code. It does nothing for a repo with no index.
-func (p *Pipeline) addCodeVectors(ctx context.Context, tx *store.Tx) error {
+// space, from the stored code. It returns the task, or 0 if there is nothing to do.
+func (p *Pipeline) addCodeVectors(ctx context.Context, tx *store.Tx) (taskID int64, err error) {
 	if indexed, err := tx.CodeIndexed(ctx); err != nil || !indexed || !p.codeVectorsOn() {
-		return err
+		return 0, err
 	}
-	taskID, err := p.addTask(ctx, tx, StageIndex, indexParams{})
-	if err != nil {
-		return err
+	if taskID, err = p.addTask(ctx, tx, StageIndex, indexParams{}); err != nil {
+		return 0, err
 	}
-	return tx.SaveTask(ctx, taskID, indexCursor{}, newIndexProgress(IndexEmbedding))
+	return taskID, tx.SaveTask(ctx, taskID, indexCursor{}, newIndexProgress(IndexEmbedding))
 }

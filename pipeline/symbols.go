@@ -29,6 +29,8 @@ type SymbolRequest struct {
 	Exact bool `json:"exact,omitempty"`
 	// Limit is 20 when 0.
 	Limit int `json:"limit,omitempty"`
+	// NoFreshness leaves the working tree alone, and its staleness unknown.
+	NoFreshness bool `json:"-"`
 }
 
 // Symbol looks up definitions by name.
@@ -46,7 +48,7 @@ func (p *Pipeline) Symbol(ctx context.Context, request SymbolRequest) (answer Sy
 	if err != nil {
 		return answer, err
 	}
-	state, err := p.readIndex(ctx, repo, true, func(index *codeindex.Reader) (err error) {
+	state, err := p.readIndex(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
 		answer, err = search.FindDefinitions(ctx, index, name, kind, request.Exact, limit)
 		return err
 	})
@@ -63,6 +65,8 @@ type RefsRequest struct {
 	All bool `json:"all,omitempty"`
 	// Limit is 200 when 0.
 	Limit int `json:"limit,omitempty"`
+	// NoFreshness leaves the working tree alone, and its staleness unknown.
+	NoFreshness bool `json:"-"`
 }
 
 // Refs lists the calls of a function, or the uses of anything else.
@@ -75,7 +79,7 @@ func (p *Pipeline) Refs(ctx context.Context, request RefsRequest) (answer RefsAn
 	if err != nil {
 		return answer, err
 	}
-	state, err := p.readIndex(ctx, repo, true, func(index *codeindex.Reader) (err error) {
+	state, err := p.readIndex(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
 		answer, err = search.FindReferences(ctx, index, name, request.All, limit)
 		return err
 	})

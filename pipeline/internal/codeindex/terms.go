@@ -107,15 +107,26 @@ func isApostrophe(before string) bool {
 	return word != "" && strings.Trim(word, "fbru") != ""
 }
 
-// Phrases cuts a message at the places where a program fills in a value, such
-// as %s, {name} and ${name}, and returns the words of each piece in lower case.
+// Pieces cuts a message at the places where a program fills in a value, such as
+// %s, {name} and ${name}, and at its escapes.
+func Pieces(message string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for message != "" {
+			at, length := placeholder(message)
+			if !yield(message[:at]) {
+				return
+			}
+			message = message[at+length:]
+		}
+	}
+}
+
+// Phrases returns the words of each of a message's pieces that has any.
 func Phrases(message string) (phrases [][]string) {
-	for message != "" {
-		at, length := placeholder(message)
-		if words := PlainWords(message[:at]); len(words) > 0 {
+	for piece := range Pieces(message) {
+		if words := PlainWords(piece); len(words) > 0 {
 			phrases = append(phrases, words)
 		}
-		message = message[at+length:]
 	}
 	return phrases
 }

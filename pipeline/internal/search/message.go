@@ -49,7 +49,7 @@ func (s *searcher) findMessages(ctx context.Context) ([]pin, error) {
 		rarity := idf(len(postings), chunks)
 		for _, p := range postings {
 			chunk, _, _ := p.Word()
-			scores[place{p.File(), chunk}] += rarity * s.prior(p.File()) * s.prior(p.File())
+			scores[place{p.File(), chunk}] += rarity * s.raises(p.File())
 		}
 	}
 	var hits []hit
@@ -70,7 +70,7 @@ func (s *searcher) findMessages(ctx context.Context) ([]pin, error) {
 		found := pin{file: span.File, reason: "holds this message"}
 		for n, line := range texts[i] {
 			for literal := range codeindex.Literals(line.String()) {
-				if bonus := messageBonus * s.prior(span.File) * s.prior(span.File) * messageMatch(literal, pasted); bonus > found.bonus {
+				if bonus := messageBonus * s.raises(span.File) * messageMatch(literal, s.text, pasted); bonus > found.bonus {
 					found.line, found.bonus = span.Line+n, bonus
 				}
 			}
@@ -80,6 +80,15 @@ func (s *searcher) findMessages(ctx context.Context) ([]pin, error) {
 		}
 	}
 	return pins, nil
+}
+
+// raises is how likely a file that holds a message is to be its source. A test
+// holds it too, and with the values filled in.
+func (s *searcher) raises(file int) float64 {
+	if s.index.Files[file].Traits.Has(codeindex.Test) {
+		return 0.5
+	}
+	return 1
 }
 
 func (s *searcher) spansOf(ctx context.Context, hits []hit) ([]codeindex.Span, error) {
@@ -99,7 +108,7 @@ func (s *searcher) spansOf(ctx context.Context, hits []hit) ([]codeindex.Span, e
 
 // messageMatch says, from 0 to 1, how surely the pasted words were printed from
 // a string. The string's phrases must come in order, with values between them.
-func messageMatch(literal string, pasted []string) float64 {
+func messageMatch(literal, text string, pasted []string) float64 {
 	const maxLiteral = 1000
 	if len(literal) > maxLiteral {
 		return 0
@@ -126,6 +135,12 @@ func messageMatch(literal string, pasted []string) float64 {
 	if first != 0 {
 		// What follows the first message is often the cause that it wraps.
 		match *= 0.7
+	}
+	for piece := range codeindex.Pieces(literal) {
+		if !strings.Contains(text, strings.TrimSpace(piece)) {
+			// Case and punctuation tell apart messages that have the same words.
+			return match * 0.85
+		}
 	}
 	return match
 }

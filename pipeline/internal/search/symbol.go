@@ -174,14 +174,16 @@ const (
 // symbolStrength falls off steeply: most names share some word with a sentence.
 func (s *searcher) symbolStrength(h *symbolHit, terms int) float64 {
 	strength := partialMatch * math.Pow(min(1, float64(h.covered)/float64(terms)), coverPower) * h.tightness()
+	prior := s.prior(h.file)
 	switch {
 	case h.exact:
-		strength = 1
+		// Whoever spells a whole name wants it, wherever it is.
+		strength, prior = 1, math.Sqrt(prior)
 	case h.named:
 		strength = max(strength, namedStrength)
 	}
 	if h.Kind == symbols.Field {
 		strength *= fieldStrength
 	}
-	return strength * s.prior(h.file)
+	return strength * prior
 }
