@@ -26,7 +26,7 @@ func TestAnIndexedRepoGivesTheModelCodeGuidelinesAndTools(t *testing.T) {
 	_, err := r.RequestIndex(t.Context(), IndexRequest{Repo: "acme/shop"})
 	check(t, err)
 	r.settle()
-	r.ai.Script(fakeopenai.Answer{ToolCalls: []fakeopenai.ToolCall{{Name: "search", Arguments: `{"query": "stock level"}`}}})
+	r.ai.Script(fakeopenai.Answer{ToolCalls: []fakeopenai.ToolCall{{Name: "search_code", Arguments: `{"query": "stock level"}`}}})
 	r.review(ReviewRequest{PR: 1})
 
 	calls := r.ai.Requests(fakeopenai.Chat)
