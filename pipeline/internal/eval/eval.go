@@ -72,8 +72,8 @@ type Result struct {
 	Evidence admission.Evidence
 	// Comments are those that were replayed.
 	Comments []finding.Occurrence
-	// Replays are of repeated points, and Others of the sampled changes that were shown anything.
-	Replays, Others []Replay
+	// Repeats are of the comments that repeated a point, and Changes of a sample of all.
+	Repeats, Changes []Replay
 	// Disguises are the renamed copies that were found.
 	Disguises []Disguise
 }
@@ -86,6 +86,8 @@ type Replay struct {
 	Earlier       finding.Occurrence
 	Match         finding.Match
 	Shown, Ranked bool
+	// Repeats says that some earlier comment made the point, whichever was shown.
+	Repeats bool
 }
 
 // Disguise is flagged code in another form.

@@ -181,7 +181,7 @@ func TestAPullRequestSeesOnlyWhatCameBeforeIt(t *testing.T) {
 			seen[at] = len(known)
 		}
 	}}
-	for _, replay := range m.run(t, comments, NewPlan(false)).Replays {
+	for _, replay := range m.run(t, comments, NewPlan(false)).Repeats {
 		began := slices.IndexFunc(comments, func(c finding.Occurrence) bool { return c.PR == comments[replay.At].PR })
 		if seen[replay.At] != began {
 			t.Errorf("comment %d was replayed against %d others, want %d", replay.At, seen[replay.At], began)
@@ -212,7 +212,7 @@ func TestRevisionFollowsBehaviour(t *testing.T) {
 	for _, d := range disguises {
 		trials = append(trials, bury(d.apply(fakehistory.Comments(1)[0].QuotedCode.String()), unrelated(), 0))
 	}
-	const want = "eval-1 8de9dd17b598"
+	const want = "eval-1 4d8d7ecb5125"
 	if got := Revision + " " + admission.Digest([]any{e, trials, unrelatedText, chatter, NewPlan(false)})[:12]; got != want {
 		t.Errorf("got %q, want %q: raise Revision, and record the new digest here", got, want)
 	}

@@ -40,10 +40,10 @@ func chooseExamples(r Result) examples {
 		}
 		return picked
 	}
-	shown := func(r Replay) bool { return r.Shown }
-	chosen.Recalled = take(r.Replays, mostShown-min(len(r.Others), 1), example.likeness, shown)
-	chosen.Others = take(r.Others, mostShown-len(chosen.Recalled), func(e example) float64 { return e.Match.Confidence + e.likeness() }, shown)
-	chosen.Missed = take(r.Replays, 1, example.likeness, func(r Replay) bool { return !r.Shown && !r.Ranked })
+	chosen.Recalled = take(r.Repeats, mostShown-1, example.likeness, func(r Replay) bool { return r.Shown })
+	chosen.Others = take(r.Changes, mostShown-len(chosen.Recalled),
+		func(e example) float64 { return e.Match.Confidence + e.likeness() }, func(r Replay) bool { return r.Shown && !r.Repeats })
+	chosen.Missed = take(r.Repeats, 1, example.likeness, func(r Replay) bool { return !r.Shown && !r.Ranked })
 	if len(r.Disguises) > 0 {
 		best := slices.MaxFunc(r.Disguises, func(a, b Disguise) int { return a.clarity() - b.clarity() })
 		chosen.Disguise = &best

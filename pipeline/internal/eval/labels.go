@@ -15,14 +15,15 @@ import (
 
 // LabelMethod is stored in the evidence and shown in the report.
 const LabelMethod = "Two comments on different pull requests count as making the same point when their prose is alike: " +
-	"at least three terms in common, and a TF-IDF cosine of 0.3 or more. Code blocks, quotations and links are left out, " +
+	"at least three terms in common, and a TF-IDF cosine of at least 0.15, rising to 0.3 in a long history. Code blocks, quotations and links are left out, " +
 	"and no term counts as common if it also occurs in the later comment's code or path. " +
 	"That code is all that recall is given, so nothing that it can match on makes a label. No person or model has checked the labels."
 
-const (
-	minSharedTerms = 3
-	minCosine      = 0.3
-)
+const minSharedTerms = 3
+
+// minCosine rises with the comments that are compared, as the best of more
+// comments is more alike by chance.
+func minCosine(compared int) float64 { return max(0.15, 0.035*math.Log(float64(compared))) }
 
 // samePoints returns, for each comment, the comments that its pull request
 // could have seen and that made the same point.
@@ -53,8 +54,9 @@ func samePoints(h history) [][]int {
 			}
 			postings[own[k]] = append(postings[own[k]], posting{i, weight})
 		}
+		least := minCosine(h.visible[i])
 		for j := range h.visible[i] {
-			if shared[j] >= minSharedTerms && cosine[j] >= minCosine {
+			if shared[j] >= minSharedTerms && cosine[j] >= least {
 				earlier[i] = append(earlier[i], j)
 			}
 		}

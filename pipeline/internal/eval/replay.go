@@ -67,7 +67,7 @@ func (r *run) remember(ctx context.Context, known *int, upTo int) error {
 // replayRepeat asks whether one of the earlier comments that made the point is recalled.
 func (r *run) replayRepeat(ctx context.Context, at int, earlier []int) error {
 	h := r.history
-	replay := Replay{At: at, Earlier: h.comments[earlier[len(earlier)-1]]}
+	replay := Replay{At: at, Repeats: true, Earlier: h.comments[earlier[len(earlier)-1]]}
 	var found [VectorsOnly + 1]bool
 	for _, how := range []Ranking{VectorsOnly, Ranked, Shown} {
 		precedent, err := r.find(ctx, h.change(at), how, func(p finding.Precedent) bool {
@@ -81,7 +81,7 @@ func (r *run) replayRepeat(ctx context.Context, at int, earlier []int) error {
 		}
 	}
 	replay.Shown, replay.Ranked = found[Shown], found[Ranked]
-	r.Replays = append(r.Replays, replay)
+	r.Repeats = append(r.Repeats, replay)
 	scores, control := &r.Evidence.Experiment.Scores, &r.Evidence.Control
 	scores.SamePoint.Add(found[Shown])
 	scores.SamePointRanked.Add(found[Ranked])
@@ -95,9 +95,11 @@ func (r *run) replayChange(ctx context.Context, at int, earlier []int) error {
 	h := r.history
 	best, err := r.find(ctx, h.change(at), Shown, func(finding.Precedent) bool { return true })
 	r.Evidence.Experiment.Spoke.Add(best != nil)
-	if best != nil && len(earlier) == 0 {
-		r.Others = append(r.Others, Replay{At: at, Earlier: h.comments[h.place[best.SourceID]], Match: best.Match, Shown: true})
+	replay := Replay{At: at, Shown: best != nil, Repeats: len(earlier) > 0}
+	if best != nil {
+		replay.Earlier, replay.Match = h.comments[h.place[best.SourceID]], best.Match
 	}
+	r.Changes = append(r.Changes, replay)
 	return err
 }
 

@@ -68,38 +68,30 @@ func WriteReport(w io.Writer, r Result, embedder string) error {
 
 // period is one column of the chart over time: an equal part of the history.
 type period struct {
-	Label                  string
-	Repeats, Ranked, Shown int
-	// The heights of the three, from 0 to 1.
-	RepeatsTop, RankedTop, ShownTop float64
+	Label string
+	Spoke admission.Rate
+	// Height is from 0 to 1.
+	Height float64
 }
 
-const periodCount = 8
+const periodCount = 6
 
 func periods(r Result) []period {
-	if len(r.Replays) == 0 {
-		return nil
+	columns := make([]period, periodCount)
+	for _, change := range r.Changes {
+		columns[change.At*periodCount/len(r.Comments)].Spoke.Add(change.Shown)
 	}
-	columns, tallest := make([]period, periodCount), 1
-	for _, replay := range r.Replays {
-		column := &columns[replay.At*periodCount/len(r.Comments)]
-		column.Repeats++
-		if replay.Shown {
-			column.Shown++
-		}
-		if replay.Shown || replay.Ranked {
-			column.Ranked++
-		}
-		tallest = max(tallest, column.Repeats)
+	// A low rate is not stretched to fill the chart.
+	tallest := 0.5
+	for _, column := range columns {
+		tallest = max(tallest, column.Spoke.Share())
 	}
 	for i := range columns {
 		column, first := &columns[i], (i*len(r.Comments)+periodCount-1)/periodCount
-		column.Label = fmt.Sprintf("no. %d", first+1)
+		column.Label, column.Height = fmt.Sprintf("no. %d", first+1), column.Spoke.Share()/tallest
 		if at := r.Comments[first].CreatedAt; !at.IsZero() {
 			column.Label = at.Format("Jan 2006")
 		}
-		scale := float64(tallest)
-		column.RepeatsTop, column.RankedTop, column.ShownTop = float64(column.Repeats)/scale, float64(column.Ranked)/scale, float64(column.Shown)/scale
 	}
 	return columns
 }
@@ -121,12 +113,14 @@ func tail(code any) string {
 	return strings.Join(lines, "\n")
 }
 
+// clip makes one short paragraph of a comment.
 func clip(text scrub.Text) string {
-	const most = 360
-	if text = text.TrimSpace(); text.Len() > most {
-		return text.Truncate(most).String() + "…"
+	const most = 320
+	said := []rune(strings.Join(strings.Fields(text.String()), " "))
+	if len(said) > most {
+		return string(said[:most]) + "…"
 	}
-	return text.String()
+	return string(said)
 }
 
 func date(c finding.Occurrence) string {

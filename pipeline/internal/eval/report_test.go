@@ -37,7 +37,7 @@ func TestReportKeepsUsersTextAsTextAndLoadsNothing(t *testing.T) {
 	if live := regexp.MustCompile(`<(script|img|link|iframe|i>)|javascript:|url\(|@import`).FindString(page); live != "" {
 		t.Errorf("the page holds %q", live)
 	}
-	for _, want := range []string{"&lt;script", "default-src 'none'", "Recalled</b>", "A renamed copy", "Jan 2024", "TF-IDF", "an earlier point in 20 replayed comments"} {
+	for _, want := range []string{"&lt;script", "default-src 'none'", "Recalled</b>", "A renamed copy", "Jan 2024", "TF-IDF", "20 replayed comments read like a repeat"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)
 		}
