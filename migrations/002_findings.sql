@@ -34,6 +34,7 @@ CREATE TABLE occurrences (
     own             boolean NOT NULL DEFAULT false,
     resolved        boolean NOT NULL DEFAULT false,
     outdated        boolean NOT NULL DEFAULT false,
+    applied         boolean NOT NULL DEFAULT false,
     thumbs_up       integer NOT NULL DEFAULT 0,
     thumbs_down     integer NOT NULL DEFAULT 0,
     created_at      timestamptz,
@@ -43,6 +44,7 @@ CREATE TABLE occurrences (
 );
 CREATE INDEX occurrences_by_finding ON occurrences (finding_id);
 CREATE INDEX occurrences_by_pull ON occurrences (pr, repo_id) WHERE pr > 0;
+CREATE INDEX occurrences_suggesting ON occurrences (pr, repo_id) WHERE pr > 0 AND suggested_patch <> '' AND NOT applied;
 
 -- thread_id is an occurrence's source_id. It is no foreign key, as a reply can
 -- arrive before the comment that it answers.

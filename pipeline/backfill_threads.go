@@ -67,6 +67,7 @@ func keep(ctx context.Context, tx *store.Tx, records []history.Record) (kept, er
 	if err != nil {
 		return k, err
 	}
+	var written []store.Thread
 	for i, thread := range threads {
 		switch put.Changes[i] {
 		case store.Barred:
@@ -76,14 +77,18 @@ func keep(ctx context.Context, tx *store.Tx, records []history.Record) (kept, er
 			k.note(thread.SourceID, threadUnchanged)
 		default:
 			k.note(thread.SourceID, threadImported)
-			k.findingIDs = append(k.findingIDs, put.FindingIDs[i])
+			written, k.findingIDs = append(written, thread), append(k.findingIDs, put.FindingIDs[i])
 		}
 		replies = append(replies, thread.Replies...)
 	}
 	if err := k.keepReplies(ctx, tx, replies); err != nil {
 		return k, err
 	}
-	return k, tx.Rejudge(ctx, k.changed, outcome.Judge)
+	applied, err := tx.SpotApplied(ctx, written)
+	if err != nil {
+		return k, err
+	}
+	return k, tx.Rejudge(ctx, append(applied, k.changed...), outcome.Judge)
 }
 
 func (k *kept) keepReplies(ctx context.Context, tx *store.Tx, replies []store.Reply) error {

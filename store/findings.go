@@ -24,11 +24,13 @@ type Thread struct {
 	id, findingID int64
 }
 
-// Signals is what a forge knows of a thread beside its words.
+// Signals is what is known of a thread beside its words.
 type Signals struct {
 	Resolved bool `json:"resolved"`
 	// Outdated is set once the commented code has changed.
-	Outdated   bool `json:"outdated"`
+	Outdated bool `json:"outdated"`
+	// Applied is set once the suggested patch has been seen in the code.
+	Applied    bool `json:"applied"`
 	ThumbsUp   int  `json:"thumbs_up"`
 	ThumbsDown int  `json:"thumbs_down"`
 }
@@ -45,16 +47,16 @@ const (
 
 const threadColumns = `
 	o.id, o.finding_id, o.source_id, o.pr, o.line, o.end_line, o.severity, o.title, o.rationale, o.suggested_patch,
-	o.author, o.url, o.outcome, o.outcome_note, o.outcome_source, o.own, o.resolved, o.outdated, o.thumbs_up,
-	o.thumbs_down, o.created_at, o.updated_at, f.fingerprint, f.path, f.category, f.quoted_code, f.context`
+	o.author, o.url, o.outcome, o.outcome_note, o.outcome_source, o.own, o.resolved, o.outdated, o.applied,
+	o.thumbs_up, o.thumbs_down, o.created_at, o.updated_at, f.fingerprint, f.path, f.category, f.quoted_code, f.context`
 
 // scanThread reads threadColumns, and then any more.
 func scanThread(row pgx.CollectableRow, more ...any) (t Thread, err error) {
 	var created, updated pgtype.Timestamptz
 	err = row.Scan(append([]any{
 		&t.id, &t.findingID, &t.SourceID, &t.PR, &t.Line, &t.EndLine, &t.Severity, &t.Title, &t.Rationale, &t.SuggestedPatch,
-		&t.Author, &t.URL, &t.Outcome, &t.OutcomeNote, &t.OutcomeSource, &t.Own, &t.Resolved, &t.Outdated, &t.ThumbsUp,
-		&t.ThumbsDown, &created, &updated, &t.Fingerprint, &t.File, &t.Category, &t.QuotedCode, &t.Context,
+		&t.Author, &t.URL, &t.Outcome, &t.OutcomeNote, &t.OutcomeSource, &t.Own, &t.Resolved, &t.Outdated, &t.Applied,
+		&t.ThumbsUp, &t.ThumbsDown, &created, &updated, &t.Fingerprint, &t.File, &t.Category, &t.QuotedCode, &t.Context,
 	}, more...)...)
 	t.CreatedAt, t.UpdatedAt = created.Time.UTC(), updated.Time.UTC()
 	return t, err

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -136,7 +135,7 @@ func (t Thread) updatedBy(next Thread) Thread {
 	if next.OutcomeSource == FromThread || next.OutcomeSource == Stated && t.OutcomeSource == Corrected {
 		next.Outcome, next.OutcomeNote, next.OutcomeSource = t.Outcome, t.OutcomeNote, t.OutcomeSource
 	}
-	next.Resolved, next.Outdated = next.Resolved || t.Resolved, next.Outdated || t.Outdated
+	next.Resolved, next.Outdated, next.Applied = next.Resolved || t.Resolved, next.Outdated || t.Outdated, next.Applied || t.Applied
 	if next.ThumbsUp+next.ThumbsDown == 0 {
 		next.ThumbsUp, next.ThumbsDown = t.ThumbsUp, t.ThumbsDown
 	}
@@ -151,12 +150,12 @@ func (t Thread) same(other Thread) bool {
 
 var occurrenceColumns = []string{
 	"repo_id", "finding_id", "source_id", "pr", "line", "end_line", "severity", "title", "rationale", "suggested_patch",
-	"author", "url", "outcome", "outcome_note", "outcome_source", "own", "resolved", "outdated", "thumbs_up",
-	"thumbs_down", "created_at", "updated_at",
+	"author", "url", "outcome", "outcome_note", "outcome_source", "own", "resolved", "outdated", "applied",
+	"thumbs_up", "thumbs_down", "created_at", "updated_at",
 }
 
 var updateOccurrence = `UPDATE occurrences SET (` + strings.Join(occurrenceColumns, ", ") + `) =
-	($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22) WHERE id = $23`
+	($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23) WHERE id = $24`
 
 // writeThreads sets each thread's findingID, and stores it.
 func (t *Tx) writeThreads(ctx context.Context, threads []Thread) error {
@@ -175,7 +174,7 @@ func (t *Tx) writeThreads(ctx context.Context, threads []Thread) error {
 		row := []any{
 			t.Repo.ID, o.findingID, o.SourceID, o.PR, o.Line, o.EndLine, string(o.Severity), o.Title.String(), o.Rationale.String(),
 			o.SuggestedPatch.String(), o.Author, o.URL, string(o.Outcome), o.OutcomeNote.String(), string(o.OutcomeSource), o.Own,
-			o.Resolved, o.Outdated, o.ThumbsUp, o.ThumbsDown, timeOrNull(o.CreatedAt), timeOrNull(o.UpdatedAt),
+			o.Resolved, o.Outdated, o.Applied, o.ThumbsUp, o.ThumbsDown, timeOrNull(o.CreatedAt), timeOrNull(o.UpdatedAt),
 		}
 		if o.id == 0 {
 			added = append(added, row)
@@ -227,6 +226,6 @@ func (t *Tx) deleteUnusedFindings(ctx context.Context, ids []int64) error {
 	}
 	_, err := t.tx.Exec(ctx, `
 		DELETE FROM findings f WHERE id = ANY($1) AND NOT EXISTS (SELECT FROM occurrences WHERE finding_id = f.id)`,
-		slices.Compact(ids))
+		ids)
 	return err
 }

@@ -113,7 +113,7 @@ func (t *Tx) Rejudge(ctx context.Context, sourceIDs []string, judge func(*Thread
 		SELECT `+threadColumns+`, `+threadReplies+` FROM (SELECT DISTINCT unnest($2::text[])) wanted (id),
 			LATERAL (
 				SELECT * FROM occurrences c WHERE repo_id = $1 AND source_id = wanted.id AND outcome_source = 'thread'
-					AND (outcome <> 'unknown' OR resolved OR outdated OR thumbs_up + thumbs_down > 0
+					AND (outcome <> 'unknown' OR resolved OR applied OR thumbs_up + thumbs_down > 0
 						OR (SELECT true FROM replies WHERE repo_id = $1 AND thread_id = c.source_id LIMIT 1))
 				LIMIT 1) o,
 			LATERAL (SELECT * FROM findings WHERE id = o.finding_id LIMIT 1) f`, t.Repo.ID, sourceIDs)
@@ -147,13 +147,49 @@ func (t *Tx) SetSignals(ctx context.Context, signals map[string]Signals) ([]stri
 	var updates pgx.Batch
 	for id, thread := range threads {
 		next := signals[id]
-		if next.Outdated = next.Outdated || thread.Outdated; next != thread.Signals {
+		if next.Outdated, next.Applied = thread.Outdated, thread.Applied; next != thread.Signals {
 			changed = append(changed, id)
-			updates.Queue(`UPDATE occurrences SET (resolved, outdated, thumbs_up, thumbs_down) = ($2, $3, $4, $5) WHERE id = $1`,
-				thread.id, next.Resolved, next.Outdated, next.ThumbsUp, next.ThumbsDown)
+			updates.Queue(`UPDATE occurrences SET (resolved, thumbs_up, thumbs_down) = ($2, $3, $4) WHERE id = $1`,
+				thread.id, next.Resolved, next.ThumbsUp, next.ThumbsDown)
 		}
 	}
 	return changed, t.tx.SendBatch(ctx, &updates).Close()
+}
+
+// SpotApplied marks each suggestion whose text stands in the code under a later
+// comment on the same file and pull request, where one of the two is among
+// the threads. It returns those that it marked, which need judging again.
+func (t *Tx) SpotApplied(ctx context.Context, threads []Thread) (applied []string, err error) {
+	threads = slices.DeleteFunc(slices.Clone(threads), func(t Thread) bool { return t.PR == 0 })
+	if len(threads) == 0 {
+		return nil, nil
+	}
+	// The limits keep a batch's cost from growing with the size of a pull request.
+	// A patch of a few characters would turn up by chance.
+	err = t.tx.QueryRow(ctx, `
+		WITH pairs AS MATERIALIZED (
+			SELECT s.id, s.suggested_patch, s.finding_id AS earlier, o.finding_id AS later
+			FROM unnest($2::text[], $3::integer[]) given (source_id, pr),
+				LATERAL (SELECT * FROM occurrences
+					WHERE pr = given.pr AND repo_id = $1 AND pr > 0 AND suggested_patch <> '' AND NOT applied LIMIT 100) s,
+				LATERAL (
+					(SELECT finding_id, created_at FROM occurrences WHERE repo_id = $1 AND source_id = given.source_id LIMIT 1)
+					UNION ALL
+					(SELECT finding_id, created_at FROM occurrences
+						WHERE pr = given.pr AND repo_id = $1 AND pr > 0 AND s.source_id = given.source_id LIMIT 500)) o
+			WHERE o.created_at > s.created_at),
+		marked AS (
+			UPDATE occurrences SET applied = true WHERE id = ANY (ARRAY(
+				SELECT pairs.id FROM pairs,
+					LATERAL (SELECT path, context FROM findings WHERE id = earlier LIMIT 1) e,
+					LATERAL (SELECT context FROM findings WHERE id = later AND path = e.path LIMIT 1) l,
+					translate(suggested_patch, E' \t\n', '') patch
+				WHERE length(patch) >= 12 AND strpos(translate(l.context, E' \t\n', ''), patch) > 0
+					AND strpos(translate(e.context, E' \t\n', ''), patch) = 0))
+			RETURNING source_id)
+		SELECT ARRAY(SELECT source_id FROM marked)`, replan, t.Repo.ID,
+		pluck(threads, func(t Thread) string { return t.SourceID }), pluck(threads, func(t Thread) int { return t.PR })).Scan(&applied)
+	return applied, err
 }
 
 // ForgetComment deletes a thread with its replies, or one reply, and bars it

@@ -111,11 +111,11 @@ func (d *dates) numeric(line int, match []string) (t time.Time, swappable bool) 
 	}
 	asDayFirst, asMonthFirst := calendarDay(year, second, first), calendarDay(year, first, second)
 	switch {
-	case d.stated == MonthFirst:
-		return asMonthFirst, false
 	case d.stated == DayFirst || match[2] == "." || asDayFirst.Equal(asMonthFirst):
 		// Nobody who writes dots puts the month first.
 		return asDayFirst, false
+	case d.stated == MonthFirst:
+		return asMonthFirst, false
 	case asMonthFirst.IsZero():
 		d.dayFirst = cmp.Or(d.dayFirst, line)
 		return asDayFirst, false

@@ -19,7 +19,7 @@ import (
 var columns = []string{
 	"repo", "id", "file", "quoted_code", "rationale", "context", "pr", "line", "end_line", "category", "severity", "title",
 	"suggested_patch", "author", "url", "outcome", "outcome_note", "outcome_source", "created_at", "updated_at",
-	"own", "resolved", "outdated", "thumbs_up", "thumbs_down", "replies",
+	"own", "resolved", "outdated", "applied", "thumbs_up", "thumbs_down", "replies",
 }
 
 // required lists the columns that every row has. --repo can stand in for repo.
@@ -167,7 +167,7 @@ func (c *cells) replies(threadID string) (replies []store.Reply) {
 }
 
 func (c *cells) thread() (t store.Thread) {
-	const truth = "true or false"
+	flag := func(column string) bool { return choice(c, column, truths, "true or false") }
 	t.SourceID, t.File = c.id(), filePath(c.text("file", maxNameBytes))
 	t.QuotedCode, t.Context = code(c.text("quoted_code", maxFieldBytes)), code(c.text("context", maxFieldBytes))
 	t.Title, t.Rationale = prose(c.text("title", maxFieldBytes)), prose(c.text("rationale", maxFieldBytes))
@@ -178,7 +178,7 @@ func (c *cells) thread() (t store.Thread) {
 	t.Severity = choice(c, "severity", severities, "info, low, medium, high or critical")
 	t.Outcome = cmp.Or(choice(c, "outcome", outcomes, "accepted, dismissed or unknown"), finding.Unknown)
 	t.OutcomeSource = choice(c, "outcome_source", sources, "thread, stated or corrected")
-	t.Own, t.Resolved, t.Outdated = choice(c, "own", truths, truth), choice(c, "resolved", truths, truth), choice(c, "outdated", truths, truth)
+	t.Own, t.Resolved, t.Outdated, t.Applied = flag("own"), flag("resolved"), flag("outdated"), flag("applied")
 	t.ThumbsUp, t.ThumbsDown = c.number("thumbs_up"), c.number("thumbs_down")
 	// This only orders copies of a comment. A spreadsheet may have respelled it.
 	if updated, ok := exactTime(strings.TrimSpace(c.row["updated_at"])); ok {

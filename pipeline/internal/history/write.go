@@ -35,7 +35,7 @@ func NewWriter(w io.Writer, csv bool) *Writer {
 func (w *Writer) Flush() error { return w.out.Flush() }
 
 // literal lists the columns that are not strings in JSON.
-var literal = []string{"pr", "line", "end_line", "own", "resolved", "outdated", "thumbs_up", "thumbs_down", "replies"}
+var literal = []string{"pr", "line", "end_line", "own", "resolved", "outdated", "applied", "thumbs_up", "thumbs_down", "replies"}
 
 // Write writes one thread of the repo.
 func (w *Writer) Write(repo string, t store.Thread) error {
@@ -75,7 +75,7 @@ func toRow(repo string, t store.Thread) row {
 			fields[column] = strconv.Itoa(n)
 		}
 	}
-	for column, set := range map[string]bool{"own": t.Own, "resolved": t.Resolved, "outdated": t.Outdated} {
+	for column, set := range map[string]bool{"own": t.Own, "resolved": t.Resolved, "outdated": t.Outdated, "applied": t.Applied} {
 		if set {
 			fields[column] = "true"
 		}

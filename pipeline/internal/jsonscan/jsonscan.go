@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"precedent/internal/fault"
 )
@@ -207,7 +208,7 @@ func Unmarshal(raw []byte, v any) error {
 	var wrongType *json.UnmarshalTypeError
 	switch err := json.Unmarshal(raw, v); {
 	case errors.As(err, &wrongType) && wrongType.Field != "":
-		return &BadValue{Cause: wrongType.Field + " holds the wrong kind of value"}
+		return &BadValue{Cause: strings.ToLower(wrongType.Field) + " holds the wrong kind of value"}
 	case err != nil:
 		return &BadValue{Cause: "the JSON is not valid"}
 	}

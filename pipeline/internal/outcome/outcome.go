@@ -15,7 +15,7 @@ import (
 const maxNoteBytes = 600
 
 // Judge sets a thread's Outcome and OutcomeNote. Its replies are oldest first.
-// Words count for more than thumbs, and thumbs for more than a resolution.
+// A suggestion seen applied counts for most, then words, thumbs and a resolution.
 func Judge(t *store.Thread) {
 	d := discussion{outcome: finding.Unknown}
 	for _, reply := range t.Replies {
@@ -26,7 +26,10 @@ func Judge(t *store.Thread) {
 			d.hearOther(reply.Body)
 		}
 	}
-	if d.outcome == finding.Unknown && !d.contested {
+	switch {
+	case t.Applied && d.outcome != finding.Accepted:
+		d.settle(finding.Accepted, scrub.Text{}, true)
+	case d.outcome == finding.Unknown && !d.contested:
 		d.outcome = fromSignals(t, d.unanswered)
 	}
 	t.Outcome, t.OutcomeNote = d.outcome, scrub.Text{}

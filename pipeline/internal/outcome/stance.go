@@ -42,7 +42,8 @@ var (
 		`(i|ive|i have|weve|we have) ` + changed, `(i|ive|i have) (now|just|also) ` + changed,
 		`(should be|has been|have been|is now|are now|its now) (fixed|addressed|resolved|updated|corrected)`,
 		`^` + thatIs + ` (fixed|addressed|resolved)`, `(fixed|addressed|done|resolved) now$`,
-		`^will ` + change, `(ill|i will|let me) ` + change, `(took|used|applied|taken) (your|the) (suggestion|patch|wording)`,
+		`^will ` + change, `(ill|i will|let me) ` + change, `^gone$`,
+		`(took|used|applied|taken|committed|went with) (your|the) (suggestion|patch|wording)`, `suggestion (applied|committed|taken)`,
 	}
 	agreeing = []string{
 		`(good|nice|great|excellent) (catch|point|idea|call|find|spot|suggestion)`, `well spotted`, `^(agreed|agree|ack)`, `i agree`,
@@ -52,17 +53,23 @@ var (
 	declining = []string{
 		`wontfix`, `(wont|will not|not going to) (fix|change|do)`, `false (positive|alarm)`, `by design`, `on purpose`,
 		`(as|is|its|thats|was|are|theyre) (intended|intentional|deliberate)$`, `^(intended|intentional|deliberate)$`,
-		`intentionally`, `deliberately`, thatIs + ` (intentional|deliberate)`, thatIs + ` (expected|fine|ok|okay)$`,
-		`(fine|ok|okay|good) (as is|as it is)`, `(not|isnt) (a|an) (bug|issue|problem|concern)`,
+		thatIs + ` (intentional|deliberate)`, `(fine|ok|okay|good) (as is|as it is)`,
+		`(not|isnt) (a|an|a real|really a|really an) (bug|issue|problem|concern)`,
 		`(not|isnt|arent) (needed|necessary|required|applicable|relevant) here`,
-		`^(not|no) (needed|necessary|need|applicable|relevant|worth)`, thatIs + ` not (needed|necessary|applicable|relevant|worth)`,
-		`(doesnt|does not) apply`, `(i|we) disagree`, `^disagree`, `(dont|do not) agree`,
+		`^(not|no) (needed|necessary|need|applicable|relevant|worth|change needed|changes needed)`,
+		`(doesnt|does not) apply`, `(i|we) disagree`, `^disagree`, `(dont|do not) agree`, `out of scope`,
+		`(against|contradicts|violates) (our|the|team) (team|practice|practices|style|convention|conventions|policy|guidelines|standard|standards)`,
+		`(our|team|house|project) (practice|convention|policy|style) is`, thatIs + ` (our|team|house) (practice|convention|policy|style)`,
+		`^(dismissed|dismiss|dismissing|rejected|declined|nack|thumbsdown)`,
+	}
+	// These decline at the start of a reply. Further in, they are often about something else.
+	demurring = []string{
+		`intentionally`, `deliberately`, thatIs + ` (expected|fine|ok|okay|safe|harmless)$`, thatIs + ` (fine|ok|okay|safe) here`,
+		thatIs + ` not (needed|necessary|applicable|relevant|worth)`,
 		`(dont|do not) think (thats|its|this is|that is|it is) (necessary|needed|worth|a problem|an issue|right|correct|true|better)`,
 		`(dont|do not) think we (need|should|want)`, `(rather|prefer|prefer to|going to|want to|like to) (not|keep|leave)`,
-		`(ill|i will|lets|well|we will|id) (keep|leave)`, `^(keeping|leaving) (it|this|as)`, `out of scope`,
-		`(i|we) prefer the (current|existing|original)`, `(against|contradicts|violates) (our|the|team) (team|practice|style|convention|conventions|policy|guidelines|standard)`,
-		`(our|team|house|project) (practice|convention|policy|style) is`, thatIs + ` (our|team|house) (practice|convention|policy|style)`,
-		`^(dismissed|dismiss|dismissing|rejected|declined|nack|thumbsdown)`, `we (dont|do not|never) (do|use|want)`,
+		`(ill|i will|lets|we will|id) (keep|leave)`, `^(keeping|leaving) (it|this|as)`, `(i|we) prefer the (current|existing|original)`,
+		`we (dont|do not|never) (do|use|want)`, `(cant|cannot|can never) happen`, `already (handled|checked|validated|covered|escaped)`,
 	}
 	reverting  = []string{`^reverted (it|this|that|back|again)`, `had to revert`, `(i|ive) reverted (it|this|that)`, `changed (it|this) back`}
 	confirming = []string{
@@ -86,8 +93,8 @@ var (
 		"not", "no", "never", "dont", "doesnt", "didnt", "isnt", "wasnt", "havent", "hasnt", "cant", "cannot", "wouldnt", "nothing",
 		"if", "unless", "whether", "maybe", "perhaps", "might", "once", "when", "before", "thought", "wish",
 	}
-	// After a verb of change, these say that it did not happen here, or at all.
-	deferring = []string{"nothing", "later", "followup", "separate", "separately", "another", "future"}
+	// These put a promise off until after this pull request.
+	deferring = []string{"later", "followup", "separate", "separately", "another", "future", "someday"}
 )
 
 // phrase is a run of words, each of which may be one of several.
@@ -97,13 +104,14 @@ type phrase struct {
 }
 
 type vocabulary struct {
-	acts, agrees, declines, reverts, confirms, retracts, concedes, insists []phrase
-	noise, breaks                                                          *regexp.Regexp
+	acts, agrees, declines, demurs, reverts, confirms, retracts, concedes, insists []phrase
+	noise, breaks                                                                  *regexp.Regexp
 }
 
 var words = sync.OnceValue(func() vocabulary {
 	return vocabulary{
-		acts: compile(acting), agrees: compile(agreeing), declines: compile(declining), reverts: compile(reverting),
+		acts: compile(acting), agrees: compile(agreeing), declines: compile(declining), demurs: compile(demurring),
+		reverts:  compile(reverting),
 		confirms: compile(confirming), retracts: compile(retracting), concedes: compile(conceding), insists: compile(insisting),
 		// Code, struck-out and quoted text, links and mentions are not the writer's verdict.
 		noise:  regexp.MustCompile("(?s)```.*?(```|$)|~~.*?~~|`[^`\n]*`|\"[^\"\n]*\"|https?://[^\\s)]+|@[\\w-]+"),
@@ -123,8 +131,12 @@ func compile(patterns []string) []phrase {
 	return phrases
 }
 
-// maxReadBytes is as far into a reply as a verdict is looked for.
-const maxReadBytes = 2000
+const (
+	// maxReadBytes is as far into a reply as a verdict is looked for.
+	maxReadBytes = 2000
+	// openingBytes is the start of a reply, where people say where they stand.
+	openingBytes = 100
+)
 
 var spellings = strings.NewReplacer("'", "", "’", "", "follow-up", "followup", "follow up", "followup",
 	"👍", " thumbsup ", ":+1:", " thumbsup ", "👎", " thumbsdown ", ":-1:", " thumbsdown ")
@@ -136,11 +148,11 @@ func read(body scrub.Text) (s stance) {
 	s.hedges = strings.Contains(text, "?")
 	start := 0
 	for _, end := range append(v.breaks.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
-		clause, mark := text[start:end[0]], text[end[0]:end[1]]
+		clause, mark, opening := text[start:end[0]], text[end[0]:end[1]], start < openingBytes
 		start = end[1]
 		s.hedges = s.hedges || slices.Contains([]string{" but ", " though ", " although ", " however "}, mark)
 		if !strings.Contains(mark, "?") {
-			s.hear(v, clauseWords(clause))
+			s.hear(v, clauseWords(clause), opening)
 		}
 	}
 	return s
@@ -154,22 +166,28 @@ func blank(noise string) string {
 	return " x "
 }
 
-var openers = []string{"ah", "oh", "and", "also", "well", "hm", "hmm", "actually", "edit"}
-
 func clauseWords(clause string) []string {
 	all := strings.FieldsFunc(clause, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' })
-	for len(all) > 1 {
-		// "ok done" is "done", and "well spotted" is itself.
-		polite := slices.Contains([]string{"ok", "okay", "yes", "yep", "yeah", "thanks"}, all[0]) && strings.Contains(changed, all[1]) && len(all[1]) > 3
-		if !polite && (!slices.Contains(openers, all[0]) || all[1] == "spotted") {
-			break
-		}
+	for len(all) > 1 && isFiller(all[0], all[1]) {
 		all = all[1:]
 	}
 	return all
 }
 
-func (s *stance) hear(v vocabulary, clause []string) {
+// isFiller reports whether a clause says the same without its first word.
+func isFiller(word, next string) bool {
+	switch word {
+	case "ah", "oh", "and", "also", "hm", "hmm", "actually", "edit":
+		return true
+	case "ok", "okay", "yes", "yep", "yeah", "thanks":
+		return next == "done" || next == "will" || strings.HasSuffix(next, "ed")
+	case "no":
+		return slices.Contains([]string{"this", "it", "its", "that", "thats", "we", "i"}, next)
+	}
+	return false
+}
+
+func (s *stance) hear(v vocabulary, clause []string, opening bool) {
 	if len(clause) == 0 {
 		return
 	}
@@ -177,19 +195,22 @@ func (s *stance) hear(v vocabulary, clause []string) {
 	says := func(phrases []phrase) bool {
 		return slices.ContainsFunc(phrases, func(p phrase) bool { return p.in(clause, text) })
 	}
-	if says(v.acts) && !isAdjective(clause) {
-		if slices.ContainsFunc(clause, func(word string) bool { return slices.Contains(deferring, word) }) {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(clause, func(word string) bool { return slices.Contains(words, word) })
+	}
+	if says(v.acts) && !isAdjective(clause) && !has("nothing", "mind") {
+		if has("will", "ill") && has(deferring...) {
 			s.hedges = true
 		} else {
 			s.acts = true
 		}
 	}
 	s.agrees = s.agrees || says(v.agrees)
-	s.declines = s.declines || says(v.declines)
+	s.declines = s.declines || says(v.declines) || opening && says(v.demurs)
 	s.reverts = s.reverts || says(v.reverts)
 	s.confirms = s.confirms || says(v.confirms) && !isAdjective(clause)
-	s.retracts = s.retracts || says(v.retracts)
-	s.concedes = s.concedes || says(v.concedes)
+	s.retracts = s.retracts || opening && says(v.retracts)
+	s.concedes = s.concedes || opening && says(v.concedes)
 	s.insists = s.insists || says(v.insists)
 }
 
