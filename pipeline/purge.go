@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"precedent/internal/fault"
-	"precedent/internal/finding"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/history"
 	"precedent/pipeline/internal/outcome"
@@ -225,14 +224,7 @@ func purgeRecord(r *history.Record, scope store.Scope) bool {
 	case covers(t.Author, t.CreatedAt):
 		r.Thread, r.Skip = nil, history.Purged
 	default:
-		before := len(t.Replies)
-		t.Replies = slices.DeleteFunc(t.Replies, func(reply store.Reply) bool { return covers(reply.Author, reply.CreatedAt) })
-		if len(t.Replies) == before {
-			return false
-		}
-		if t.OutcomeSource == store.FromThread {
-			t.Outcome, t.OutcomeNote = finding.Unknown, scrub.Text{}
-		}
+		return t.DropReplies(func(reply store.Reply) bool { return covers(reply.Author, reply.CreatedAt) })
 	}
 	return true
 }

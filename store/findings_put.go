@@ -60,6 +60,7 @@ func (t *Tx) PutThreads(ctx context.Context, threads []Thread) (Put, error) {
 	var left []int64 // findings that a thread has moved away from
 	seen := map[string]bool{}
 	for i, next := range threads {
+		next.DropReplies(func(r Reply) bool { return bars.forbid(r.Author, r.CreatedAt) })
 		next = next.normalised()
 		if bars.forbid(next.Author, next.CreatedAt, next.SourceID) {
 			continue

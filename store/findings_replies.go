@@ -4,12 +4,14 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"precedent/internal/finding"
+	"precedent/internal/scrub"
 )
 
 // Reply is a stored reply.
@@ -17,6 +19,23 @@ type Reply struct {
 	finding.Reply
 	// UpdatedAt is when its source last changed it, if the source says.
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
+}
+
+// DropReplies removes replies from a thread that is yet to be stored, with any
+// note that may have been taken from them. It reports whether there were any.
+func (t *Thread) DropReplies(drop func(Reply) bool) bool {
+	var kept []Reply
+	for _, reply := range t.Replies {
+		firstLine, _, _ := strings.Cut(strings.TrimSuffix(t.OutcomeNote.String(), "…"), "\n")
+		if !drop(reply) {
+			kept = append(kept, reply)
+		} else if strings.Contains(reply.Body.String(), firstLine) {
+			t.OutcomeNote = scrub.Text{}
+		}
+	}
+	dropped := len(kept) < len(t.Replies)
+	t.Replies = kept
+	return dropped
 }
 
 type replyKey struct{ thread, id string }

@@ -93,7 +93,8 @@ func cutClock(s string) (day string, clock, offset time.Duration, ok bool) {
 		hour = hour%12 + 12
 	}
 	offset, _ = time.ParseDuration(match[5] + "h" + cmp.Or(match[6], "0") + "m")
-	return strings.Replace(s, match[0], "", 1), time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute + seconds, offset, ok
+	clock = time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute + seconds
+	return strings.TrimSpace(strings.Replace(s, match[0], " ", 1)), clock, offset, ok
 }
 
 func digits(s string) int {
