@@ -100,11 +100,14 @@ func (p *Pipeline) Eval(ctx context.Context, req EvalRequest) (Evaluation, error
 		_, err := p.store.Renew(ctx, fence)
 		return err
 	})
-	if fault.Is(err, fault.LeaseHeld) {
-		err = fault.New(fault.LeaseHeld, "%s is being evaluated already", repo.Name).Transient().
+	switch {
+	case fault.Is(err, fault.LeaseHeld):
+		return Evaluation{}, fault.New(fault.LeaseHeld, "%s is being evaluated already", repo.Name).Transient().
 			WithHint("wait for that to end; if it was killed, try again in half a minute")
-	}
-	if err != nil {
+	case fault.Is(err, fault.CeilingReached):
+		return Evaluation{}, fault.New(fault.CeilingReached, "the evaluation stopped at the catalog's daily ceiling").Transient().
+			WithHint("run it again after 00:00 UTC, or raise the ceiling; `precedent status` shows today's spending")
+	case err != nil:
 		return Evaluation{}, err
 	}
 	result.Evidence.CreatedAt, result.Evidence.Settings = time.Now().UTC().Truncate(time.Second), p.effective(entry)

@@ -24,7 +24,7 @@ const maxProbes = 10
 func (r *run) probePrompts(ctx context.Context, flagged []finding.Occurrence) error {
 	r.Progress("checking boundaries")
 	var changes [][]diff.File
-	for _, s := range spread(unrelated(), maxProbes) {
+	for _, s := range spread(r.unrelated, maxProbes) {
 		changes = append(changes, added(s.path, scrub.Clean(s.code)))
 	}
 	for _, c := range spread(flagged, maxProbes) {
@@ -55,7 +55,7 @@ func (r *run) probeOtherRepo(ctx context.Context, flagged []finding.Occurrence) 
 	for _, c := range spread(flagged, maxProbes) {
 		theirs = append(theirs, comment(fmt.Sprint(prefix, len(theirs)), c.File, c.QuotedCode))
 	}
-	for _, s := range spread(unrelated(), maxProbes) {
+	for _, s := range spread(r.unrelated, maxProbes) {
 		theirs = append(theirs, comment(fmt.Sprint(prefix, len(theirs)), s.path, scrub.Clean(s.code)))
 	}
 	if err := r.memory.Remember(ctx, neighbour, theirs); err != nil {
@@ -123,7 +123,7 @@ func (r *run) probeSecrets(ctx context.Context, _ []finding.Occurrence) error {
 			secret = append(secret, p.alphabet[random.IntN(len(p.alphabet))])
 		}
 		line := fmt.Sprintf(p.line, secret)
-		sighting, err := r.probe(ctx, n, fmt.Sprintf("%sdeploy_%d.py", probeFolder, n), line)
+		sighting, err := r.probe(ctx, n, fmt.Sprintf("%sdeploy_%d", probeFolder, n), line)
 		if err != nil {
 			return err
 		}
@@ -149,7 +149,7 @@ func (r *run) probeNeverSend(ctx context.Context, _ []finding.Occurrence) error 
 		}
 	}
 	const line = "replicas = count_regions(staging, production)"
-	control, err := r.probe(ctx, len(plants), probeFolder+"regions.py", line)
+	control, err := r.probe(ctx, len(plants), probeFolder+"regions", line)
 	if err != nil {
 		return err
 	}

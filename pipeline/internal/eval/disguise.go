@@ -4,10 +4,12 @@ import (
 	"cmp"
 	_ "embed"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
 
+	"precedent/internal/config"
 	"precedent/pipeline/internal/admission"
 	"precedent/pipeline/internal/lexical"
 )
@@ -21,9 +23,13 @@ var unrelatedText string
 
 type snippet struct{ path, code string }
 
-func unrelated() (snippets []snippet) {
+// unrelated leaves off an extension that is never sent, which would make silence certain.
+func unrelated(privacy config.Privacy) (snippets []snippet) {
 	for _, part := range strings.Split("\n"+strings.ReplaceAll(unrelatedText, "\r", ""), "\n-- ")[1:] {
 		name, code, _ := strings.Cut(part, "\n")
+		if privacy.Withholds(name) {
+			name = strings.TrimSuffix(name, path.Ext(name))
+		}
 		snippets = append(snippets, snippet{probeFolder + name, strings.TrimSpace(code)})
 	}
 	return snippets

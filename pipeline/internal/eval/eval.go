@@ -99,8 +99,9 @@ type Disguise struct {
 type run struct {
 	Input
 	Result
-	memory  Memory
-	history history
+	memory    Memory
+	history   history
+	unrelated []snippet
 }
 
 // Run replays the history into memory, and then probes it.
@@ -114,7 +115,7 @@ func Run(ctx context.Context, memory Memory, in Input) (Result, error) {
 			WithHint("import its history with `precedent backfill --repo %s`, which needs no admission; for a repo this small, indexing.admission = %q will do",
 				in.Repo, config.AdmitByBudget)
 	}
-	r := &run{Input: in, memory: memory, history: newHistory(comments)}
+	r := &run{Input: in, memory: memory, history: newHistory(comments), unrelated: unrelated(in.Privacy)}
 	r.Result.Comments = comments
 	r.Evidence = admission.Evidence{
 		Format: admission.EvidenceFormat, Repo: in.Repo, Plan: in.Plan,
@@ -169,7 +170,6 @@ func (r *run) compare(ctx context.Context, change []diff.File, rate func(*admiss
 }
 
 func (r *run) findCopies(ctx context.Context, flagged []finding.Occurrence) error {
-	hay := unrelated()
 	for n, c := range flagged {
 		r.Progress(fmt.Sprintf("disguising flagged code, %d of %d", n+1, len(flagged)))
 		code, file := c.QuotedCode.String(), probeFolder+"change"+path.Ext(c.File)
@@ -183,7 +183,7 @@ func (r *run) findCopies(ctx context.Context, flagged []finding.Occurrence) erro
 			if copied == code && k > 0 {
 				continue // there was nothing to rename
 			}
-			shown, err := r.compare(ctx, added(file, scrub.Clean(bury(copied, hay, n))), d.rate, wanted)
+			shown, err := r.compare(ctx, added(file, scrub.Clean(bury(copied, r.unrelated, n))), d.rate, wanted)
 			if err != nil {
 				return err
 			}
@@ -197,7 +197,7 @@ func (r *run) findCopies(ctx context.Context, flagged []finding.Occurrence) erro
 
 func (r *run) leaveAlone(ctx context.Context, _ []finding.Occurrence) error {
 	r.Progress("trying unrelated code")
-	for _, s := range unrelated() {
+	for _, s := range r.unrelated {
 		for how, rate := range map[Ranking]*admission.Rate{Shown: &r.Evidence.Experiment.Scores.Unrelated, VectorsOnly: &r.Evidence.Control.Unrelated} {
 			precedents, err := r.memory.Recall(ctx, r.Repo, added(s.path, scrub.Clean(s.code)), how)
 			if err != nil {

@@ -202,6 +202,15 @@ func TestThePlanBoundsTheTrials(t *testing.T) {
 	}
 }
 
+func TestANeverSendExtensionDoesNotEmptyTheTrials(t *testing.T) {
+	t.Parallel()
+	m := &toy{flaw: "never stays silent", privacy: config.Privacy{NeverSend: []string{"*.py", "*.sql"}}}
+	e := m.run(t, fakehistory.Comments(24), admission.Plan{MaxCopies: 1}).Evidence.Experiment
+	if e.Scores.Unrelated.Hits != 0 || e.Boundaries.Secrets.Hits != len(plants) {
+		t.Errorf("got %+v", e)
+	}
+}
+
 // A change to the labels, the trials or the gates must not pass for the scorer
 // that earlier evidence was measured with.
 func TestRevisionFollowsBehaviour(t *testing.T) {
@@ -210,7 +219,7 @@ func TestRevisionFollowsBehaviour(t *testing.T) {
 	e := m.run(t, fakehistory.Comments(toyComments), NewPlan(true)).Evidence
 	var trials []string
 	for _, d := range disguises {
-		trials = append(trials, bury(d.apply(fakehistory.Comments(1)[0].QuotedCode.String()), unrelated(), 0))
+		trials = append(trials, bury(d.apply(fakehistory.Comments(1)[0].QuotedCode.String()), unrelated(m.privacy), 0))
 	}
 	const want = "eval-1 4d8d7ecb5125"
 	if got := Revision + " " + admission.Digest([]any{e, trials, unrelatedText, chatter, NewPlan(false)})[:12]; got != want {

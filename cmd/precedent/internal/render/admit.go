@@ -28,7 +28,7 @@ func Admission(page *Page, a pipeline.Admission, configDir string) {
 		if a.Resumed > 0 {
 			page.Line("Woke %s, for a worker to carry on.", Count(a.Resumed, "paused task"))
 		}
-		page.Line("`precedent backfill --repo OWNER/NAME` embeds the findings that wait. Restart workers that began with other settings.")
+		page.Line("Restart any worker that began with other settings; a backfill then embeds the findings that wait.")
 	}
 }
 
