@@ -31,8 +31,7 @@ func (s *termScan) bag(terms []term) bag {
 	return b
 }
 
-// dot sums the products of the weights of shared terms, by kind.
-func (b bag) dot(other bag) (sums [termKinds]float64) {
+func (b bag) dot(other bag) (sum float64) {
 	for i, j := 0, 0; i < len(b.terms) && j < len(other.terms); {
 		switch t := b.terms[i]; {
 		case t < other.terms[j]:
@@ -40,27 +39,14 @@ func (b bag) dot(other bag) (sums [termKinds]float64) {
 		case t > other.terms[j]:
 			j++
 		default:
-			sums[t.kind()] += float64(b.weights[i] * other.weights[j])
+			sum += float64(b.weights[i] * other.weights[j])
 			i, j = i+1, j+1
 		}
 	}
-	return sums
+	return sum
 }
 
-func (b bag) overlap(other bag) (total float64) {
-	for _, sum := range b.dot(other) {
-		total += sum
-	}
-	return total
-}
+// damping keeps two sets of one member each from being called identical.
+const damping = 1
 
-// cosine is damped, so that two bags of one term each are not called identical.
-func (b bag) cosine(other bag) float64 {
-	const damping = 1
-	return b.overlap(other) / (b.norm*other.norm + damping)
-}
-
-func (b bag) has(t term) bool {
-	_, found := slices.BinarySearch(b.terms, t)
-	return found
-}
+func (b bag) cosine(other bag) float64 { return b.dot(other) / (b.norm*other.norm + damping) }

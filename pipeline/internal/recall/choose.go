@@ -68,11 +68,27 @@ func (q Query) choose(candidates []*Candidate, limits Limits) []*point {
 	slices.SortStableFunc(candidates, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	points := fold(candidates, limits.MinConfidence)
 	if len(q.Only) == 0 {
+		spreadOverPulls(points)
 		takeTurns(points, func(p *point) (bool, []string) {
 			return p.Confidence >= limits.MinConfidence, []string{p.Path}
 		})
 	}
 	return first(points, limits.PerHunk)
+}
+
+// spreadOverPulls moves back a point that is no repeat when a better one came
+// from the same pull request: one review tends to say one thing.
+func spreadOverPulls(points []*point) {
+	const discount = 0.7
+	worth, earlier := make(map[*point]float64, len(points)), map[int]float64{}
+	for _, p := range points {
+		worth[p] = p.Score
+		if p.shown.PR != 0 && !p.isRepeat() {
+			worth[p] *= math.Pow(discount, earlier[p.shown.PR])
+		}
+		earlier[p.shown.PR]++
+	}
+	slices.SortStableFunc(points, func(a, b *point) int { return cmp.Compare(worth[b], worth[a]) })
 }
 
 // takeTurns puts confident items first, and among each sort moves back the

@@ -9,37 +9,65 @@ type Model struct {
 	Weights Signals
 }
 
-// Fitted is the model in use. Package fit prints it.
-var Fitted = Model{Bias: -4, Weights: Signals{1, 3, 0.3, 3, 2, 0.3, 0.3, 0.05}}
+// Fitted is the model in use, as the fit command printed it.
+var Fitted = Model{Bias: -5.94, Weights: Signals{
+	codeWords:      0.94,
+	syntax:         0.93,
+	alignment:      0.31,
+	vectorStandout: 0.13,
+	commentOnCode:  4.25,
+	commentOnPath:  1.95,
+	pathShared:     0.69,
+	sameType:       3.22,
+	sameRole:       0.61,
+}}
 
-// Chance applies the model.
-func (m Model) Chance(signals Signals) float64 {
+// Signals are cut off here, past which the data that fitted them says nothing.
+const (
+	maxAlignment = 20
+	maxStandout  = 4
+)
+
+func (m Model) logit(signals Signals) float64 {
 	logit := m.Bias
 	for i, weight := range m.Weights {
 		logit += weight * signals[i]
 	}
-	return sigmoid(logit)
+	return logit
 }
+
+// Chance applies the model alone.
+func (m Model) Chance(signals Signals) float64 { return sigmoid(m.logit(signals)) }
 
 func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
-// Judge sets a candidate's Confidence and Score.
+// Judge sets a candidate's Confidence: the chance that it is related to the
+// part, or that its code is repeated there. It also sets its Score.
 func (m Model) Judge(c *Candidate) {
-	c.related = m.Chance(c.Signals)
-	// A path or a vector alone is no reason to speak: the changed lines
-	// themselves must have something of the finding's code.
+	// The model was fitted on histories of up to this size. The best of a
+	// larger one looks better by chance alone.
+	const fittedFindings, crowding = 250, 0.35
+	findings := float64(len(c.scan.findings))
+	c.related = sigmoid(m.logit(c.Signals) - crowding*math.Log(max(findings/fittedFindings, 1)))
+	c.repeated = c.repeat.chance(findings * float64(len(c.part.tokens)))
+
+	// A path or a vector alone is no reason to speak: the changed lines must
+	// have some of the finding's words.
 	const enoughShared = 1.0
-	related := c.related * min(c.shared/enoughShared, 1)
-	c.Confidence = 1 - (1-related)*(1-c.repeated)
-	c.Score = 1 - (1-c.related)*(1-c.repeated) + c.repeated*c.repeat.evidence/100
+	c.Confidence = either(c.related*min(c.shared/enoughShared, 1), c.repeated)
+	// Among repeats that are all but certain, the longer comes first.
+	c.Score = either(c.related, c.repeated) + c.repeated*c.repeat.evidence/100
 }
 
+func either(a, b float64) float64 { return 1 - (1-a)*(1-b) }
+
 // chance is how likely it is that the repeat is no accident. The more places
-// that one could arise, the more evidence it takes.
-func (r repeat) chance(findings, tokens int) float64 {
+// there are for an accident, the more evidence it takes.
+func (r repeat) chance(places float64) float64 {
 	if r.evidence <= 0 {
 		return 0
 	}
-	even := 2 + 0.6*math.Log(float64(findings*tokens))
-	return sigmoid(6 * math.Log(r.evidence/even))
+	const steepness = 6
+	even := 2 + 0.6*math.Log(places)
+	return sigmoid(steepness * math.Log(r.evidence/even))
 }

@@ -8,6 +8,7 @@ package recall
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -219,27 +220,26 @@ func (q Query) judge(scan *termScan, p *part, found retrieved, profiles map[int6
 		}
 		rankings = append(rankings, ranking)
 	}
-	sub, aligner := scan.subject(p), newAligner(p, scan)
 	var candidates []*Candidate
+	var fusedScores []float64
 	for _, fused := range lexical.Fuse(rankings...) {
-		c := &Candidate{profile: profiles[fused.Key], part: p, scan: scan}
-		if c.profile == nil {
-			continue
+		if f := profiles[fused.Key]; f != nil {
+			candidates, fusedScores = append(candidates, &Candidate{profile: f, part: p, scan: scan}), append(fusedScores, fused.Score)
 		}
+	}
+	sub, aligner := scan.subject(p, candidates), newAligner(p, scan)
+	for i, c := range candidates {
 		c.compare(sub)
-		c.Signals[vectorStandout] = min(found.standout[fused.Key], 4)
 		c.repeat = aligner.align(c.passage)
-		c.repeated = c.repeat.chance(len(scan.findings), len(p.tokens))
+		c.Signals[alignment] = math.Log1p(min(c.repeat.evidence, maxAlignment))
+		c.Signals[vectorStandout] = min(found.standout[c.ID], maxStandout)
 		Fitted.Judge(c)
-		switch len(q.Only) {
-		case 0:
-		case 1:
+		if len(q.Only) == 1 {
 			hits := found.hits[q.Only[0]]
 			c.Score = hits[slices.IndexFunc(hits, func(h hit) bool { return h.id == c.ID })].score
-		default:
-			c.Score = fused.Score
+		} else if len(q.Only) > 1 {
+			c.Score = fusedScores[i]
 		}
-		candidates = append(candidates, c)
 	}
 	return candidates
 }

@@ -2,93 +2,158 @@ package recall
 
 import (
 	"math"
+	"math/bits"
 	"path"
+	"slices"
 	"strings"
 
+	"precedent/pipeline/internal/lexical"
 	"precedent/store"
 )
 
 // The signals that a finding makes a point about code like a part's.
 const (
-	windowWords = iota // the best window against the quoted code
-	hunkWords          // the whole part against the passage
-	sharedSymbols
-	mentions // the comment's words in the part
-	pathWords
-	sameFile
-	sameType
-	vectorStandout
+	codeWords      = iota // the words and symbols of the two pieces of code
+	syntax                // their keywords and operators
+	alignment             // the evidence of a repeat, however weak
+	vectorStandout        // how far the vectors' cosine rises above chance
+	commentOnCode         // the comment's words in the part
+	commentOnPath         // the comment's words in the part's path
+	pathShared            // the folders and words of the two paths
+	sameType              // the files' extensions
+	sameRole              // 1 for two tests, and -1 for a test and other code
 	signalCount
 )
 
 // SignalNames names the signals, in order.
 var SignalNames = [signalCount]string{
-	"windowWords", "hunkWords", "sharedSymbols", "mentions", "pathWords", "sameFile", "sameType", "vectorStandout",
+	"codeWords", "syntax", "alignment", "vectorStandout", "commentOnCode", "commentOnPath", "pathShared", "sameType", "sameRole",
 }
 
 // Signals are the inputs of the model.
 type Signals [signalCount]float64
 
+// features is what either side of a comparison brings to it.
+type features struct {
+	codeBag, pathBag bag
+	constructs       constructs
+	fileType         string
+	test             bool
+}
+
+func (s *termScan) features(file string, tokens, more []token) features {
+	return features{
+		codeBag: s.bag(appendWords(appendWords(make([]term, 0, len(tokens)), tokens), more)), pathBag: s.bag(pathTerms(file)),
+		constructs: constructsOf(tokens), fileType: path.Ext(file),
+		test: slices.ContainsFunc(lexical.Split(file), func(word string) bool {
+			return slices.Contains([]string{"test", "tests", "testing", "spec", "specs", "e2e"}, word)
+		}),
+	}
+}
+
 // profile is a finding, read once for all the parts that retrieve it.
 type profile struct {
 	store.Remembered
 	passage
-	quoteBag, codeBag, commentBag, pathBag bag
+	features
+	quoteBag, commentBag bag
 }
 
 func (s *termScan) profile(f store.Remembered) *profile {
 	p := &profile{Remembered: f, passage: readPassage(f.QuotedCode.String(), f.Context.String())}
+	p.features = s.features(f.Path, p.tokens, p.rest)
 	p.quoteBag = s.bag(appendWords(nil, p.quote()))
-	p.codeBag = s.bag(appendWords(appendWords(nil, p.tokens), p.rest))
 	var comments []term
 	for _, raised := range first(f.Raised, 3) {
 		comments = appendWords(comments, tokenize(strings.Split(raised.Opening.String(), "\n")))
 	}
 	p.commentBag = s.bag(comments)
-	p.pathBag = s.bag(pathTerms(f.Path))
 	return p
 }
 
-// subject is a part, read for comparing with profiles.
+// subject is a part, read for comparing with its candidates.
 type subject struct {
-	*part
-	windowBags                   []bag
-	changedBag, codeBag, pathBag bag
+	features
+	windowBags            []bag
+	changedBag, pathWords bag
+	// constructWeights favour the constructs that tell the candidates apart.
+	constructWeights [constructSlots]float64
 }
 
-func (s *termScan) subject(p *part) *subject {
-	sub := &subject{part: p, pathBag: s.bag(pathTerms(p.file)), codeBag: s.bag(appendWords(appendWords(nil, p.tokens), p.around))}
+func (s *termScan) subject(p *part, candidates []*Candidate) *subject {
+	sub := &subject{features: s.features(p.file, p.tokens, p.around), pathWords: s.bag(appendWords(nil, tokenize([]string{p.file})))}
 	var changed []term
 	for _, w := range p.windows {
 		words := s.bag(appendWords(nil, w.tokens))
 		sub.windowBags, changed = append(sub.windowBags, words), append(changed, words.terms...)
 	}
 	sub.changedBag = s.bag(distinct(changed))
+	var counts [constructSlots]int
+	for _, c := range candidates {
+		c.constructs.each(func(slot int) { counts[slot]++ })
+	}
+	for slot, count := range counts {
+		rarity := math.Log(float64(len(candidates)+2) / float64(count+1))
+		sub.constructWeights[slot] = rarity * rarity
+	}
 	return sub
 }
 
 // compare fills in what the words and paths of a part and a finding say.
 func (c *Candidate) compare(sub *subject) {
-	f, best := c.profile, -1.0
+	best := -1.0
 	for i, words := range sub.windowBags {
-		quote := words.cosine(f.quoteBag)
-		c.Signals[windowWords] = max(c.Signals[windowWords], quote)
-		if score := quote + words.cosine(f.codeBag); score > best {
+		if score := words.cosine(c.quoteBag) + words.cosine(c.codeBag); score > best {
 			best, c.window = score, i
 		}
 	}
-	c.Signals[hunkWords] = sub.codeBag.cosine(f.codeBag)
-	c.Signals[sharedSymbols] = math.Log1p(sub.codeBag.dot(f.codeBag)[symbolTerm])
-	c.Signals[mentions] = sub.codeBag.cosine(f.commentBag)
-	c.Signals[pathWords] = sub.pathBag.cosine(f.pathBag)
-	c.Signals[sameFile] = truth(sub.file == f.Path)
-	c.Signals[sameType] = truth(path.Ext(sub.file) == path.Ext(f.Path))
-	c.shared = sub.changedBag.overlap(f.codeBag)
+	c.shared = sub.changedBag.dot(c.codeBag) + sub.changedBag.dot(c.commentBag)/2
+
+	c.Signals[codeWords] = sub.codeBag.cosine(c.codeBag)
+	c.Signals[syntax] = sub.constructs.cosine(c.constructs, &sub.constructWeights)
+	c.Signals[commentOnCode] = sub.codeBag.cosine(c.commentBag)
+	c.Signals[commentOnPath] = sub.pathWords.cosine(c.commentBag)
+	c.Signals[pathShared] = math.Log1p(sub.pathBag.dot(c.pathBag))
+	if sub.fileType == c.fileType {
+		c.Signals[sameType] = 1
+	}
+	if sub.test != c.test {
+		c.Signals[sameRole] = -1
+	} else if sub.test {
+		c.Signals[sameRole] = 1
+	}
 }
 
-func truth(b bool) float64 {
-	if b {
-		return 1
+const constructSlots = 256
+
+// constructs is the set of a piece of code's keywords, operators and everyday names.
+type constructs [constructSlots / 64]uint64
+
+func constructsOf(tokens []token) (set constructs) {
+	for _, t := range tokens {
+		if slot := t.hash % constructSlots; t.class != distinctive && t.class != number {
+			set[slot/64] |= 1 << (slot % 64)
+		}
 	}
-	return 0
+	return set
+}
+
+func (set constructs) each(visit func(slot int)) {
+	for i, word := range set {
+		for ; word != 0; word &= word - 1 {
+			visit(64*i + bits.TrailingZeros64(word))
+		}
+	}
+}
+
+func (set constructs) cosine(other constructs, weights *[constructSlots]float64) float64 {
+	weigh := func(s constructs) (total float64) {
+		s.each(func(slot int) { total += weights[slot] })
+		return total
+	}
+	var both constructs
+	for i := range both {
+		both[i] = set[i] & other[i]
+	}
+	return weigh(both) / (math.Sqrt(weigh(set)*weigh(other)) + damping)
 }
