@@ -15,7 +15,7 @@ type Recall struct {
 }
 
 func defaultRecall() Recall {
-	return Recall{MinConfidence: 0.2, MaxPrecedents: 5, MaxTokens: 2000, Timeout: Duration{5 * time.Second}}
+	return Recall{MinConfidence: 0.15, MaxPrecedents: 5, MaxTokens: 2000, Timeout: Duration{5 * time.Second}}
 }
 
 const mostPrecedents = 50

@@ -38,7 +38,8 @@ const (
 	alignTokens = 120 // of a passage, from its end
 	leadTokens  = 40  // of them, from before the quoted code
 	seedLength  = 3
-	bandWidth   = 24 // how far insertions and deletions can shift a repeat
+	fewestVotes = 3  // under this, no alignment is worth working out
+	bandWidth   = 20 // how far insertions and deletions can shift a repeat
 )
 
 func (s *termScan) worth(t token) float32 {
@@ -131,7 +132,7 @@ func (a *aligner) likelyShifts(old []token, worths []float32, quoted int) []int 
 	var shifts []int
 	for most := slices.Max(a.votes); len(shifts) < 2; {
 		votes := slices.Max(a.votes)
-		if votes == 0 || votes < most*0.6 {
+		if votes < fewestVotes || votes < most*0.6 {
 			break
 		}
 		at := slices.Index(a.votes, votes)
@@ -253,7 +254,7 @@ func (a *aligner) judge(old []token, worths []float32, quoted int, pairs []pair)
 	r.cover = sum(worths[max(start.old, quoted):end.old+1]) / sum(worths[quoted:])
 	from := pairs[slices.IndexFunc(pairs, func(p pair) bool { return p.old >= quoted })]
 	r.fromLine, r.toLine = int(now[from.now].line), int(now[end.now].line)
-	if len(a.part.matched(r.fromLine, r.toLine)) == 0 {
+	if !slices.ContainsFunc(a.part.lines[r.fromLine:r.toLine+1], isChange) {
 		// The flagged code is here, but this change did not write it.
 		return repeat{}
 	}
@@ -266,7 +267,7 @@ func (a *aligner) judge(old []token, worths []float32, quoted int, pairs []pair)
 	return r
 }
 
-var (
+const (
 	leadShare  = 0.7
 	coverShare = 0.3
 	tailShare  = 0.35

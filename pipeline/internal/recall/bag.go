@@ -46,6 +46,24 @@ func (b bag) dot(other bag) (sum float64) {
 	return sum
 }
 
+// countIn counts the terms that one or both of the others have too.
+func (b bag) countIn(one, other bag) (n int) {
+	rests := [2][]term{one.terms, other.terms}
+	for _, t := range b.terms {
+		found := false
+		for i, rest := range rests {
+			for len(rest) > 0 && rest[0] < t {
+				rest = rest[1:]
+			}
+			rests[i], found = rest, found || len(rest) > 0 && rest[0] == t
+		}
+		if found {
+			n++
+		}
+	}
+	return n
+}
+
 // damping keeps two sets of one member each from being called identical.
 const damping = 1
 

@@ -27,11 +27,10 @@ type window struct {
 }
 
 const (
-	partLines    = 150
-	partOverlap  = 10
-	partTokens   = 4000
-	windowLines  = 4
-	windowStride = 3
+	partLines   = 150
+	partOverlap = 10
+	partTokens  = 4000
+	windowLines = 4
 )
 
 // HasCode reports whether the files change any line that is not blank.
@@ -124,7 +123,7 @@ func newPart(file string, lines []diff.Line, around []token) *part {
 		}
 	}
 	for end := 0; end < len(changed); {
-		end = min(max(end+windowStride, windowLines), len(changed))
+		end = min(end+windowLines, len(changed))
 		var w window
 		for _, line := range changed[max(end-windowLines, 0):end] {
 			w.lines, w.tokens = append(w.lines, line.lines...), append(w.tokens, line.tokens...)

@@ -2,25 +2,45 @@ package recall
 
 import "math"
 
-// Model is a logistic regression from signals to the chance that a finding
-// makes a point that a reviewer would make again.
-type Model struct {
+// Regression is a logistic regression on some of the signals.
+type Regression struct {
 	Bias    float64
 	Weights Signals
 }
 
+// Model judges whether a finding that is not repeated still bears on a change.
+type Model struct {
+	// Related is the chance that the finding makes a point that a reviewer would
+	// make here, given that the two pieces of code have something to do with each other.
+	Related Regression
+	// Kin is the chance that they have. It knows nothing of paths, so that new
+	// code in a much discussed file does not draw all that was said there.
+	Kin Regression
+}
+
 // Fitted is the model in use, as the fit command printed it.
-var Fitted = Model{Bias: -5.94, Weights: Signals{
-	codeWords:      0.94,
-	syntax:         0.93,
-	alignment:      0.31,
-	vectorStandout: 0.13,
-	commentOnCode:  4.25,
-	commentOnPath:  1.95,
-	pathShared:     0.69,
-	sameType:       3.22,
-	sameRole:       0.61,
-}}
+var Fitted = Model{
+	Related: Regression{Bias: -5.88, Weights: Signals{
+		codeWords:      0.96,
+		syntax:         0.88,
+		alignment:      0.31,
+		vectorStandout: 0.12,
+		commentOnCode:  4.25,
+		commentOnPath:  1.90,
+		pathShared:     0.70,
+		sameType:       3.19,
+		sameRole:       0.60,
+	}},
+	Kin: Regression{Bias: -2.08, Weights: Signals{
+		codeWords:     37.13,
+		syntax:        0.84,
+		alignment:     0.52,
+		commentOnCode: 21.68,
+		sharedWeight:  -2.63,
+		sharedCount:   -0.16,
+		findingSize:   0.95,
+	}},
+}
 
 // Signals are cut off here, past which the data that fitted them says nothing.
 const (
@@ -28,16 +48,16 @@ const (
 	maxStandout  = 4
 )
 
-func (m Model) logit(signals Signals) float64 {
-	logit := m.Bias
-	for i, weight := range m.Weights {
+func (r Regression) logit(signals Signals) float64 {
+	logit := r.Bias
+	for i, weight := range r.Weights {
 		logit += weight * signals[i]
 	}
 	return logit
 }
 
-// Chance applies the model alone.
-func (m Model) Chance(signals Signals) float64 { return sigmoid(m.logit(signals)) }
+// Chance applies the regression.
+func (r Regression) Chance(signals Signals) float64 { return sigmoid(r.logit(signals)) }
 
 func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
@@ -48,13 +68,13 @@ func (m Model) Judge(c *Candidate) {
 	// larger one looks better by chance alone.
 	const fittedFindings, crowding = 250, 0.35
 	findings := float64(len(c.scan.findings))
-	c.related = sigmoid(m.logit(c.Signals) - crowding*math.Log(max(findings/fittedFindings, 1)))
+	c.related = sigmoid(m.Related.logit(c.Signals) - crowding*math.Log(max(findings/fittedFindings, 1)))
 	c.repeated = c.repeat.chance(findings * float64(len(c.part.tokens)))
 
-	// A path or a vector alone is no reason to speak: the changed lines must
-	// have some of the finding's words.
-	const enoughShared = 1.0
-	c.Confidence = either(c.related*min(c.shared/enoughShared, 1), c.repeated)
+	// However small the repo, a word or two in common is no reason to speak.
+	const enoughCosine, enoughShared = 0.14, 0.5
+	floor := min((c.Signals[codeWords]+c.Signals[commentOnCode])/enoughCosine, 1) * min(c.shared/enoughShared, 1)
+	c.Confidence = either(c.related*m.Kin.Chance(c.Signals)*floor, c.repeated)
 	// Among repeats that are all but certain, the longer comes first.
 	c.Score = either(c.related, c.repeated) + c.repeated*c.repeat.evidence/100
 }

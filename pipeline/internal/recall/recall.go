@@ -9,7 +9,10 @@ import (
 	"context"
 	"maps"
 	"math"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -114,16 +117,33 @@ func (q Query) weighGroup(ctx context.Context, parts []*part, visit func([]*Cand
 	if err != nil {
 		return err
 	}
+	findings = slices.DeleteFunc(findings, func(f store.Remembered) bool { return q.Withheld(f.Path) })
 	profiles := make(map[int64]*profile, len(findings))
-	for _, f := range findings {
-		if !q.Withheld(f.Path) {
-			profiles[f.ID] = scan.profile(f)
-		}
+	for _, p := range inParallel(len(findings), func(i int) *profile { return scan.profile(findings[i]) }) {
+		profiles[p.ID] = p
 	}
-	for i, p := range parts {
-		visit(q.judge(scan, p, found[i], profiles))
+	for _, candidates := range inParallel(len(parts), func(i int) []*Candidate { return q.judge(scan, parts[i], found[i], profiles) }) {
+		visit(candidates)
 	}
 	return ctx.Err()
+}
+
+// inParallel returns nth(0) to nth(n-1), worked out on every processor.
+func inParallel[T any](n int, nth func(int) T) []T {
+	var (
+		results = make([]T, n)
+		taken   atomic.Int64
+		workers sync.WaitGroup
+	)
+	for range min(runtime.GOMAXPROCS(0), n) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
+				results[i] = nth(i)
+			}
+		})
+	}
+	workers.Wait()
+	return results
 }
 
 // retrieve reads the two kinds of sketch at the same time. Terms are read even
@@ -146,10 +166,11 @@ func (q Query) retrieve(ctx context.Context, parts []*part) (*termScan, []retrie
 		for i, p := range parts {
 			terms[i] = p.terms()
 		}
-		scan = newTermScan(terms)
+		scan = newTermScan(distinct(slices.Concat(terms...)))
 		if err := q.Memory.Terms(ctx, scan.visit); err != nil {
 			return err
 		}
+		scan.finish()
 		for i := range parts {
 			found[i].hits = scan.retrieve(terms[i])
 			maps.DeleteFunc(found[i].hits, func(r Retriever, _ []hit) bool { return !q.uses(r) })

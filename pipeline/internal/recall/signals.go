@@ -22,12 +22,16 @@ const (
 	pathShared            // the folders and words of the two paths
 	sameType              // the files' extensions
 	sameRole              // 1 for two tests, and -1 for a test and other code
+	sharedWeight          // the rarity of the words that the changed lines share
+	sharedCount
+	findingSize
 	signalCount
 )
 
 // SignalNames names the signals, in order.
 var SignalNames = [signalCount]string{
 	"codeWords", "syntax", "alignment", "vectorStandout", "commentOnCode", "commentOnPath", "pathShared", "sameType", "sameRole",
+	"sharedWeight", "sharedCount", "findingSize",
 }
 
 // Signals are the inputs of the model.
@@ -114,6 +118,9 @@ func (c *Candidate) compare(sub *subject) {
 	c.Signals[commentOnCode] = sub.codeBag.cosine(c.commentBag)
 	c.Signals[commentOnPath] = sub.pathWords.cosine(c.commentBag)
 	c.Signals[pathShared] = math.Log1p(sub.pathBag.dot(c.pathBag))
+	c.Signals[sharedWeight] = math.Log1p(c.shared)
+	c.Signals[sharedCount] = math.Log1p(float64(sub.codeBag.countIn(c.codeBag, c.commentBag)))
+	c.Signals[findingSize] = math.Log1p(c.codeBag.norm)
 	if sub.fileType == c.fileType {
 		c.Signals[sameType] = 1
 	}

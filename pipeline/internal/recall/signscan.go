@@ -60,6 +60,7 @@ const (
 	// A finding stays on a shortlist while its estimate is within this many
 	// standard errors of the last neighbour's.
 	doubt        = 2.5
+	slack        = 8 // signs, for estimates that come out above 1
 	maxShortlist = 250
 	sampleSize   = 256 // findings from which the mean and deviation are taken
 )
@@ -81,6 +82,8 @@ type gate struct {
 type probe struct {
 	// planes holds, for each word of signs, the bits of the levels, lowest first.
 	planes       [][levelBits]uint64
+	signs        []uint64
+	limit        int // as the gate's, for all the signs
 	hits         []hit
 	floor        float64
 	tightenAt    int
@@ -98,11 +101,12 @@ func newSignScan(vectors [][]float32) *signScan {
 				planes[i/64][b] |= level >> b & 1 << (i % 64)
 			}
 		}
-		s.probes[q] = probe{planes: planes, floor: math.Inf(-1), tightenAt: sampleSize}
-		s.gates[q].limit = 64 * headWords
-		for w := range headWords {
-			s.gates[q].head[w] = planes[w][levelBits-1]
+		signs := make([]uint64, words)
+		for w := range signs {
+			signs[w] = planes[w][levelBits-1]
 		}
+		s.probes[q] = probe{planes: planes, signs: signs, limit: 64 * words, floor: math.Inf(-1), tightenAt: sampleSize}
+		s.gates[q] = gate{head: [headWords]uint64(signs), limit: 64 * headWords}
 	}
 	return s
 }
@@ -119,6 +123,9 @@ func (s *signScan) visit(id int64, sketch []byte) {
 	head := (*[headWords]uint64)(s.words)
 	for q := nextOpen(s.gates, 0, head); q < len(s.gates); q = nextOpen(s.gates, q+1, head) {
 		p := &s.probes[q]
+		if p.differ(s.words) > p.limit {
+			continue
+		}
 		estimate := p.dot(s.words) / magnitude
 		if s.seen <= sampleSize {
 			p.sum, p.squares = p.sum+estimate, p.squares+estimate*estimate
@@ -144,6 +151,13 @@ func nextOpen(gates []gate, q int, head *[headWords]uint64) int {
 		}
 	}
 	return q
+}
+
+func (p *probe) differ(words []uint64) (n int) {
+	for w, signs := range p.signs[:len(words)] {
+		n += bits.OnesCount64(signs ^ words[w])
+	}
+	return n
 }
 
 // dot is the inner product of the probe's rounded coordinates with signs.
@@ -179,9 +193,12 @@ func (s *signScan) tighten(q int) {
 	p.tightenAt = len(p.hits) + len(p.hits)/2 + 8
 
 	// Two vectors at an angle differ in each sign with a chance of angle/π.
-	const n = 64 * headWords
-	chance := math.Acos(min(max(bar-s.standardError(bar), -1), 1)) / math.Pi
-	s.gates[q].limit = int(n*chance+doubt*math.Sqrt(n*chance*(1-chance))) + 1
+	chance := math.Acos(min(max(bar, -1), 1)) / math.Pi
+	limit := func(words int) int {
+		n := float64(64 * words)
+		return int(n*chance+doubt*math.Sqrt(n*chance*(1-chance))) + slack
+	}
+	s.gates[q].limit, p.limit = limit(headWords), limit(len(s.words))
 }
 
 func (s *signScan) result(q int) (Nearby, []int64) {

@@ -4,20 +4,27 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 )
 
-// termScan reads a repo's sketches once. It counts every term, and notes which
+// termScan reads a repo's sketches once. It counts their terms, and notes which
 // findings have the terms of a change. So there is no inverted index to write,
 // and none from which to purge.
 type termScan struct {
-	// counts holds the number of findings with each term, by the term's high
-	// bits, and the wanted flag.
-	counts   []uint32
-	postings map[term]*[]int32 // indexes into findings
 	findings []scanned
+	// counts holds how many findings have each term, by the term's high bits. In
+	// a large repo it is estimated from a sample, except for the wanted terms.
+	counts  []uint32
+	logSize float64
 
-	sums [][termKinds]float32 // scratch for retrieve; all zero between calls
+	// wanted is a hash table of the change's terms. filter turns most others
+	// away first, and is small enough to stay in the processor's nearest cache.
+	wanted []postings
+	filter [1 << filterBits / 64]uint64
+
+	sums    [][termKinds]float32 // scratch for retrieve; all zero between calls
+	touched []int32
 }
 
 type scanned struct {
@@ -25,48 +32,98 @@ type scanned struct {
 	sizes [termKinds]uint8
 }
 
+// postings are the findings that have a term, as indexes into termScan.findings.
+type postings struct {
+	term     term
+	used     bool
+	findings []int32
+}
+
 const (
-	countBits = 19
-	wanted    = 1 << 31
-	// A term that more findings have than this picks out none of them.
-	maxPostings = 1000
+	countBits  = 19
+	filterBits = 18
+	// Past the first countedInFull findings, one in sampleEvery is counted.
+	countedInFull = 8192
+	sampleEvery   = 8
+	// A term that this many findings have picks out none of them.
+	maxPostings = 600
 )
 
-func (t term) slot() uint32 { return uint32(t) >> (32 - countBits) }
+func (t term) high(bits int) uint32 { return uint32(t) >> (32 - bits) }
 
-func newTermScan(queries [][]term) *termScan {
-	s := &termScan{counts: make([]uint32, 1<<countBits), postings: map[term]*[]int32{}}
-	for _, terms := range queries {
-		for _, t := range terms {
-			s.counts[t.slot()] = wanted
-			s.postings[t] = new([]int32)
-		}
+func newTermScan(terms []term) *termScan {
+	s := &termScan{counts: make([]uint32, 1<<countBits), wanted: make([]postings, 2<<bits.Len(uint(len(terms))))}
+	for _, t := range terms {
+		*s.lookUp(t) = postings{term: t, used: true}
+		s.filter[t.high(filterBits)/64] |= 1 << (t.high(filterBits) % 64)
 	}
 	return s
 }
 
-func (s *termScan) visit(id int64, sketch []byte) {
-	index, counts := int32(len(s.findings)), (*[1 << countBits]uint32)(s.counts)
-	s.findings = append(s.findings, scanned{id, [termKinds]uint8(sketch)})
-	for rest := sketch[termKinds:]; len(rest) >= 4; rest = rest[4:] {
-		t := term(binary.LittleEndian.Uint32(rest))
-		count := counts[t.slot()] + 1
-		counts[t.slot()] = count
-		if count&wanted != 0 {
-			s.post(t, index)
+// lookUp returns the term's entry, or the unused one where it would go.
+func (s *termScan) lookUp(t term) *postings {
+	for i := t.high(filterBits); ; i++ {
+		if entry := s.entry(i); entry.term == t || !entry.used {
+			return entry
 		}
 	}
 }
 
-func (s *termScan) post(t term, index int32) {
-	list := s.postings[t]
-	switch {
-	case list == nil:
-	case len(*list) < maxPostings:
-		*list = append(*list, index)
-	default:
-		s.counts[t.slot()] &^= wanted
-		delete(s.postings, t)
+func (s *termScan) entry(i uint32) *postings { return &s.wanted[i&uint32(len(s.wanted)-1)] }
+
+func (s *termScan) visit(id int64, sketch []byte) {
+	index := int32(len(s.findings))
+	s.findings = append(s.findings, scanned{id, [termKinds]uint8(sketch)})
+	sketch = sketch[termKinds:]
+	if index < countedInFull {
+		s.count(sketch, 1)
+	} else if index%sampleEvery == 0 {
+		s.count(sketch, sampleEvery)
+	}
+
+	// This loop runs for every term of the repo, so it has no branch to mispredict.
+	var passed [256]term
+	var n uint8
+	for ; len(sketch) >= 4; sketch = sketch[4:] {
+		t := term(binary.LittleEndian.Uint32(sketch))
+		passed[n] = t
+		n += uint8(s.filter[t.high(filterBits)/64] >> (t.high(filterBits) % 64) & 1)
+	}
+	for _, t := range passed[:n] {
+		if entry := s.lookUp(t); entry.used && len(entry.findings) < maxPostings {
+			if entry.findings = append(entry.findings, index); len(entry.findings) == maxPostings {
+				s.unfilter(t)
+			}
+		}
+	}
+}
+
+func (s *termScan) count(sketch []byte, by uint32) {
+	for ; len(sketch) >= 4; sketch = sketch[4:] {
+		s.counts[term(binary.LittleEndian.Uint32(sketch)).high(countBits)] += by
+	}
+}
+
+// unfilter stops passing a term that proved common, unless a rarer one shares its bit.
+func (s *termScan) unfilter(common term) {
+	bit := common.high(filterBits)
+	for i := bit; s.entry(i).used; i++ {
+		if entry := s.entry(i); entry.term.high(filterBits) == bit && len(entry.findings) < maxPostings {
+			return
+		}
+	}
+	s.filter[bit/64] &^= 1 << (bit % 64)
+}
+
+// finish makes the counts of the wanted terms exact, where their postings are whole.
+func (s *termScan) finish() {
+	s.sums, s.logSize = make([][termKinds]float32, len(s.findings)), math.Log(float64(len(s.findings)+unseenFindings))
+	for i := range s.wanted {
+		if entry := &s.wanted[i]; len(entry.findings) == maxPostings {
+			entry.findings = nil
+		} else if entry.used {
+			s.counts[entry.term.high(countBits)] = uint32(len(entry.findings))
+		}
 	}
 }
 
@@ -76,12 +133,14 @@ const unseenFindings = 50
 
 // rarity is a term's inverse document frequency, from 0 to 1 in a repo of any size.
 func (s *termScan) rarity(t term) float32 {
-	return s.rarityOf(int(s.counts[t.slot()] &^ wanted))
+	return s.rarityOf(int(s.counts[t.high(countBits)]))
 }
 
 func (s *termScan) rarityOf(count int) float32 {
-	n := float64(len(s.findings) + unseenFindings)
-	return float32(max(1-math.Log(float64(max(count, 1)))/math.Log(n), 0.01))
+	if count <= 1 {
+		return 1
+	}
+	return float32(max(1-math.Log(float64(count))/s.logSize, 0.01))
 }
 
 // hit is a finding with a retriever's score for it.
@@ -96,8 +155,14 @@ func bestFirst(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.
 type top []hit
 
 func (t *top) offer(h hit) {
+	if len(*t) < cap(*t) || h.score >= (*t)[len(*t)-1].score {
+		t.insert(h)
+	}
+}
+
+func (t *top) insert(h hit) {
 	if len(*t) == cap(*t) {
-		if h.score < (*t)[len(*t)-1].score || bestFirst(h, (*t)[len(*t)-1]) > 0 {
+		if bestFirst(h, (*t)[len(*t)-1]) > 0 {
 			return
 		}
 		*t = (*t)[:len(*t)-1]
@@ -109,25 +174,19 @@ func (t *top) offer(h hit) {
 // retrieve ranks the findings that share terms with a part, once for each of
 // the retrievers that go by terms.
 func (s *termScan) retrieve(terms []term) map[Retriever][]hit {
-	if s.sums == nil {
-		s.sums = make([][termKinds]float32, len(s.findings))
-	}
-	var touched []int32
+	s.touched = s.touched[:0]
 	for _, t := range terms {
-		list := s.postings[t]
-		if list == nil || len(*list) == 0 {
-			continue
-		}
-		rarity := s.rarityOf(len(*list))
-		for _, i := range *list {
+		findings := s.lookUp(t).findings
+		rarity := s.rarityOf(len(findings))
+		for _, i := range findings {
 			if s.sums[i] == [termKinds]float32{} {
-				touched = append(touched, i)
+				s.touched = append(s.touched, i)
 			}
 			s.sums[i][t.kind()] += rarity * rarity
 		}
 	}
 	words, symbols, grams, paths := make(top, 0, 20), make(top, 0, 8), make(top, 0, 12), make(top, 0, 12)
-	for _, i := range touched {
+	for _, i := range s.touched {
 		f, sum := s.findings[i], s.sums[i]
 		s.sums[i] = [termKinds]float32{}
 		word := float64(sum[wordTerm]+sum[symbolTerm]) / math.Sqrt(float64(f.sizes[wordTerm])+float64(f.sizes[symbolTerm])+8)

@@ -10,32 +10,23 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"precedent/internal/config"
-	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/embed"
 	"precedent/pipeline/internal/recall"
 	"precedent/store"
 )
-
-type question struct {
-	Repo     string   `json:"repo"`
-	Diff     string   `json:"diff"`
-	Relevant []string `json:"relevant"`
-}
 
 // An example is one question's candidates, and which of them are relevant.
 type example struct {
 	repo       string
 	candidates []*recall.Candidate
 	relevant   map[*recall.Candidate]bool
+	// foreign is set when the question's code was replaced by other repos'.
+	foreign bool
 }
 
 func main() {
@@ -53,38 +44,39 @@ func main() {
 	report(examples, config.Default().Recall)
 
 	model := fit(examples)
-	fmt.Printf("\nvar Fitted = Model{Bias: %.2f, Weights: Signals{\n", model.Bias)
+	fmt.Printf("\nvar Fitted = Model{\n\tRelated: %s,\n\tKin: %s,\n}\n", source(model.Related), source(model.Kin))
+}
+
+func source(r recall.Regression) string {
+	text := fmt.Sprintf("Regression{Bias: %.2f, Weights: Signals{\n", r.Bias)
 	for i, name := range recall.SignalNames {
-		fmt.Printf("\t%s: %.2f,\n", name, model.Weights[i])
+		if r.Weights[i] != 0 {
+			text += fmt.Sprintf("\t\t%s: %.2f,\n", name, r.Weights[i])
+		}
 	}
-	fmt.Println("}}")
+	return text + "\t}}"
 }
 
 func load(ctx context.Context, dsn, path string) ([]example, error) {
-	file, err := os.Open(path)
+	questions, err := readQuestions(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
 	s, err := store.Open(ctx, dsn)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
 	var examples []example
-	for questions := json.NewDecoder(file); ; {
-		var q question
-		if err := questions.Decode(&q); errors.Is(err, io.EOF) {
-			return examples, nil
-		} else if err != nil {
-			return nil, err
-		}
+	for n, q := range append(questions, foreign(questions)...) {
 		e, err := ask(ctx, s, q)
 		if err != nil {
-			return nil, fmt.Errorf("question %d: %w", len(examples)+1, err)
+			return nil, fmt.Errorf("question %d: %w", n+1, err)
 		}
+		e.foreign = n >= len(questions)
 		examples = append(examples, e)
 	}
+	return examples, nil
 }
 
 func ask(ctx context.Context, s *store.Store, q question) (example, error) {
@@ -94,10 +86,7 @@ func ask(ctx context.Context, s *store.Store, q question) (example, error) {
 		return e, err
 	}
 	local := embed.NewLocal(0)
-	query := recall.Query{Embed: local.Embed, Withheld: func(string) bool { return false }}
-	if query.Files, err = diff.Parse(strings.NewReader(q.Diff)); err != nil {
-		return e, err
-	}
+	query := recall.Query{Files: q.files, Embed: local.Embed, Withheld: func(string) bool { return false }}
 	if query.Memory, err = s.Memory(ctx, repo, local.Space().Key, 0); err != nil {
 		return e, err
 	}

@@ -12,29 +12,73 @@ import (
 // size counts the model's parameters: the weights, then the bias.
 const size = len(recall.Signals{}) + 1
 
-// fit is logistic regression by Newton's method, with a ridge on the weights.
-func fit(examples []example) recall.Model {
-	const steps, ridge = 10, 1.0
-	var model recall.Model
+// The signals that each regression may use.
+var (
+	relatedSignals = []string{
+		"codeWords", "syntax", "alignment", "vectorStandout", "commentOnCode", "commentOnPath", "pathShared", "sameType", "sameRole",
+	}
+	kinSignals = []string{"codeWords", "syntax", "alignment", "commentOnCode", "sharedWeight", "sharedCount", "findingSize"}
+)
+
+type sample struct {
+	signals       recall.Signals
+	label, weight float64
+}
+
+func fit(examples []example) (model recall.Model) {
+	var related []sample
+	for _, e := range examples {
+		for _, c := range e.candidates {
+			if !e.foreign {
+				related = append(related, sample{c.Signals, truth(e.relevant[c]), 1})
+			}
+		}
+	}
+	model.Related = regress(related, relatedSignals, 1)
+
+	// Kin learns only from candidates that stand a chance of being shown, with
+	// relevant and foreign ones given equal weight.
+	const contender = 0.12
+	var kin []sample
+	var counts [2]float64
+	for _, e := range examples {
+		for _, c := range e.candidates {
+			if (e.foreign || e.relevant[c]) && model.Related.Chance(c.Signals) > contender {
+				kin = append(kin, sample{signals: c.Signals, label: truth(!e.foreign)})
+				counts[int(truth(!e.foreign))]++
+			}
+		}
+	}
+	for i := range kin {
+		kin[i].weight = float64(len(kin)) / 2 / counts[int(kin[i].label)]
+	}
+	model.Kin = regress(kin, kinSignals, 0.05)
+	return model
+}
+
+// regress is logistic regression by Newton's method, with a ridge on the weights.
+func regress(samples []sample, signals []string, ridge float64) (model recall.Regression) {
+	const steps = 12
+	var mask [size]float64
+	for i, name := range recall.SignalNames {
+		mask[i] = truth(slices.Contains(signals, name))
+	}
 	for range steps {
 		var system [size][size + 1]float64 // the Hessian, then the gradient
 		for i, weight := range model.Weights {
 			system[i][i], system[i][size] = ridge, -ridge*weight
 		}
-		for _, e := range examples {
-			for _, c := range e.candidates {
-				var x [size]float64
-				x[copy(x[:], c.Signals[:])] = 1
-				chance, label := model.Chance(c.Signals), 0.0
-				if e.relevant[c] {
-					label = 1
+		for _, s := range samples {
+			x := [size]float64{size - 1: 1}
+			for i, signal := range s.signals {
+				x[i] = signal * mask[i]
+			}
+			chance := model.Chance(s.signals)
+			for i := range size {
+				for j := range size {
+					system[i][j] += s.weight * chance * (1 - chance) * x[i] * x[j]
 				}
-				for i := range size {
-					for j := range size {
-						system[i][j] += chance * (1 - chance) * x[i] * x[j]
-					}
-					system[i][size] += (label - chance) * x[i]
-				}
+				system[i][size] += s.weight * (s.label - chance) * x[i]
 			}
 		}
 		step := solve(system)
@@ -87,13 +131,18 @@ func crossValidate(examples []example, folds int) {
 func report(examples []example, cfg config.Recall) {
 	const bands = 10
 	var (
-		retrieved, ranked, found, spoke float64
-		total, right, claimed           [bands]float64
+		n, retrieved, ranked, found, spoke, foreign, silent float64
+		total, right, claimed                               [bands]float64
 	)
 	for _, e := range examples {
 		relevant := func(c *recall.Candidate) bool { return e.relevant[c] }
 		best := slices.SortedStableFunc(slices.Values(e.candidates), func(a, b *recall.Candidate) int { return cmp.Compare(b.Score, a.Score) })
 		shown := slices.DeleteFunc(slices.Clone(best), func(c *recall.Candidate) bool { return c.Confidence < cfg.MinConfidence })
+		if e.foreign {
+			foreign, silent = foreign+1, silent+truth(len(shown) == 0)
+			continue
+		}
+		n++
 		retrieved += truth(len(e.relevant) > 0)
 		ranked += truth(slices.ContainsFunc(best[:min(len(best), cfg.MaxPrecedents)], relevant))
 		found += truth(slices.ContainsFunc(shown[:min(len(shown), cfg.MaxPrecedents)], relevant))
@@ -105,9 +154,9 @@ func report(examples []example, cfg config.Recall) {
 			claimed[band] += c.Confidence
 		}
 	}
-	n := float64(len(examples))
-	fmt.Printf("held out, %d questions: retrieved %.3f, hit@%d %.3f, found %.3f, not silent %.3f\n",
-		len(examples), retrieved/n, cfg.MaxPrecedents, ranked/n, found/n, spoke/n)
+	fmt.Printf("held out, %.0f questions: retrieved %.3f, hit@%d %.3f, found %.3f, not silent %.3f\n",
+		n, retrieved/n, cfg.MaxPrecedents, ranked/n, found/n, spoke/n)
+	fmt.Printf("held out, %.0f with foreign code: silent %.3f\n", foreign, silent/foreign)
 	fmt.Println("\nconfidence  relevant  candidates")
 	for band, count := range total {
 		if count > 0 {
