@@ -1,0 +1,469 @@
+openapi: 3.1.0
+info:
+  title: precedent
+  version: "1"
+  description: >-
+    Every answer but this file is an envelope, as the command line prints with
+    `-o json`. A request may hold no field or parameter that is not listed here,
+    and at most 128 MiB. An answer may gain fields.
+security:
+  - token: []
+
+paths:
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: Repos, queues, workers and today's spending
+      responses:
+        "200":
+          description: The state of the installation.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Status"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/reviews:
+    post:
+      operationId: addReview
+      summary: Queue a review of a diff or of a pull request
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [repo]
+              oneOf: [{required: [diff]}, {required: [pr]}]
+              properties:
+                repo: {$ref: "#/components/schemas/Repo"}
+                diff: {type: string, description: A unified diff of at most 64 MiB.}
+                pr: {type: integer, minimum: 1, description: The number of a pull request.}
+                post: {type: boolean, description: "Comment on the pull request, and remember the findings."}
+                remember: {type: boolean, description: Remember the findings without posting them.}
+                findings: {type: object, description: A linter's SARIF log.}
+      responses:
+        "202":
+          description: Queued. The Location header names the review.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Review"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: listReviews
+      summary: Reviews, newest first, without their precedents
+      parameters:
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}}
+        - {name: before, in: query, schema: {type: integer}, description: The `next` of the page before.}
+        - {name: limit, in: query, schema: {type: integer, default: 25, maximum: 200}}
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/ReviewsPage"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/reviews/{id}:
+    get:
+      operationId: getReview
+      summary: A review, as far as it has come
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer}}
+      responses:
+        "200":
+          description: The review. If it failed, `ok` is false and `error` says why.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Review"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/recall:
+    post:
+      operationId: recall
+      summary: The precedents of a diff, with no model
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [repo, diff]
+              properties:
+                repo: {$ref: "#/components/schemas/Repo"}
+                diff: {type: string}
+                pr: {type: integer, description: "The diff's pull request, whose own comments are left out."}
+                all: {type: boolean, description: Also list precedents under the threshold.}
+                retrievers: {type: array, items: {type: string}}
+      responses:
+        "200":
+          description: The precedents, best first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Recall"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/search:
+    get:
+      operationId: searchByQuery
+      summary: Search a repo's code index
+      parameters:
+        - {name: repo, in: query, required: true, schema: {$ref: "#/components/schemas/Repo"}}
+        - {name: query, in: query, required: true, schema: {type: string}}
+        - {name: mode, in: query, schema: {enum: [hybrid, text, symbol, vector]}}
+        - {name: offset, in: query, schema: {type: integer}}
+        - {name: limit, in: query, schema: {type: integer, default: 10}}
+        - {name: budget, in: query, schema: {type: integer}, description: The tokens that snippets may take.}
+      responses:
+        "200": {$ref: "#/components/responses/Search"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: search
+      summary: Search with a query that is too long for a URL, such as a stack trace
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [repo, query]
+              properties:
+                repo: {$ref: "#/components/schemas/Repo"}
+                query: {type: string}
+                mode: {enum: [hybrid, text, symbol, vector]}
+                offset: {type: integer}
+                limit: {type: integer, default: 10}
+                budget: {type: integer}
+                no_fold: {type: boolean, description: Keep every line of a snippet.}
+                no_suggestions: {type: boolean}
+      responses:
+        "200": {$ref: "#/components/responses/Search"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/findings:
+    get:
+      operationId: listFindings
+      summary: What is remembered, with an entry for each time that a finding was raised
+      parameters:
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}}
+        - {name: query, in: query, schema: {type: string}, description: "Words that must each be in the path, code, comment, note or author."}
+        - {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
+        - {name: fingerprint, in: query, schema: {type: string}}
+        - {name: before, in: query, schema: {type: integer}, description: The `next` of the page before.}
+        - {name: limit, in: query, schema: {type: integer, default: 25, maximum: 200}}
+      responses:
+        "200":
+          description: One page, the last stored first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/FindingsPage"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/findings/{id}:
+    get:
+      operationId: getFinding
+      summary: One entry, with its replies
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer}}
+      responses:
+        "200": {$ref: "#/components/responses/Thread"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: forgetFinding
+      summary: Forget an entry. Only a full backfill brings it back
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer}}
+      responses:
+        "200":
+          description: Forgotten.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {required: [id], properties: {id: {type: integer}}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/findings/{id}/outcome:
+    put:
+      operationId: setOutcome
+      summary: Correct an outcome. No later reply or import changes it
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [outcome]
+              properties:
+                outcome: {$ref: "#/components/schemas/Outcome"}
+                note: {type: string, description: "The fix, or the reason for dismissal. It replaces the old note."}
+      responses:
+        "200": {$ref: "#/components/responses/Thread"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/insights:
+    get:
+      operationId: getInsights
+      summary: The points raised most often, and outcomes by month
+      parameters:
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}}
+      responses:
+        "200":
+          description: The summary of one repo, or of all.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Insights"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/backfill:
+    post:
+      operationId: backfill
+      summary: Queue an import of a repo's review comments from GitHub
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [repo]
+              properties:
+                repo: {$ref: "#/components/schemas/Repo"}
+                full: {type: boolean, description: "Read everything again, and let back in what was purged or forgotten."}
+      responses:
+        "202": {$ref: "#/components/responses/Backfill"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/backfill/file:
+    post:
+      operationId: backfillFile
+      summary: Queue an import of the history file that is the body
+      description: An analyser's results must quote their code, as the server reads no checkout.
+      parameters:
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}}
+        - {name: dates, in: query, schema: {enum: [dmy, mdy]}, description: The order of a date such as 01/02/2024.}
+      requestBody:
+        required: true
+        content: {application/octet-stream: {}}
+      responses:
+        "202": {$ref: "#/components/responses/Backfill"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/purge:
+    post:
+      operationId: purge
+      summary: Delete for good what is stored of one repo
+      description: A filter that is blank or null is refused, not ignored.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [repo]
+              properties:
+                repo: {$ref: "#/components/schemas/Repo"}
+                confirm: {type: string, description: The repo's name again. Only a dry run may leave it out.}
+                older_than: {type: string, examples: [365d]}
+                author: {type: string}
+                dry_run: {type: boolean, description: "Count, and delete nothing."}
+      responses:
+        "200":
+          description: The counts of a dry run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Purge"}}}}}
+        "202":
+          description: Queued. The Location header names the task, whose `progress` will hold the counts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Purge"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/tasks/{id}:
+    get:
+      operationId: getTask
+      summary: The state of a backfill or a purge
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer}}
+      responses:
+        "200":
+          description: The task. If it failed, `ok` is false and `error` says why.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Task"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: The server's PRECEDENT_API_TOKEN.}
+
+  responses:
+    Error:
+      description: The request failed.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {ok: {const: false}, error: {type: object}}}}}
+    Search:
+      description: One page of results. The server looks at no working tree, so staleness is unknown.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Search"}}}}}
+    Thread:
+      description: The entry.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Thread"}}}}}
+    Backfill:
+      description: Queued, as a task for each repo. A task's `progress` holds its counts.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Backfill"}}}}}
+
+  schemas:
+    Envelope:
+      type: object
+      required: [ok, api_version, kind, data, error]
+      properties:
+        ok: {type: boolean}
+        api_version: {const: precedent.cli/v1}
+        kind: {type: string}
+        data: {type: [object, "null"]}
+        error: {$ref: "#/components/schemas/Error"}
+    Error:
+      type: [object, "null"]
+      required: [code, message, hint, retryable]
+      properties: {code: {type: string}, message: {type: string}, hint: {type: string}, retryable: {type: boolean}}
+    Repo: {type: string, examples: [acme/shop]}
+    Outcome: {enum: [accepted, dismissed, unknown]}
+    Lines:
+      type: object
+      required: [line, end_line]
+      properties: {line: {type: integer}, end_line: {type: integer}}
+    Finding:
+      $ref: "#/components/schemas/Lines"
+      required: [file, severity, category, title, rationale, quoted_code, suggested_patch, fingerprint]
+      properties:
+        file: {type: string}
+        severity: {enum: ["", info, low, medium, high, critical], description: A person's comment has none.}
+        category: {type: string}
+        title: {type: string}
+        rationale: {type: string}
+        quoted_code: {type: string}
+        suggested_patch: {type: string}
+        fingerprint: {type: string}
+    Source:
+      type: object
+      required: [source_id, url, pr, author, outcome, outcome_note, times_raised]
+      properties:
+        source_id: {type: string}
+        url: {type: string}
+        pr: {type: integer, description: 0 for none.}
+        author: {type: string}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        outcome_note: {type: string}
+        times_raised: {type: integer}
+    Precedent:
+      $ref: "#/components/schemas/Source"
+      required: [file, quoted_code, rationale, score, confidence, reason, matched]
+      properties:
+        file: {type: string}
+        quoted_code: {type: string}
+        rationale: {type: string}
+        score: {type: number}
+        confidence: {type: number, minimum: 0, maximum: 1}
+        reason: {type: string}
+        matched:
+          type: array
+          items: {$ref: "#/components/schemas/Lines", required: [file, code], properties: {file: {type: string}, code: {type: string}}}
+    Thread:
+      allOf: [{$ref: "#/components/schemas/Finding"}, {$ref: "#/components/schemas/Source"}]
+      required: [id, repo, replies]
+      properties:
+        id: {type: integer}
+        repo: {$ref: "#/components/schemas/Repo"}
+        replies:
+          type: array
+          items: {required: [author, body], properties: {author: {type: string}, body: {type: string}}}
+    FindingsPage:
+      required: [findings, next]
+      properties:
+        findings: {type: array, items: {$ref: "#/components/schemas/Thread"}}
+        next: {type: integer, description: 0 on the last page.}
+    Insights:
+      required: [most_raised, months]
+      properties:
+        most_raised: {type: array, items: {$ref: "#/components/schemas/Thread"}}
+        months:
+          type: array
+          items:
+            required: [month, accepted, dismissed, unknown]
+            properties: {month: {type: string}, accepted: {type: integer}, dismissed: {type: integer}, unknown: {type: integer}}
+    Review:
+      description: It is clean only if it is done, a model or a linter ran, and it has no findings.
+      required: [id, repo, pr, status, error, url, summary, findings, fixed, precedents, files, stats]
+      properties:
+        id: {type: integer}
+        repo: {$ref: "#/components/schemas/Repo"}
+        pr: {type: integer}
+        status: {enum: [queued, running, done, failed]}
+        error: {$ref: "#/components/schemas/Error"}
+        url: {type: string, description: Of the posted summary.}
+        summary: {type: string}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        fixed: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        precedents: {type: array, items: {$ref: "#/components/schemas/Precedent"}}
+        files:
+          type: array
+          items:
+            required: [path, status, reason]
+            properties: {path: {type: string}, status: {enum: [reviewed, skipped, failed]}, reason: {type: string}}
+        stats:
+          required: [model, linter, semantic_recall, semantic_write]
+          properties:
+            model: {type: string, description: Empty when no model ran.}
+            linter: {type: boolean}
+            semantic_recall: {enum: [injected, no_matches, empty_change, error, "off"]}
+            semantic_write: {type: string, description: "queued, upserted=N, error or off."}
+    ReviewsPage:
+      required: [reviews, next]
+      properties:
+        reviews: {type: array, items: {$ref: "#/components/schemas/Review"}}
+        next: {type: integer, description: 0 on the last page.}
+    Recall:
+      required: [status, precedents]
+      properties:
+        status: {enum: [injected, no_matches, empty_change]}
+        precedents: {type: array, items: {$ref: "#/components/schemas/Precedent"}}
+    Search:
+      required: [query, intent, confidence, index, results]
+      properties:
+        query: {type: string}
+        intent: {type: string}
+        confidence: {enum: [low, medium, high]}
+        index: {required: [exists, commit], properties: {exists: {type: boolean}, commit: {type: string}}}
+        results:
+          type: array
+          items:
+            $ref: "#/components/schemas/Lines"
+            required: [path, score, reason, snippet]
+            properties: {path: {type: string}, score: {type: number}, reason: {type: string}, snippet: {type: string}}
+    TaskState:
+      required: [id, repo, status]
+      properties:
+        id: {type: integer}
+        repo: {$ref: "#/components/schemas/Repo"}
+        status: {enum: [queued, running, paused, done, failed]}
+    Task:
+      $ref: "#/components/schemas/TaskState"
+      required: [kind, progress, error]
+      properties: {kind: {type: string}, progress: {type: object}, error: {$ref: "#/components/schemas/Error"}}
+    Backfill:
+      required: [skipped]
+      properties:
+        skipped: {type: object, additionalProperties: {type: integer}, description: "Rows that could not be read, by reason."}
+        tasks: {type: array, items: {$ref: "#/components/schemas/TaskState"}}
+    Purge:
+      required: [dry_run, findings, threads, vectors, reviews, tasks, undo]
+      properties:
+        dry_run: {type: boolean}
+        findings: {type: integer}
+        threads: {type: integer}
+        vectors: {type: integer}
+        reviews: {type: integer}
+        tasks: {type: array, items: {$ref: "#/components/schemas/TaskState"}}
+        undo: {type: string}
+    Status:
+      required: [repos, queues, workers, spend]
+      properties:
+        repos:
+          type: array
+          items:
+            required: [name, findings, vectors, tasks, last_error]
+            properties:
+              name: {$ref: "#/components/schemas/Repo"}
+              findings: {type: integer}
+              vectors: {type: integer}
+              tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+              last_error: {$ref: "#/components/schemas/Error"}
+        queues:
+          type: array
+          items:
+            required: [name, waiting, deferred, running]
+            properties: {name: {type: string}, waiting: {type: integer}, deferred: {type: integer}, running: {type: integer}}
+        workers: {type: array, items: {required: [id, queues], properties: {id: {type: string}, queues: {type: array, items: {type: string}}}}}
+        spend: {type: array, items: {required: [purpose, usd], properties: {purpose: {type: string}, usd: {type: number}}}}
