@@ -26,7 +26,9 @@ type ReembedRepo struct {
 	TaskID int64        `json:"task_id"`
 	Status store.Status `json:"status"`
 	ReembedProgress
-	Error *fault.Error `json:"error"`
+	// CodeTaskID is the task that follows for the vectors of code search, or 0.
+	CodeTaskID int64        `json:"code_task_id"`
+	Error      *fault.Error `json:"error"`
 }
 
 // ReembedProgress is what a re-embedding's task has done.
@@ -41,12 +43,16 @@ type ReembedEstimate struct {
 	Findings int     `json:"findings"`
 	Tokens   int64   `json:"tokens"`
 	USD      float64 `json:"usd"`
+	// CodeVectors would be made again too. Tokens and USD leave them out.
+	CodeVectors int `json:"code_vectors"`
 }
 
 // Update takes the state of the repo's task.
 func (r *ReembedRepo) Update(task store.Task) error {
-	r.Status, r.Error = task.Status, task.Error
-	return json.Unmarshal(task.Progress, &r.ReembedProgress)
+	var cursor reembedCursor
+	err := Slice{Task: task}.resume(&reembedParams{}, &cursor, &r.ReembedProgress)
+	r.Status, r.Error, r.CodeTaskID = task.Status, task.Error, cursor.CodeTaskID
+	return err
 }
 
 type reembedParams struct {
@@ -56,7 +62,8 @@ type reembedParams struct {
 type reembedCursor struct {
 	AfterID int64 `json:"after_id"`
 	// Switched is set once the new space serves, and only the old vectors remain to go.
-	Switched bool `json:"switched"`
+	Switched   bool  `json:"switched"`
+	CodeTaskID int64 `json:"code_task_id"`
 }
 
 // RequestReembed starts, or takes up again, the move of a repo to the configured
@@ -93,7 +100,7 @@ func (p *Pipeline) planReembed(ctx context.Context, name string) (Reembedding, [
 	if !p.cfg.Embedding.Enabled {
 		return result, nil, errEmbeddingOff()
 	}
-	repos, err := p.store.ReposOutside(ctx, space.Key)
+	repos, err := p.store.ReposOutside(ctx, space.Key, p.codeVectorsOn())
 	if err != nil || name == "" {
 		return result, repos, err
 	}
@@ -173,8 +180,20 @@ func (p *Pipeline) EstimateReembed(ctx context.Context, name string) (Reembeddin
 		if err != nil {
 			return result, err
 		}
+		code, err := p.codeVectorsToMove(ctx, repo, result.Space)
+		if err != nil {
+			return result, err
+		}
+		result.Estimate.CodeVectors += code
 	}
 	return result, nil
+}
+
+func (p *Pipeline) codeVectorsToMove(ctx context.Context, repo store.Repo, target string) (int, error) {
+	if !p.codeVectorsOn() {
+		return 0, nil
+	}
+	return p.store.CodeVectorsOutside(ctx, repo, target)
 }
 
 // findingsToMove leaves out a finding with no vector at all: it was never

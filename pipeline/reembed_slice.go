@@ -66,11 +66,21 @@ func (r *reembedding) embed(ctx context.Context) (done bool, err error) {
 }
 
 // trySwitch either switches, or turns the cursor back for findings that were
-// posted during the move.
+// posted during the move. A chunk of code has room for one vector only, so
+// those of code search are replaced after the switch.
 func (r *reembedding) trySwitch(ctx context.Context) error {
+	code, err := r.codeVectorsToMove(ctx, r.slice.Fence.Repo, r.params.Target)
+	if err != nil {
+		return err
+	}
 	return r.store.WriteAlone(ctx, r.slice.Fence, func(tx *store.Tx) (err error) {
 		if r.cursor.Switched, r.cursor.AfterID, err = tx.FinishMove(ctx, r.params.Target); err != nil {
 			return err
+		}
+		if r.cursor.Switched && code > 0 {
+			if r.cursor.CodeTaskID, err = r.addCodeVectors(ctx, tx); err != nil {
+				return err
+			}
 		}
 		return r.save(ctx, tx)
 	})

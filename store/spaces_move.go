@@ -10,14 +10,21 @@ import (
 )
 
 // ReposOutside lists the repos that have vectors outside the space, or whose
-// last move did not end in it.
-func (s *Store) ReposOutside(ctx context.Context, space string) ([]Repo, error) {
+// last move did not end in it. withCode counts the vectors of code search too.
+func (s *Store) ReposOutside(ctx context.Context, space string, withCode bool) ([]Repo, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT id, name, epoch FROM repos r
 		WHERE EXISTS (SELECT FROM finding_embeddings WHERE repo = r.name AND model <> $1)
+		   OR $2 AND EXISTS (SELECT FROM code_vectors WHERE repo_id = r.id AND space <> $1)
 		   OR EXISTS (SELECT FROM space_moves WHERE repo_id = r.id AND NOT (finished AND target = $1))
-		ORDER BY name`, space)
+		ORDER BY name`, space, withCode)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Repo])
+}
+
+// CodeVectorsOutside counts the repo's code-search vectors that are not in the space.
+func (s *Store) CodeVectorsOutside(ctx context.Context, repo Repo, space string) (n int, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM code_vectors WHERE repo_id = $1 AND space <> $2`, repo.ID, space).Scan(&n)
+	return n, err
 }
 
 // StartMove begins a move to the target. The space that serves meanwhile is the

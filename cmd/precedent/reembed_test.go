@@ -128,3 +128,18 @@ func TestStatusShowsWaitingJobsAndWorkers(t *testing.T) {
 		return len(status.Workers) == 1 && len(status.Repos[0].VectorsBySpace) == 1 && status.Repos[0].MovingTo == ""
 	})
 }
+
+func TestReembedMovesTheVectorsOfCodeSearch(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, localMemory)
+	h.write("src/notes.txt", ledgerLine(1)+"\n")
+	h.ok("index", "src", "--repo", "acme/shop")
+	h.write("config.toml", localMemory+"dim = 64\n")
+	if dry := data[pipeline.Reembedding](h, "reembed", "--dry-run"); dry.Estimate.CodeVectors != 1 {
+		t.Errorf("a dry run gave %+v", dry.Estimate)
+	}
+	moved := data[pipeline.Reembedding](h, "reembed")
+	if spaces := pgtest.Value[string](t, h.pool(), `SELECT string_agg(space, ' ') FROM code_vectors`); spaces != moved.Space {
+		t.Errorf("the code's vectors are in %s, want %s", spaces, moved.Space)
+	}
+}
