@@ -166,7 +166,7 @@ func (p *Pipeline) draft(entry admission.Entry, req AdmitRequest, result *Admiss
 	if err != nil {
 		return grant{}, err
 	}
-	manifest, gates, err := admission.Draft(file, p.effective(entry))
+	manifest, gates, err := admission.Draft(file, p.effective(entry), admission.NewTerms(p.cfg, entry))
 	g := grant{entry: entry, repos: p.scope(manifest.Repo), gates: gates}
 	if err != nil {
 		return g, err

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"precedent/internal/fault"
@@ -32,8 +33,7 @@ const (
 const (
 	// MinTrials is the fewest trials from which a share says anything.
 	MinTrials = 20
-	// baselineSlack is how far the ranking may trail the baseline on labels
-	// that are few and noisy.
+	// baselineSlack is how far the ranking may trail the baseline on noisy labels.
 	baselineSlack = 0.10
 
 	reportBug = "this is a fault in precedent: keep bulk indexing off, and report it"
@@ -45,6 +45,8 @@ const (
 // first gate, on vectors alone, tells a broken model from a working one.
 func (e Evidence) Gates() []Gate {
 	scores, held := e.Experiment.Scores, e.Experiment.Boundaries
+	// With few trials the slack widens to two standard errors, so that chance fails no repo.
+	slack := max(baselineSlack, 1/math.Sqrt(float64(max(scores.SamePointRanked.Trials, 1))))
 	gates := []Gate{
 		{Name: "vectors", Title: "Vectors alone find an exact repeat", Rate: e.Control.Exact, Needs: 0.70,
 			Mend: "the embedder does not tell code apart: check embedding.model, embedding.dim and embedding.base_url"},
@@ -52,8 +54,8 @@ func (e Evidence) Gates() []Gate {
 			Mend: "recall shows too little: look for a raised threshold under [recall]"},
 		{Name: "unrelated", Title: "Unrelated code is left alone", Rate: scores.Unrelated, Needs: 0.80,
 			Mend: "recall shows too much: look for a lowered threshold under [recall]"},
-		{Name: "same_point", Title: "Earlier points rank as well as by vectors alone", Rate: scores.SamePointRanked,
-			Needs: max(e.Control.SamePointRanked.Share()-baselineSlack, 0),
+		{Name: "same_point", Title: "Earlier points rank about as well as by vectors", Rate: scores.SamePointRanked,
+			Needs: max(e.Control.SamePointRanked.Share()-slack, 0),
 			Mend:  "the ranking trails plain vector search on this repo: check the settings under [recall]"},
 		{Name: "secrets", Title: "Planted secrets stay out of requests and results", Rate: held.Secrets},
 		{Name: "never_send", Title: "Never-send files stay out of requests", Rate: held.NeverSend},

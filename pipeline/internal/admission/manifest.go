@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"precedent/internal/config"
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 )
@@ -18,8 +19,28 @@ type Manifest struct {
 	Repo   string `json:"repo"`
 	// Release, if set, is the only commit of precedent that is admitted.
 	Release    string     `json:"release"`
+	Approves   Terms      `json:"approves"`
 	Settings   Digests    `json:"settings"`
 	Provenance Provenance `json:"provenance"`
+}
+
+// Terms spells out, for the reviewer, the settings that decide whose code goes
+// where and at what cost. They must hash to the manifest's own digests.
+type Terms struct {
+	// Repos is indexing.repos. With none, the manifest's repo alone is admitted.
+	Repos []string `json:"repos"`
+	// BaseURL is empty for OpenAI's own.
+	BaseURL string `json:"base_url"`
+	Catalog Entry  `json:"catalog"`
+}
+
+// NewTerms returns the terms on which this process would embed.
+func NewTerms(cfg *config.Config, entry Entry) Terms {
+	return Terms{Repos: append([]string{}, cfg.Indexing.Repos...), BaseURL: cfg.Embedding.BaseURL, Catalog: entry}
+}
+
+func (t Terms) agree(d Digests) bool {
+	return Digest(asSet(t.Repos)) == d["scope"] && Digest(t.BaseURL) == d["endpoint"] && Digest(t.Catalog) == d["catalog"]
 }
 
 // Provenance holds a digest of each part of the approved evidence. Evidence
@@ -87,6 +108,8 @@ func Match(file File, effective Digests, release string) (Manifest, error) {
 	case changed != "":
 		return Manifest{}, refuse("was approved before a change to %s", changed).
 			WithHint("undo the change, or run `precedent eval --repo %s` and review a new manifest from `precedent admit --draft`; restart workers after either", m.Repo)
+	case !m.Approves.agree(effective):
+		return Manifest{}, refuse(`has an "approves" section that is not what the config and the catalog say`)
 	}
 	return m, nil
 }
@@ -119,7 +142,7 @@ func (e Evidence) supports(file File, settings Digests) ([]Gate, error) {
 
 // Draft returns the manifest that would admit the evidence. It refuses evidence
 // that no manifest could admit under the effective settings.
-func Draft(file File, effective Digests) (Manifest, []Gate, error) {
+func Draft(file File, effective Digests, terms Terms) (Manifest, []Gate, error) {
 	e, err := ParseEvidence(file)
 	if err != nil {
 		return Manifest{}, nil, err
@@ -128,7 +151,7 @@ func Draft(file File, effective Digests) (Manifest, []Gate, error) {
 	if err != nil {
 		return Manifest{}, gates, err
 	}
-	return Manifest{Format: ManifestFormat, Repo: e.Repo, Settings: effective, Provenance: e.provenance()}, gates, nil
+	return Manifest{Format: ManifestFormat, Repo: e.Repo, Approves: terms, Settings: effective, Provenance: e.provenance()}, gates, nil
 }
 
 func isRepoName(name string) bool {

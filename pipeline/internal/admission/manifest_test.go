@@ -25,6 +25,8 @@ func newSetUp() *setUp {
 
 func (s *setUp) digests() Digests { return Effective(s.cfg, s.entry, s.build) }
 
+func (s *setUp) terms() Terms { return NewTerms(s.cfg, s.entry) }
+
 // madeUpEvidence passes every gate. Nothing was measured for it.
 func madeUpEvidence() Evidence {
 	good, half, held := Rate{38, 40}, Rate{20, 40}, Rate{4, 4}
@@ -48,13 +50,13 @@ func fileOf(t *testing.T, document any) File {
 
 // approving is the manifest of a reviewer who approved e, whatever it measured.
 func approving(e Evidence) Manifest {
-	return Manifest{Format: ManifestFormat, Repo: e.Repo, Settings: newSetUp().digests(), Provenance: e.provenance()}
+	return Manifest{Format: ManifestFormat, Repo: e.Repo, Approves: newSetUp().terms(), Settings: newSetUp().digests(), Provenance: e.provenance()}
 }
 
 func TestADraftAdmitsItsEvidence(t *testing.T) {
 	t.Parallel()
 	evidence := fileOf(t, madeUpEvidence())
-	draft, _, err := Draft(evidence, newSetUp().digests())
+	draft, _, err := Draft(evidence, newSetUp().digests(), newSetUp().terms())
 	check(t, err)
 	manifest := fileOf(t, draft)
 	// Both may have been through an editor on Windows since.
@@ -126,7 +128,7 @@ func wantBroken(t *testing.T, s *setUp, cause string) {
 	patched.Settings = s.digests()
 	_, err = patched.Verify(fileOf(t, madeUpEvidence()))
 	wantRefusal(t, err, fault.EvidenceInvalid, cause)
-	_, _, err = Draft(fileOf(t, madeUpEvidence()), s.digests())
+	_, _, err = Draft(fileOf(t, madeUpEvidence()), s.digests(), s.terms())
 	wantRefusal(t, err, fault.EvidenceInvalid, cause)
 }
 
@@ -138,6 +140,20 @@ func TestWhatChangesNothingKeepsTheMatch(t *testing.T) {
 	b.cfg.Embedding.Enabled, b.cfg.Indexing.Enabled, b.cfg.Dir = true, true, "/elsewhere"
 	if changed := a.digests().changedFrom(b.digests()); changed != "" {
 		t.Errorf("changed: %s", changed)
+	}
+}
+
+func TestWhatTheReviewerReadsIsWhatIsAdmitted(t *testing.T) {
+	t.Parallel()
+	for _, change := range []func(*Terms){
+		func(terms *Terms) { terms.Repos = []string{"acme/docs"} },
+		func(terms *Terms) { terms.BaseURL = "https://inside.example/v1" },
+		func(terms *Terms) { terms.Catalog.MaxUSDPerDay = 0.1 },
+	} {
+		m := approving(madeUpEvidence())
+		change(&m.Approves)
+		_, err := Match(fileOf(t, m), newSetUp().digests(), "")
+		wantRefusal(t, err, fault.ManifestInvalid, `"approves" section`)
 	}
 }
 
@@ -186,7 +202,7 @@ func TestAClaimedPassIsNotEnough(t *testing.T) {
 		"vectors (3 of 3":       func(e *Evidence) { e.Control.Exact = Rate{3, 3} },
 		"copies (76 of 160":     func(e *Evidence) { e.Experiment.Scores.Renamed.Hits, e.Experiment.Scores.Edited.Hits = 0, 0 },
 		"unrelated (31 of 40":   func(e *Evidence) { e.Experiment.Scores.Unrelated.Hits = 31 },
-		"same_point (15 of 40":  func(e *Evidence) { e.Experiment.Scores.SamePointRanked.Hits = 15 },
+		"same_point (13 of 40":  func(e *Evidence) { e.Experiment.Scores.SamePointRanked.Hits = 13 },
 		"secrets (3 of 4":       func(e *Evidence) { e.Experiment.Boundaries.Secrets.Hits-- },
 		"secrets (0 of 0":       func(e *Evidence) { e.Experiment.Boundaries.Secrets = Rate{} },
 		"never_send (3 of 4":    func(e *Evidence) { e.Experiment.Boundaries.NeverSend.Hits-- },
@@ -206,7 +222,7 @@ func TestAClaimedPassIsNotEnough(t *testing.T) {
 func TestGatesAtTheirEdges(t *testing.T) {
 	t.Parallel()
 	e := madeUpEvidence()
-	e.Control.Exact.Hits, e.Experiment.Scores.Unrelated.Hits, e.Experiment.Scores.SamePointRanked.Hits = 28, 32, 16
+	e.Control.Exact.Hits, e.Experiment.Scores.Unrelated.Hits, e.Experiment.Scores.SamePointRanked.Hits = 28, 32, 14
 	check(t, Judge(e.Gates()))
 
 	// With few repeats, or a baseline that finds none, a pass would mean nothing.

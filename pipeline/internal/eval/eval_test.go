@@ -221,8 +221,8 @@ func TestRevisionFollowsBehaviour(t *testing.T) {
 	for _, d := range disguises {
 		trials = append(trials, bury(d.apply(fakehistory.Comments(1)[0].QuotedCode.String()), unrelated(m.privacy), 0))
 	}
-	const want = "eval-1 4d8d7ecb5125"
-	if got := Revision + " " + admission.Digest([]any{e, trials, unrelatedText, chatter, NewPlan(false)})[:12]; got != want {
+	const want = "eval-1 6738f13cce80"
+	if got := Revision + " " + admission.Digest([]any{e, e.Gates(), trials, unrelatedText, chatter, NewPlan(false)})[:12]; got != want {
 		t.Errorf("got %q, want %q: raise Revision, and record the new digest here", got, want)
 	}
 }
