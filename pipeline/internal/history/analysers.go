@@ -53,7 +53,7 @@ var rdSeverities = map[string]finding.Severity{
 }
 
 func (d diagnostic) result(all defaults) (r sarif.Result, url string) {
-	severity := func(v any) finding.Severity { return rdSeverities[strings.ToUpper(fmt.Sprint(v))] }
+	severity := func(v any) finding.Severity { return rdSeverities[strings.ToUpper(strings.TrimSpace(fmt.Sprint(v)))] }
 	at := d.Location.Range
 	r = sarif.Result{
 		Tool: cmp.Or(d.Source.Name, all.Source.Name), Rule: d.Code.Value, Path: d.Location.Path,

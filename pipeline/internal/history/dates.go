@@ -58,6 +58,15 @@ func (d *dates) read(line int, s string) (t time.Time, swappable, ok bool) {
 	return t.Add(clock - offset), swappable, ok && plausible(t)
 }
 
+// exactTime reads a time, or none, that must make sense by itself.
+func exactTime(s string) (time.Time, bool) {
+	if s = strings.ToLower(strings.TrimSpace(s)); s == "" {
+		return time.Time{}, true
+	}
+	t, swappable, ok := new(dates).read(0, s)
+	return t, ok && !swappable
+}
+
 func plausible(t time.Time) bool { return t.Year() >= 1970 && t.Year() < 3000 }
 
 // fromNumber reads a spreadsheet's count of days, yyyymmdd, or Unix time in

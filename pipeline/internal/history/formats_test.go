@@ -68,6 +68,14 @@ func TestGitHubComments(t *testing.T) {
 	wantText(t, "acme/shop 11 12 author Done", records[1].Repo, reply.ThreadID, reply.SourceID, reply.Author, reply.Body)
 }
 
+func TestGitHubCommentsFromADataFrame(t *testing.T) {
+	t.Parallel()
+	for _, date := range []string{`1709373600000`, `"2024-03-02 10:00:00+0000"`} {
+		framed := strings.NewReplacer(`_id":11`, `_id":11.0`, `"id":12`, `"id":"12"`, `_line":2`, `_line":2.0`, `"2024-03-02T10:00:00Z"`, date).Replace(githubLines)
+		wantText(t, toJSON(read(t, plain, githubLines)), toJSON(read(t, plain, framed)))
+	}
+}
+
 func githubComment(fields map[string]any) []byte {
 	all := map[string]any{"id": 1, "path": "a.go", "body": "why", "diff_hunk": "@@ -0,0 +1 @@\n+a()", "author_association": "MEMBER"}
 	for key, value := range fields {

@@ -3,6 +3,8 @@ package history
 import (
 	"cmp"
 	"encoding/json"
+	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,8 +20,8 @@ import (
 
 // comment is a review comment as GitHub's REST API gives it.
 type comment struct {
-	ID                json.Number
-	InReplyTo         json.Number `json:"in_reply_to_id"`
+	ID                whole
+	InReplyTo         whole `json:"in_reply_to_id"`
 	URL               string
 	HTMLURL           string `json:"html_url"`
 	PullURL           string `json:"pull_request_url"`
@@ -28,17 +30,31 @@ type comment struct {
 	SubjectType       string `json:"subject_type"`
 	Association       string `json:"author_association"`
 	User              struct{ Login, Type string }
-	Line              int32
-	StartLine         int32  `json:"start_line"`
-	OriginalLine      int32  `json:"original_line"`
-	OriginalStartLine int32  `json:"original_start_line"`
-	CreatedAt         string `json:"created_at"`
-	UpdatedAt         string `json:"updated_at"`
+	Line              whole
+	StartLine         whole           `json:"start_line"`
+	OriginalLine      whole           `json:"original_line"`
+	OriginalStartLine whole           `json:"original_start_line"`
+	CreatedAt         json.RawMessage `json:"created_at"`
+	UpdatedAt         json.RawMessage `json:"updated_at"`
 	Reactions         struct {
-		Up   uint16 `json:"+1"`
-		Down uint16 `json:"-1"`
+		Up   whole `json:"+1"`
+		Down whole `json:"-1"`
 	}
 }
+
+// whole is a number that a data frame may have turned into 12.0 or "12".
+type whole uint64
+
+func (w *whole) UnmarshalJSON(raw []byte) error {
+	n, err := strconv.ParseUint(cmp.Or(strings.TrimSuffix(scalar(raw), ".0"), "0"), 10, 64)
+	if err != nil {
+		return &json.UnmarshalTypeError{Type: reflect.TypeFor[whole]()}
+	}
+	*w = whole(n)
+	return nil
+}
+
+func (w whole) String() string { return strconv.FormatUint(uint64(w), 10) }
 
 // tied lists the associations of people who have some part in a repo.
 var tied = []string{"OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR"}
@@ -49,11 +65,13 @@ func (o Options) Comment(raw []byte) Record {
 	if err := jsonscan.Unmarshal(raw, &c); err != nil {
 		return badValue(err)
 	}
-	created, okCreated := exactTime(c.CreatedAt)
-	updated, okUpdated := exactTime(c.UpdatedAt)
+	created, okCreated := exactTime(scalar(c.CreatedAt))
+	updated, okUpdated := exactTime(scalar(c.UpdatedAt))
 	switch {
-	case c.ID == "" || max(len(c.ID), len(c.InReplyTo)) > maxIDBytes:
-		return badRow(Invalid, "the comment has no usable id")
+	case c.ID == 0:
+		return badRow(Invalid, "id is missing")
+	case max(c.Line, c.OriginalLine, c.Reactions.Up, c.Reactions.Down) > math.MaxInt32:
+		return badRow(TooLarge, "a line number or a count is larger than any that GitHub gives")
 	case !okCreated || !okUpdated:
 		return badRow(Invalid, "created_at or updated_at is not a time such as 2024-03-01T12:00:00Z")
 	case len(c.Body) > maxFieldBytes || max(len(c.Path), len(c.HTMLURL), len(c.User.Login)) > maxNameBytes:
@@ -64,7 +82,7 @@ func (o Options) Comment(raw []byte) Record {
 		c.Reactions.Up, c.Reactions.Down = 0, 0
 	}
 	r := Record{ThreadID: c.ID.String()}
-	isReply := c.InReplyTo != "" && c.InReplyTo != "0" && c.InReplyTo != c.ID
+	isReply := c.InReplyTo != 0 && c.InReplyTo != c.ID
 	switch {
 	case o.SkipBots && c.User.Type == "Bot":
 		r.Skip = Bot
@@ -89,11 +107,6 @@ func (o Options) Comment(raw []byte) Record {
 	return r
 }
 
-func exactTime(s string) (time.Time, bool) {
-	t, err := time.Parse(time.RFC3339, s)
-	return t.UTC(), s == "" || err == nil && plausible(t)
-}
-
 func login(s string) string {
 	return scrub.Clean(strings.TrimLeft(strings.TrimSpace(s), "@ ")).String()
 }
@@ -108,10 +121,10 @@ func (c comment) thread(created, updated time.Time) store.Thread {
 	t.Outdated = c.Line == 0 && c.OriginalLine > 0
 	t.ThumbsUp, t.ThumbsDown = int(c.Reactions.Up), int(c.Reactions.Down)
 	start, end := c.OriginalStartLine, c.OriginalLine
-	if end <= 0 {
-		start, end = c.StartLine, max(c.Line, 0)
+	if end == 0 {
+		start, end = c.StartLine, c.Line
 	}
-	if start <= 0 || start > end {
+	if start == 0 || start > end {
 		start = end
 	}
 	t.Line, t.EndLine = int(start), int(end)

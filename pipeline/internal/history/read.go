@@ -212,17 +212,29 @@ func (f *file) readObject(in *jsonscan.Scanner) error {
 func (f *file) fromObject(line int, fields map[string]json.RawMessage) Record {
 	cells := make(row, len(fields))
 	for _, column := range columns {
-		switch raw := fields[column]; {
-		case raw == nil || raw[0] == 'n':
-		case raw[0] == '"':
-			var text string
-			_ = json.Unmarshal(raw, &text) // the whole object was valid
-			cells[column] = text
-		case raw[0] == '{' || raw[0] == '[' && column != "replies":
-			return badRow(Invalid, "%s holds the wrong kind of value", column)
-		default:
-			cells[column] = string(raw)
+		raw := fields[column]
+		if raw == nil {
+			continue
 		}
+		if raw[0] == '{' || raw[0] == '[' && column != "replies" {
+			return badRow(Invalid, "%s holds the wrong kind of value", column)
+		}
+		cells[column] = scalar(raw)
 	}
 	return f.fromRow(line, cells)
+}
+
+// scalar is the text of a valid JSON value: a string's content, nothing for
+// null, and anything else as it is written.
+func scalar(raw []byte) (text string) {
+	switch {
+	case len(raw) == 0 || raw[0] == 'n':
+		return ""
+	case raw[0] != '"':
+		return string(raw)
+	case bytes.IndexByte(raw, '\\') < 0:
+		return string(raw[1 : len(raw)-1])
+	}
+	_ = json.Unmarshal(raw, &text)
+	return text
 }

@@ -112,7 +112,8 @@ func TestEveryLayoutGivesTheSameRecords(t *testing.T) {
 		"empty rows":       header + "\n\n,,,,,,,,\n" + rows + " , ,\n",
 		"header again":     ownTable + header + "\n",
 		"spreadsheet":      strings.NewReplacer("1234", `"1,234"`, "high", "High ", "cart.go", `.\cart.go`, "it.,,", "it.,N/A,").Replace(ownTable),
-		"decimals":         strings.Replace(ownTable, "1234", "1234.0", 1),
+		"decimals":         strings.NewReplacer("1234", "1234.0", ",1,", ",1.0,").Replace(ownTable),
+		"spaced":           strings.NewReplacer(",quoted", ", quoted", ",rate", ", rate", ",\"\t", ", \"\t").Replace(ownTable),
 		"day first":        strings.NewReplacer("2024-03-02", "02/03/2024", "2024-03-25", "25/03/2024").Replace(ownTable),
 		"month first":      strings.NewReplacer("2024-03-02", "3/2/24", "2024-03-25", "3/25/24").Replace(ownTable),
 	} {

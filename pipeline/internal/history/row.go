@@ -78,6 +78,7 @@ func (c *cells) word(column string) string {
 var (
 	// wholeNumber allows the digit groups and empty decimals of a spreadsheet.
 	wholeNumber = regexp.MustCompile(`^[#+]?(\d+|[1-9]\d{0,2}(?:[,.' \x{a0}\x{202f}’]\d{3})+)([.,]00?)?$`)
+	dressedID   = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.00?)?$`)
 	roundedID   = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$`)
 )
 
@@ -124,6 +125,8 @@ func (c *cells) id() string {
 		c.refuse(Invalid, "id is missing")
 	case roundedID.MatchString(id):
 		c.reject("id", "rounded by a spreadsheet; format the column as text")
+	case strings.ContainsAny(id, ".,") && dressedID.MatchString(id):
+		return strings.ReplaceAll(dressedID.FindStringSubmatch(id)[1], ",", "")
 	}
 	return id
 }
@@ -139,11 +142,10 @@ func (c *cells) repo() string {
 	return name
 }
 
-// exact reads a time that only an export writes, and that no spreadsheet reformats.
-func (c *cells) exact(column, value string) time.Time {
+func (c *cells) replyTime(value string) time.Time {
 	t, ok := exactTime(value)
 	if !ok {
-		c.refuse(Invalid, "%s holds a time that is not written like 2024-03-01T12:00:00Z", column)
+		c.refuse(Invalid, "the time of a reply is not written like 2024-03-01T12:00:00Z")
 	}
 	return t
 }
@@ -158,9 +160,9 @@ func (c *cells) replies(threadID string) (replies []store.Reply) {
 			c.refuse(TooLarge, "replies has more than %d replies, or one longer than %d bytes", maxReplies, maxFieldBytes)
 			return nil
 		}
-		replies = append(replies, store.Reply{UpdatedAt: c.exact("replies", r.UpdatedAt), Reply: finding.Reply{
+		replies = append(replies, store.Reply{UpdatedAt: c.replyTime(r.UpdatedAt), Reply: finding.Reply{
 			SourceID: cmp.Or(scrub.Valid(r.ID), strconv.Itoa(i+1)), ThreadID: threadID,
-			Author: login(r.Author), Body: prose(r.Body), CreatedAt: c.exact("replies", r.CreatedAt),
+			Author: login(r.Author), Body: prose(r.Body), CreatedAt: c.replyTime(r.CreatedAt),
 		}})
 	}
 	return replies
@@ -181,7 +183,7 @@ func (c *cells) thread() (t store.Thread) {
 	t.Own, t.Resolved, t.Outdated, t.Applied = flag("own"), flag("resolved"), flag("outdated"), flag("applied")
 	t.ThumbsUp, t.ThumbsDown = c.number("thumbs_up"), c.number("thumbs_down")
 	// This only orders copies of a comment. A spreadsheet may have respelled it.
-	if updated, ok := exactTime(strings.TrimSpace(c.row["updated_at"])); ok {
+	if updated, ok := exactTime(c.row["updated_at"]); ok {
 		t.UpdatedAt = updated
 	}
 	t.Replies = c.replies(t.SourceID)

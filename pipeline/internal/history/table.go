@@ -130,6 +130,9 @@ func (t table) row(cells []string) row {
 			continue
 		}
 		cell := cells[places[0]]
+		if strings.HasPrefix(t.header[places[0]], " ") {
+			cell = strings.TrimPrefix(cell, " ") // it belongs to the separator
+		}
 		if rest, ok := strings.CutPrefix(cell, "'"); ok && exported && couldRun(rest) {
 			cell = rest
 		}

@@ -215,7 +215,7 @@ func severity(r result, rule rule) finding.Severity {
 	case score > 0:
 		return finding.Low
 	}
-	switch strings.ToLower(cmp.Or(r.Level, rule.DefaultConfiguration.Level)) {
+	switch strings.ToLower(strings.TrimSpace(cmp.Or(r.Level, rule.DefaultConfiguration.Level))) {
 	case "error":
 		return finding.High
 	case "note":
