@@ -76,6 +76,7 @@ func TestCatalogAsPeopleSaveIt(t *testing.T) {
 		"CRLF and a mark":   "\uFEFF" + strings.ReplaceAll(goodCatalog, "\n", "\r\n"),
 		"UTF-16":            asNotepad(goodCatalog),
 		"Windows-1252":      "# r\xe9vis\xe9 \x96 ok\n" + goodCatalog,
+		"no-break spaces":   strings.ReplaceAll(goodCatalog, " ", "\u00a0"),
 		"document markers":  "---\n" + goodCatalog + "...\n",
 		"unquoted revision": withValue("model_revision", "2024-01"),
 		"quoted number":     withValue("dimensions", `"1536"`),

@@ -31,7 +31,8 @@ func parseCatalog(text []byte) (Entry, *fault.Error) {
 
 func configurations(text []byte) ([]*yaml.Node, *fault.Error) {
 	var doc, next yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	// Text that is pasted from a web page has no-break spaces.
+	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))))
 	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 		return nil, nil
 	} else if err != nil {
