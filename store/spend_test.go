@@ -22,28 +22,34 @@ func reserve(t *testing.T, s *Store, budget Budget, usd float64) Reservation {
 
 func TestCeilingHoldsAcrossWorkers(t *testing.T) {
 	t.Parallel()
-	dsn := pgtest.DSN(t)
+	s := openStore(t)
+	budget := Budget{Purpose: "bulk", MaxUSD: 0.3}
+	reserve(t, s, budget, 0.1)
+	// With the row locked, every worker is inside Reserve before any can charge.
+	gate, err := s.pool.Begin(t.Context())
+	check(t, err)
+	_, err = gate.Exec(t.Context(), `SELECT FROM spend FOR UPDATE`)
+	check(t, err)
+	const workers = 6
 	var (
 		granted atomic.Int64
-		workers sync.WaitGroup
+		running sync.WaitGroup
 	)
-	for range 3 {
-		s, err := Open(t.Context(), dsn)
-		check(t, err)
-		defer s.Close()
-		for repo := range int64(3) {
-			workers.Go(func() {
-				for range 20 {
-					if reserve(t, s, Budget{Purpose: "bulk", RepoID: repo, MaxUSD: 7}, 0.1).Granted {
-						granted.Add(1)
-					}
-				}
-			})
-		}
+	for range workers {
+		running.Go(func() {
+			if reserve(t, s, budget, 0.1).Granted {
+				granted.Add(1)
+			}
+		})
 	}
-	workers.Wait()
-	if granted.Load() != 70 {
-		t.Errorf("granted %d calls at $0.10 under a ceiling of $7", granted.Load())
+	const blocked = `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`
+	for !t.Failed() && pgtest.Value[int](t, s.pool, blocked) < workers {
+		time.Sleep(10 * time.Millisecond)
+	}
+	check(t, gate.Rollback(t.Context()))
+	running.Wait()
+	if granted.Load() != 2 {
+		t.Errorf("granted %d calls at $0.10 with $0.20 left", granted.Load())
 	}
 }
 
