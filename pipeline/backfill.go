@@ -178,6 +178,11 @@ func (p *Pipeline) addBackfill(ctx context.Context, repo store.Repo, params back
 		if err := tx.LiftBars(ctx, params.Full); err != nil {
 			return err
 		}
+		if params == (backfillParams{}) {
+			if task.ID, err = p.resumeBackfill(ctx, tx); task.ID != 0 || err != nil {
+				return err
+			}
+		}
 		if task.ID, err = p.addTask(ctx, tx, StageBackfill, params); err != nil || params.Import == 0 {
 			return err
 		}

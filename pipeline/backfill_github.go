@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"precedent/internal/fault"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/history"
 	"precedent/store"
@@ -46,6 +47,25 @@ func (g *githubImport) step(ctx context.Context) error {
 	default:
 		return g.readPull(ctx, client, at)
 	}
+}
+
+// resumeBackfill wakes the repo's work that waits out a rate limit, and returns
+// the backfill among it, or 0. A new one would spend the limit on the same
+// pages again, and whoever asks may have set a token since.
+func (p *Pipeline) resumeBackfill(ctx context.Context, tx *store.Tx) (id int64, err error) {
+	woken, err := tx.WakeTasks(ctx, fault.ForgeRateLimited)
+	if err != nil {
+		return 0, err
+	}
+	for _, task := range woken {
+		if err := p.enqueue(ctx, tx, Stage(task.Kind), task.ID); err != nil {
+			return 0, err
+		}
+		if task.Kind == string(StageBackfill) {
+			id = task.ID
+		}
+	}
+	return id, nil
 }
 
 // importSettings changes when comments that were skipped might now be wanted.

@@ -206,14 +206,14 @@ func TestGitHubBackfillWaitsOutARateLimitAndTakesUpItsPage(t *testing.T) {
 	r := newReviewRig(t)
 	r.shop.AddRawComments(pastJSON(pastThreads(1, 150)...)...)
 	r.github.Fail(fakegithub.Fault{Path: "/pulls/comments", Skip: 1, Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"90"}}})
-	requested := r.startBackfill(BackfillRequest{Repo: "acme/shop"})
-	job, err := r.step(StageBackfill)
+	r.startBackfill(BackfillRequest{Repo: "acme/shop"})
+	_, err := r.step(StageBackfill)
 	if wantCode(t, err, fault.ForgeRateLimited); time.Until(fault.From(err).ResumeAt) <= 0 {
 		t.Error("the backfill does not wait")
 	}
 	wantSame(t, "threads so far", r.count(`SELECT count(*) FROM occurrences`), 100)
-	check(t, r.restarted(r.wire).runJob(job))
-	wantSame(t, "counts", backfillCounts(r.finishBackfill(requested)), "imported 150, unchanged 0, embedded 150, skipped map[]")
+	r.bySQL(`UPDATE tasks SET status = 'paused', error = $1`, fault.From(err))
+	wantSame(t, "asked again", backfillCounts(r.restarted(r.wire).backfill(BackfillRequest{Repo: "acme/shop"})), "imported 150, unchanged 0, embedded 150, skipped map[]")
 	wantSame(t, "requests", len(r.github.Requests("GET", "/pulls/comments")), 3)
 }
 

@@ -47,7 +47,7 @@ func Backfill(p *Page, b pipeline.Backfill, detached bool) {
 	}
 	if slices.ContainsFunc(b.Tasks, func(t pipeline.TaskState) bool { return !t.Status.Ended() }) {
 		waiting(p, "Paused", b.Waiting)
-		p.Line("  A worker takes it up again by itself; `precedent status` says when.")
+		p.Line("  `precedent status` says until when. A worker then takes it up, as does this command run again.")
 	} else {
 		waiting(p, "The findings are stored, and wait to be embedded", b.Waiting)
 		p.Line("  Then run this backfill again. Until then they are not recalled.")
