@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"io"
 	"strings"
 	"testing"
 
@@ -58,5 +60,18 @@ func TestAPullRequestMayBeNamedInThreeWays(t *testing.T) {
 		if repo, number, err := parsePull(c[0], c[1]); repo != "acme/shop" || number != 12 || err != nil {
 			t.Errorf("%v: got %s, %d, %v", c, repo, number, err)
 		}
+	}
+}
+
+func TestASignalEndsAReadFromAStalledPipe(t *testing.T) {
+	t.Parallel()
+	stalled, never := io.Pipe()
+	t.Cleanup(func() { _ = never.Close() })
+	ctx, signal := context.WithCancel(t.Context())
+	input, err := (&session{ctx: ctx, stdin: stalled}).input("-")
+	check(t, err)
+	signal()
+	if _, err := io.ReadAll(input); !fault.Is(err, fault.Interrupted) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"log/slog"
 	"os"
 	"sync"
@@ -14,7 +13,6 @@ import (
 	"precedent/cmd/precedent/internal/envelope"
 	"precedent/cmd/precedent/internal/render"
 	"precedent/internal/config"
-	"precedent/internal/fault"
 	"precedent/jobs"
 	"precedent/pipeline"
 	"precedent/store"
@@ -89,24 +87,6 @@ func (s *session) print(data any, failure error, human func(*render.Page)) error
 	human(page)
 	_, err := page.WriteTo(s.stdout)
 	return errors.Join(failure, err)
-}
-
-// input opens a file that the user named; "-" is standard input.
-func (s *session) input(name string) (io.ReadCloser, error) {
-	if name == "-" {
-		return io.NopCloser(s.stdin), nil
-	}
-	info, err := os.Stat(name)
-	if err == nil && info.IsDir() {
-		return nil, fault.New(fault.Usage, "%s is a folder, not a file", name)
-	}
-	file, err := os.Open(name)
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
-		return nil, fault.New(fault.Usage, "cannot read %s: %v", name, pathErr.Err).
-			WithHint("check the path, or give - for standard input")
-	}
-	return file, err
 }
 
 func isTerminal(stream any) bool {

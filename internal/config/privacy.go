@@ -41,6 +41,10 @@ func globCovers(pattern, name string) bool {
 	pattern = strings.TrimSuffix(pattern, "/")
 	anyDepth := !strings.Contains(pattern, "/")
 	pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+	// Most globs are a word between stars, and this runs for every finding of a backfill.
+	if word := strings.Trim(pattern, "*/"); !strings.Contains(name, word) && !strings.ContainsAny(word, `*?[{\`) {
+		return false
+	}
 	for name != "" {
 		dir, base := path.Split(name)
 		if anyDepth {
