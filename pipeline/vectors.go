@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"precedent/internal/scrub"
 	"precedent/pipeline/internal/embed"
 	"precedent/pipeline/internal/recall"
 	"precedent/store"
@@ -19,26 +18,7 @@ import (
 // rejects its code, or if it is deleted meanwhile.
 func (p *Pipeline) writeVectors(ctx context.Context, fence store.Fence, e embed.Embedder, findings []store.Finding,
 	then func(tx *store.Tx, written int) error) error {
-	findings = slices.DeleteFunc(slices.Clone(findings), func(f store.Finding) bool { return p.cfg.Privacy.Withholds(f.Path) })
-	var vectors []store.Vector
-	if len(findings) > 0 {
-		texts := make([]scrub.Text, len(findings))
-		for i, f := range findings {
-			texts[i] = f.QuotedCode
-		}
-		embeddings, err := e.Embed(ctx, texts)
-		if err != nil {
-			return err
-		}
-		vectors = sketch(findings, embeddings)
-	}
-	return p.store.Write(ctx, fence, func(tx *store.Tx) error {
-		written, err := tx.PutVectors(ctx, e.Space().Key, vectors)
-		if err != nil {
-			return err
-		}
-		return then(tx, written)
-	})
+	return p.commitBatch(ctx, fence, p.embedBatch(ctx, e, findings), then)
 }
 
 // sketch pairs each embedding that is not nil with its sketches.

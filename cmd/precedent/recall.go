@@ -1,12 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"precedent/cmd/precedent/internal/envelope"
 	"precedent/cmd/precedent/internal/render"
+	"precedent/internal/fault"
+	"precedent/internal/finding"
 	"precedent/pipeline"
 )
 
@@ -47,9 +52,50 @@ func (s *session) recall(c *cli.Context) error {
 		return err
 	}
 	if batch != "" {
-		return s.recallBatch(input, req)
+		return s.answerBatch(input, func(line []byte) (any, *fault.Error) {
+			answer := s.answerRecall(line, req)
+			return answer, answer.Error
+		})
 	}
 	req.Diff = input
 	recalled, err := s.pipeline.Recall(s.ctx, req)
 	return s.print(recalled, err, func(page *render.Page) { render.Recalled(page, recalled) })
+}
+
+type recallQuestion struct {
+	ID   json.RawMessage `json:"id"`
+	Repo string          `json:"repo"`
+	Diff *string         `json:"diff"`
+	PR   int32           `json:"pr"`
+}
+
+type recallAnswer struct {
+	ID         json.RawMessage     `json:"id"`
+	Precedents []finding.Precedent `json:"precedents"`
+	Error      *fault.Error        `json:"error,omitempty"`
+}
+
+func (s *session) answerRecall(line []byte, req pipeline.RecallRequest) recallAnswer {
+	question, err := readRecallQuestion(line)
+	answer := recallAnswer{ID: question.ID, Precedents: []finding.Precedent{}}
+	if err == nil {
+		req.Repo, req.Diff, req.PR = cmp.Or(question.Repo, req.Repo), strings.NewReader(*question.Diff), int(question.PR)
+		var recalled pipeline.Recalled
+		recalled, err = s.pipeline.Recall(s.ctx, req)
+		answer.Precedents = recalled.Precedents
+	}
+	if err != nil {
+		answer.Error = envelope.Describe(err)
+	}
+	return answer
+}
+
+// readRecallQuestion returns the id even of a line that it refuses, if it can.
+func readRecallQuestion(line []byte) (recallQuestion, error) {
+	var question recallQuestion
+	if err := json.Unmarshal(line, &question); err != nil || question.Diff == nil {
+		return question, fault.New(fault.InputInvalid, "this is not a JSON object with a diff").
+			WithHint(`write each line as {"id": "1", "repo": "owner/name", "diff": "..."}`)
+	}
+	return question, nil
 }

@@ -38,6 +38,7 @@ const (
 		int8_t int16_t int32 int32_t int64 int64_t Integer kwargs list List long map Map number object Object short
 		signed size_t std str string String u8 u32 u64 uint uint8_t uint16_t uint32 uint32_t uint64 uint64_t unsigned usize
 		Vec Ok Err Some Option Result Self Override Test Exception Promise Context context ctx cls err ex exc Errorf fmt
+		append assert Clone Debug derive expect Fatal Fatalf make New testing
 		buf cplusplus __cplusplus __init__ __main__ __name__ pragma once defined
 		data get id idx index item key len length main name obj ok out param params res result ret set size tmp val value
 		an An all also are at be been but by can does each has have If into it It its may must no of on one only

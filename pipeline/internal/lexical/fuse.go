@@ -12,9 +12,6 @@ const FusionK = 60
 type Ranking[K comparable] struct {
 	Keys   []K
 	Weight float64
-	// Strengths, unless nil, scales what each key gains from its place, so that
-	// a weak hit in a second list does not outweigh a clear first.
-	Strengths []float64
 }
 
 // Fused is a key and what the rankings together make of it.
@@ -40,11 +37,7 @@ func Fuse[K comparable](rankings ...Ranking[K]) []Fused[K] {
 				fused = append(fused, Fused[K]{Key: key})
 			}
 			if f := &fused[i]; !slices.Contains(f.From, from) {
-				weight := ranking.Weight
-				if ranking.Strengths != nil {
-					weight *= ranking.Strengths[rank]
-				}
-				f.Score += weight * FusionK / float64(FusionK+rank)
+				f.Score += ranking.Weight * FusionK / float64(FusionK+rank)
 				f.From = append(f.From, from)
 			}
 		}

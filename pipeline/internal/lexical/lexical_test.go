@@ -65,7 +65,7 @@ func TestFuse(t *testing.T) {
 	t.Parallel()
 	got := Fuse(
 		Ranking[string]{Keys: []string{"a", "b", "b"}, Weight: 1},
-		Ranking[string]{Keys: []string{"b"}, Weight: 2, Strengths: []float64{0.25}},
+		Ranking[string]{Keys: []string{"b"}, Weight: 0.5},
 		Ranking[string]{Keys: []string{"c"}, Weight: 1},
 	)
 	want := []Fused[string]{{"b", 60.0/61 + 0.5, []int{0, 1}}, {"a", 1, []int{0}}, {"c", 1, []int{2}}}

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func HasCode(files []diff.File) bool {
 func isChange(line diff.Line) bool { return line.Op != diff.Context && !line.Text.TrimSpace().IsZero() }
 
 // eachPart yields the parts that have something to match.
-func eachPart(files []diff.File) func(yield func(*part) bool) {
+func eachPart(files []diff.File) iter.Seq[*part] {
 	return func(yield func(*part) bool) {
 		for _, file := range files {
 			if file.Deleted {
@@ -169,5 +170,3 @@ func (p *part) matched(from, to int) []finding.Matched {
 	}
 	return runs
 }
-
-func (p *part) changed(t token) bool { return p.lines[t.line].Op != diff.Context }

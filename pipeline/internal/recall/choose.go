@@ -31,49 +31,65 @@ const perFile = 3
 
 // Find returns the precedents of the change. A reader with little room takes
 // them from the front: they are best first, but files take turns.
-func (q Query) Find(ctx context.Context, limits Limits) ([]*Choice, error) {
-	var choices []*Choice
-	byOccurrence := map[int64]*Choice{}
-	err := q.Weigh(ctx, func(candidates []*Candidate) {
-		for _, p := range q.choose(candidates, limits) {
-			next := p.choice(limits)
-			at := slices.IndexFunc(p.members, func(id int64) bool { return byOccurrence[id] != nil })
-			if at < 0 {
-				choices = append(choices, next)
-			} else {
-				next = byOccurrence[p.members[at]].absorb(next)
-			}
-			for _, id := range p.members {
-				byOccurrence[id] = next
-			}
-		}
-	})
-	if err != nil {
+func (q Query) Find(ctx context.Context, limits Limits) (_ []*Choice, err error) {
+	defer survive(&err)
+	c := newChooser(limits, len(q.Only) == 0)
+	if err := q.Weigh(ctx, c.add); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(choices, func(a, b *Choice) int { return cmp.Compare(b.Match.Score, a.Match.Score) })
-	if len(q.Only) == 0 {
-		takeTurns(choices, func(c *Choice) (bool, []string) {
+	return c.result(), nil
+}
+
+// chooser gathers the precedents of a change, a part at a time.
+type chooser struct {
+	Limits
+	diversify    bool
+	choices      []*Choice
+	byOccurrence map[int64]*Choice
+}
+
+func newChooser(limits Limits, diversify bool) *chooser {
+	return &chooser{Limits: limits, diversify: diversify, byOccurrence: map[int64]*Choice{}}
+}
+
+func (ch *chooser) add(candidates []*Candidate) {
+	for _, p := range ch.points(candidates) {
+		next := p.choice(ch.Limits)
+		if at := slices.IndexFunc(p.members, func(id int64) bool { return ch.byOccurrence[id] != nil }); at >= 0 {
+			next = ch.byOccurrence[p.members[at]].absorb(next)
+		} else {
+			ch.choices = append(ch.choices, next)
+		}
+		for _, id := range p.members {
+			ch.byOccurrence[id] = next
+		}
+	}
+}
+
+func (ch *chooser) result() []*Choice {
+	slices.SortStableFunc(ch.choices, func(a, b *Choice) int { return cmp.Compare(b.Match.Score, a.Match.Score) })
+	if ch.diversify {
+		takeTurns(ch.choices, func(c *Choice) (bool, []string) {
 			return c.confident, []string{"from " + c.path, "for " + c.Match.Matched[0].File}
 		})
 	}
-	return choices, nil
+	return ch.choices
 }
 
-// choose returns the points that one part is given.
-func (q Query) choose(candidates []*Candidate, limits Limits) []*point {
-	if !limits.All {
-		candidates = slices.DeleteFunc(candidates, func(c *Candidate) bool { return c.Confidence < limits.MinConfidence })
+// points returns those that one part is given.
+func (ch *chooser) points(candidates []*Candidate) []*point {
+	if !ch.All {
+		candidates = slices.DeleteFunc(candidates, func(c *Candidate) bool { return c.Confidence < ch.MinConfidence })
 	}
 	slices.SortStableFunc(candidates, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
-	points := fold(candidates, limits.MinConfidence)
-	if len(q.Only) == 0 {
+	points := fold(candidates, ch.MinConfidence)
+	if ch.diversify {
 		spreadOverPulls(points)
 		takeTurns(points, func(p *point) (bool, []string) {
-			return p.Confidence >= limits.MinConfidence, []string{p.Path}
+			return p.Confidence >= ch.MinConfidence, []string{p.Path}
 		})
 	}
-	return first(points, limits.PerHunk)
+	return first(points, ch.PerHunk)
 }
 
 // spreadOverPulls moves back a point that is no repeat when a better one came

@@ -67,7 +67,7 @@ func (c *Candidate) sharedNames() []string {
 		}
 	}
 	slices.SortStableFunc(names, func(a, b token) int {
-		return cmp.Or(cmp.Compare(c.scan.nameRarity(b), c.scan.nameRarity(a)), cmp.Compare(len(b.text), len(a.text)))
+		return cmp.Or(cmp.Compare(c.scan.rarity(nameTerm(b)), c.scan.rarity(nameTerm(a))), cmp.Compare(len(b.text), len(a.text)))
 	})
 	var texts []string
 	for _, t := range first(names, most) {

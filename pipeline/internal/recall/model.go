@@ -37,7 +37,6 @@ var Fitted = Model{
 		alignment:     0.52,
 		commentOnCode: 21.68,
 		sharedWeight:  -2.63,
-		sharedCount:   -0.16,
 		findingSize:   0.95,
 	}},
 }
@@ -72,22 +71,12 @@ func (m Model) Judge(c *Candidate) {
 	c.repeated = c.repeat.chance(findings * float64(len(c.part.tokens)))
 
 	// However small the repo, a word or two in common is no reason to speak.
-	const enoughCosine, enoughShared = 0.14, 0.5
-	floor := min((c.Signals[codeWords]+c.Signals[commentOnCode])/enoughCosine, 1) * min(c.shared/enoughShared, 1)
+	const enoughCosine = 0.14
+	sharedFloor := [...]float64{0, 0.2, 0.8, 1}
+	floor := min((c.Signals[codeWords]+c.Signals[commentOnCode])/enoughCosine, 1) * sharedFloor[min(c.shared, len(sharedFloor)-1)]
 	c.Confidence = either(c.related*m.Kin.Chance(c.Signals)*floor, c.repeated)
 	// Among repeats that are all but certain, the longer comes first.
 	c.Score = either(c.related, c.repeated) + c.repeated*c.repeat.evidence/100
 }
 
 func either(a, b float64) float64 { return 1 - (1-a)*(1-b) }
-
-// chance is how likely it is that the repeat is no accident. The more places
-// there are for an accident, the more evidence it takes.
-func (r repeat) chance(places float64) float64 {
-	if r.evidence <= 0 {
-		return 0
-	}
-	const steepness = 6
-	even := 2 + 0.6*math.Log(places)
-	return sigmoid(steepness * math.Log(r.evidence/even))
-}

@@ -9,10 +9,7 @@ import (
 	"context"
 	"maps"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -64,8 +61,8 @@ type Candidate struct {
 	*profile
 	part     *part
 	scan     *termScan
-	window   int     // the part's window that is most like the finding
-	shared   float64 // the weight of the words that the changed lines share with it
+	window   int // the part's window that is most like the finding
+	shared   int // how many words the changed lines share with it
 	related  float64
 	repeat   repeat
 	repeated float64
@@ -118,50 +115,42 @@ func (q Query) weighGroup(ctx context.Context, parts []*part, visit func([]*Cand
 		return err
 	}
 	findings = slices.DeleteFunc(findings, func(f store.Remembered) bool { return q.Withheld(f.Path) })
-	profiles := make(map[int64]*profile, len(findings))
-	for _, p := range inParallel(len(findings), func(i int) *profile { return scan.profile(findings[i]) }) {
+	read, err := inParallel(ctx, len(findings), func(i int) *profile { return scan.profile(findings[i]) })
+	if err != nil {
+		return err
+	}
+	profiles := make(map[int64]*profile, len(read))
+	for _, p := range read {
 		profiles[p.ID] = p
 	}
-	for _, candidates := range inParallel(len(parts), func(i int) []*Candidate { return q.judge(scan, parts[i], found[i], profiles) }) {
+	judged, err := inParallel(ctx, len(parts), func(i int) []*Candidate { return q.judge(scan, parts[i], found[i], profiles) })
+	if err != nil {
+		return err
+	}
+	for _, candidates := range judged {
 		visit(candidates)
 	}
-	return ctx.Err()
-}
-
-// inParallel returns nth(0) to nth(n-1), worked out on every processor.
-func inParallel[T any](n int, nth func(int) T) []T {
-	var (
-		results = make([]T, n)
-		taken   atomic.Int64
-		workers sync.WaitGroup
-	)
-	for range min(runtime.GOMAXPROCS(0), n) {
-		workers.Go(func() {
-			for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
-				results[i] = nth(i)
-			}
-		})
-	}
-	workers.Wait()
-	return results
+	return nil
 }
 
 // retrieve reads the two kinds of sketch at the same time. Terms are read even
 // for the vector retriever alone, as judging needs their counts.
 func (q Query) retrieve(ctx context.Context, parts []*part) (*termScan, []retrieved, error) {
 	var (
-		scan   *termScan
-		nearby [][]Nearby
-		found  = make([]retrieved, len(parts))
+		scan  *termScan
+		near  [][]nearby
+		found = make([]retrieved, len(parts))
 	)
 	group, ctx := errgroup.WithContext(ctx)
 	if q.uses(Vector) {
 		group.Go(func() (err error) {
-			nearby, err = q.searchWindows(ctx, parts)
+			defer survive(&err)
+			near, err = q.searchWindows(ctx, parts)
 			return err
 		})
 	}
-	group.Go(func() error {
+	group.Go(func() (err error) {
+		defer survive(&err)
 		terms := make([][]term, len(parts))
 		for i, p := range parts {
 			terms[i] = p.terms()
@@ -180,14 +169,14 @@ func (q Query) retrieve(ctx context.Context, parts []*part) (*termScan, []retrie
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	for i := range nearby {
-		found[i].hits[Vector], found[i].standout = mergeWindows(nearby[i])
+	for i := range near {
+		found[i].hits[Vector], found[i].standout = mergeWindows(near[i])
 	}
 	return scan, found, nil
 }
 
 // searchWindows returns, for each part, what is near each window that has a vector.
-func (q Query) searchWindows(ctx context.Context, parts []*part) ([][]Nearby, error) {
+func (q Query) searchWindows(ctx context.Context, parts []*part) ([][]nearby, error) {
 	var texts []scrub.Text
 	var owners []int
 	for i, p := range parts {
@@ -206,26 +195,26 @@ func (q Query) searchWindows(ctx context.Context, parts []*part) ([][]Nearby, er
 			kept++
 		}
 	}
-	all, err := Search(ctx, q.Memory, vectors[:kept])
-	byPart := make([][]Nearby, len(parts))
-	for i, nearby := range all {
-		byPart[owners[i]] = append(byPart[owners[i]], nearby)
+	all, err := search(ctx, q.Memory, vectors[:kept])
+	byPart := make([][]nearby, len(parts))
+	for i, near := range all {
+		byPart[owners[i]] = append(byPart[owners[i]], near)
 	}
 	return byPart, err
 }
 
 // mergeWindows ranks findings by their cosine to the nearest window.
-func mergeWindows(windows []Nearby) ([]hit, map[int64]float64) {
+func mergeWindows(windows []nearby) ([]hit, map[int64]float64) {
 	cosines, standout := map[int64]float64{}, map[int64]float64{}
 	for _, w := range windows {
-		for _, n := range w.Neighbours {
+		for _, n := range w.nearest {
 			if best, seen := cosines[n.FindingID]; !seen || n.Cosine > best {
 				cosines[n.FindingID] = n.Cosine
 			}
 			standout[n.FindingID] = max(standout[n.FindingID], w.standout(n.Cosine))
 		}
 	}
-	hits := make(top, 0, 2*Neighbours)
+	hits := make(top, 0, 2*neighbours)
 	for id, cosine := range cosines {
 		hits.offer(hit{id, cosine})
 	}

@@ -23,7 +23,6 @@ const (
 	sameType              // the files' extensions
 	sameRole              // 1 for two tests, and -1 for a test and other code
 	sharedWeight          // the rarity of the words that the changed lines share
-	sharedCount
 	findingSize
 	signalCount
 )
@@ -31,7 +30,7 @@ const (
 // SignalNames names the signals, in order.
 var SignalNames = [signalCount]string{
 	"codeWords", "syntax", "alignment", "vectorStandout", "commentOnCode", "commentOnPath", "pathShared", "sameType", "sameRole",
-	"sharedWeight", "sharedCount", "findingSize",
+	"sharedWeight", "findingSize",
 }
 
 // Signals are the inputs of the model.
@@ -111,15 +110,14 @@ func (c *Candidate) compare(sub *subject) {
 			best, c.window = score, i
 		}
 	}
-	c.shared = sub.changedBag.dot(c.codeBag) + sub.changedBag.dot(c.commentBag)/2
+	c.shared = sub.changedBag.countIn(c.codeBag, c.commentBag)
 
 	c.Signals[codeWords] = sub.codeBag.cosine(c.codeBag)
 	c.Signals[syntax] = sub.constructs.cosine(c.constructs, &sub.constructWeights)
 	c.Signals[commentOnCode] = sub.codeBag.cosine(c.commentBag)
 	c.Signals[commentOnPath] = sub.pathWords.cosine(c.commentBag)
 	c.Signals[pathShared] = math.Log1p(sub.pathBag.dot(c.pathBag))
-	c.Signals[sharedWeight] = math.Log1p(c.shared)
-	c.Signals[sharedCount] = math.Log1p(float64(sub.codeBag.countIn(c.codeBag, c.commentBag)))
+	c.Signals[sharedWeight] = math.Log1p(sub.changedBag.dot(c.codeBag) + sub.changedBag.dot(c.commentBag)/2)
 	c.Signals[findingSize] = math.Log1p(c.codeBag.norm)
 	if sub.fileType == c.fileType {
 		c.Signals[sameType] = 1

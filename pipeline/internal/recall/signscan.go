@@ -10,10 +10,10 @@ import (
 	"precedent/store"
 )
 
-// Nearby is what a repo holds near one vector.
-type Nearby struct {
-	// Neighbours are the nearest findings with their exact cosines, nearest first.
-	Neighbours []store.Neighbour
+// nearby is what a repo holds near one vector.
+type nearby struct {
+	// nearest has exact cosines, and the nearest first.
+	nearest []store.Neighbour
 	// mean and deviation describe the cosines to findings at large, in this model's space.
 	mean, deviation float64
 	findings        int
@@ -21,17 +21,17 @@ type Nearby struct {
 
 // standout is how far a cosine rises above the best that chance would give, in
 // standard deviations. Unlike a cosine, it means the same for every model.
-func (n Nearby) standout(cosine float64) float64 {
+func (n nearby) standout(cosine float64) float64 {
 	chance := math.Sqrt(2 * math.Log(float64(n.findings+1)))
 	return max((cosine-n.mean)/n.deviation-chance, 0)
 }
 
-// Neighbours is how many findings the vector retriever takes for each window.
-const Neighbours = 5
+// neighbours is how many findings the vector retriever takes for each window.
+const neighbours = 5
 
-// Search finds the neighbours of unit vectors. It estimates every cosine from
+// search finds the neighbours of unit vectors. It estimates every cosine from
 // the sketches, and has pgvector work out those that could be among the best.
-func Search(ctx context.Context, memory *store.Memory, vectors [][]float32) ([]Nearby, error) {
+func search(ctx context.Context, memory *store.Memory, vectors [][]float32) ([]nearby, error) {
 	if len(vectors) == 0 {
 		return nil, nil
 	}
@@ -39,18 +39,18 @@ func Search(ctx context.Context, memory *store.Memory, vectors [][]float32) ([]N
 	if err := memory.Signs(ctx, scan.visit); err != nil {
 		return nil, err
 	}
-	nearby, shortlists := make([]Nearby, len(vectors)), make([][]int64, len(vectors))
+	found, shortlists := make([]nearby, len(vectors)), make([][]int64, len(vectors))
 	for i := range scan.probes {
-		nearby[i], shortlists[i] = scan.result(i)
+		found[i], shortlists[i] = scan.result(i)
 	}
-	neighbours, err := memory.Nearest(ctx, vectors, shortlists, Neighbours)
+	nearest, err := memory.Nearest(ctx, vectors, shortlists, neighbours)
 	if err != nil {
 		return nil, err
 	}
-	for i := range nearby {
-		nearby[i].Neighbours = neighbours[i]
+	for i := range found {
+		found[i].nearest = nearest[i]
 	}
-	return nearby, nil
+	return found, nil
 }
 
 const (
@@ -181,10 +181,10 @@ func (s *signScan) standardError(cosine float64) float64 {
 func (s *signScan) tighten(q int) {
 	p := &s.probes[q]
 	slices.SortFunc(p.hits, bestFirst)
-	if len(p.hits) < Neighbours {
+	if len(p.hits) < neighbours {
 		return
 	}
-	bar := p.hits[Neighbours-1].score
+	bar := p.hits[neighbours-1].score
 	p.floor = bar - doubt*s.standardError(bar)
 	if len(p.hits) >= maxShortlist {
 		p.floor = max(p.floor, p.hits[maxShortlist-1].score)
@@ -201,7 +201,7 @@ func (s *signScan) tighten(q int) {
 	s.gates[q].limit, p.limit = limit(headWords), limit(len(s.words))
 }
 
-func (s *signScan) result(q int) (Nearby, []int64) {
+func (s *signScan) result(q int) (nearby, []int64) {
 	s.tighten(q)
 	p, n := &s.probes[q], float64(max(min(s.seen, sampleSize), 1))
 	mean := p.sum / n
@@ -210,5 +210,5 @@ func (s *signScan) result(q int) (Nearby, []int64) {
 	for i, h := range p.hits {
 		ids[i] = h.id
 	}
-	return Nearby{mean: mean, deviation: deviation, findings: s.seen}, ids
+	return nearby{mean: mean, deviation: deviation, findings: s.seen}, ids
 }

@@ -47,6 +47,12 @@ func appendWords(terms []term, tokens []token) []term {
 	return terms
 }
 
+// nameTerm is the one of a distinctive name's terms that stands for all of it.
+func nameTerm(t token) term {
+	var buffer [16]term
+	return last(appendWords(buffer[:0], []token{t}), 1)[0]
+}
+
 // A view is one way to read a run of tokens. Each forgives more than the one
 // before it, and so needs a longer run to mean anything.
 type view struct {

@@ -17,7 +17,7 @@ var (
 	relatedSignals = []string{
 		"codeWords", "syntax", "alignment", "vectorStandout", "commentOnCode", "commentOnPath", "pathShared", "sameType", "sameRole",
 	}
-	kinSignals = []string{"codeWords", "syntax", "alignment", "commentOnCode", "sharedWeight", "sharedCount", "findingSize"}
+	kinSignals = []string{"codeWords", "syntax", "alignment", "commentOnCode", "sharedWeight", "findingSize"}
 )
 
 type sample struct {
