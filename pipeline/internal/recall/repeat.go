@@ -122,7 +122,8 @@ const (
 	// Keywords and operators line up wherever an idiom is used. Half of their
 	// evidence is lost unless names worth enoughNames line up too.
 	idiomLoss, enoughNames = 0.5, 5
-	flawlessGain           = 0.2 // gained if nothing but names differs
+	// Gained if nothing differs, or in so many tokens nothing but names.
+	flawlessGain, flawlessTokens = 0.2, 12
 )
 
 // weigh turns the pairs of an alignment, which end in old[quoted:], into a repeat.
@@ -162,7 +163,7 @@ func (a *aligner) weigh(old []token, worths []float32, quoted int, pairs []pair)
 	missed := sum(worths[end.old+1:])
 	r.evidence = max(min(inQuote+leadShare*(total-inQuote), total, changeFactor*inChange), 0) *
 		(1 - coverLoss*(1-r.cover)) * (1 - tailLoss*(1-math.Exp(-missed/3))) * (1 - idiomLoss*max(1-t.names/enoughNames, 0))
-	if !r.edited && missed == 0 {
+	if !r.edited && missed == 0 && (!r.renamed || len(pairs) >= flawlessTokens) {
 		r.evidence *= 1 + flawlessGain
 	}
 	return r

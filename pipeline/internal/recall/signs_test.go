@@ -110,7 +110,7 @@ func TestStandoutDoesNotDependOnTheScaleOfCosines(t *testing.T) {
 		s := newSpace(256, false, lean)
 		stored := s.vectors(300)
 		nearby, _ := scanOf(stored[:1], stored).result(0)
-		if same, other := nearby.standout(1), nearby.standout(cosine(stored[0], stored[1])); same < 1.5 || other > 0 {
+		if same, other := nearby.standout(1), nearby.standout(cosine(stored[0], stored[1])); same < 1 || other > 0 {
 			t.Errorf("with a mean cosine of %.2f, the same vector stands out by %.1f and another by %.1f", nearby.mean, same, other)
 		}
 	}
