@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"runtime/debug"
 	"time"
 
@@ -26,13 +28,14 @@ var errMore = errors.New("more to do")
 // River stores what this returns, unencrypted, and one NUL byte in it stalls
 // the whole client. So only a code ever leaves here.
 func (w *Worker) attempt(ctx context.Context, k kind, job *rivertype.JobRow, ref store.Ref) error {
+	defer w.inHand.take(job.ID)()
 	start := time.Now()
 	var err error
 	if job.Attempt > k.attempts {
 		// The last attempt died with its worker. This one only records that.
 		err = fault.New(fault.Interrupted, "gave up after %d attempts; the last was cut short", k.attempts)
 	} else {
-		err = w.guarded(ctx, k, ref)
+		err = w.guarded(ctx, k, job, ref)
 	}
 	result, verdict := w.settle(ctx, k, job, ref, err)
 	if w.options.Observe != nil {
@@ -41,7 +44,7 @@ func (w *Worker) attempt(ctx context.Context, k kind, job *rivertype.JobRow, ref
 	return verdict
 }
 
-func (w *Worker) guarded(ctx context.Context, k kind, ref store.Ref) (err error) {
+func (w *Worker) guarded(ctx context.Context, k kind, job *rivertype.JobRow, ref store.Ref) (err error) {
 	defer func() {
 		// The panic's value may quote source, so only its type and place are logged.
 		if value := recover(); value != nil {
@@ -50,7 +53,7 @@ func (w *Worker) guarded(ctx context.Context, k kind, ref store.Ref) (err error)
 		}
 	}()
 	if k.slice != nil {
-		return w.runSlice(ctx, k, ref)
+		return w.runSlice(ctx, k, job, ref)
 	}
 	return k.run(w.pipeline, ctx, ref)
 }
@@ -107,14 +110,15 @@ func (w *Worker) record(ctx context.Context, k kind, ref store.Ref, why *fault.E
 
 func snoozeUntil(t time.Time) error { return river.JobSnooze(max(time.Until(t), 0)) }
 
-// retryPolicy waits 1 s, 2 s and 4 s, for the person at a terminal, and from
-// then on as long as River would: the attempt's fourth power, in seconds.
-type retryPolicy struct{ river.DefaultClientRetryPolicy }
+// retryPolicy doubles the wait from one second, so that work is never held up
+// much longer than the outage lasted. From about half a day on it grows as
+// River's does, with the fourth power.
+type retryPolicy struct{}
 
-func (p *retryPolicy) NextRetry(job *rivertype.JobRow) time.Time {
-	const quickRetries = 3
-	if failures := len(job.Errors); failures < quickRetries {
-		return time.Now().Add(time.Second << failures)
-	}
-	return p.DefaultClientRetryPolicy.NextRetry(job)
+func (retryPolicy) NextRetry(job *rivertype.JobRow) time.Time {
+	failures := float64(len(job.Errors))
+	seconds := min(math.Exp2(failures), math.Pow(failures+1, 4))
+	// Jobs that failed together do not all come back together.
+	seconds *= 1 + rand.Float64()/10
+	return time.Now().Add(time.Duration(seconds * float64(time.Second)))
 }

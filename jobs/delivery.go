@@ -1,9 +1,10 @@
 package jobs
 
 import (
+	"time"
+
 	"precedent/pipeline"
 	"precedent/store"
-	"time"
 )
 
 type deliveryArgs struct{ store.Ref }
@@ -14,6 +15,7 @@ func (deliveryArgs) Kind() string { return string(pipeline.StageDelivery) }
 var deliveryKind = define[deliveryArgs](kind{
 	queue:    Followups,
 	timeout:  2 * time.Minute,
-	attempts: 15,
+	attempts: 18,
 	run:      (*pipeline.Pipeline).HandleDelivery,
+	failed:   (*pipeline.Pipeline).DeliveryFailed,
 })

@@ -1,16 +1,17 @@
 package jobs
 
 import (
+	"time"
+
 	"precedent/pipeline"
 	"precedent/store"
-	"time"
 )
 
 type embedWriteArgs struct{ store.Ref }
 
 func (embedWriteArgs) Kind() string { return string(pipeline.StageEmbedWrite) }
 
-// A vector is worth having late, so this keeps trying for about three weeks.
+// A vector is worth having late, so this keeps trying for over two weeks.
 var embedWriteKind = define[embedWriteArgs](kind{
 	queue:    Followups,
 	timeout:  2 * time.Minute,

@@ -1,9 +1,10 @@
 package jobs
 
 import (
+	"time"
+
 	"precedent/pipeline"
 	"precedent/store"
-	"time"
 )
 
 type postArgs struct{ store.Ref }
@@ -14,7 +15,7 @@ func (postArgs) Kind() string { return string(pipeline.StagePost) }
 var postKind = define[postArgs](kind{
 	queue:    Followups,
 	timeout:  10 * time.Minute,
-	attempts: 12,
+	attempts: 16,
 	run:      (*pipeline.Pipeline).Post,
 	failed:   (*pipeline.Pipeline).PostFailed,
 })

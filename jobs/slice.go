@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riverqueue/river/rivertype"
+
 	"precedent/internal/fault"
 	"precedent/pipeline"
 	"precedent/store"
@@ -33,7 +35,7 @@ func sliced(slice func(*pipeline.Pipeline, context.Context, pipeline.Slice) (boo
 	return kind{queue: Bulk, timeout: sliceOuterLimit, attempts: 25, slice: slice}
 }
 
-func (w *Worker) runSlice(ctx context.Context, k kind, ref store.Ref) error {
+func (w *Worker) runSlice(ctx context.Context, k kind, job *rivertype.JobRow, ref store.Ref) error {
 	repo, err := w.store.RepoOf(ctx, ref)
 	if err != nil {
 		return err
@@ -53,8 +55,12 @@ func (w *Worker) runSlice(ctx context.Context, k kind, ref store.Ref) error {
 		work, cancel := context.WithTimeout(ctx, w.sliceLimit)
 		defer cancel()
 		done, err := k.slice(w.pipeline, work, pipeline.Slice{Task: task, Fence: fence, StopAt: time.Now().Add(w.sliceStop)})
+		moved := (err != nil || !done) && w.moved(ctx, task)
+		if moved {
+			w.forgive(ctx, job)
+		}
 		switch {
-		case err != nil && errors.Is(work.Err(), context.DeadlineExceeded) && w.moved(ctx, task):
+		case err != nil && errors.Is(work.Err(), context.DeadlineExceeded) && moved:
 			return errMore
 		case err != nil:
 			return err
@@ -69,6 +75,14 @@ func (w *Worker) runSlice(ctx context.Context, k kind, ref store.Ref) error {
 func (w *Worker) moved(ctx context.Context, before store.Task) bool {
 	now, err := w.store.Task(ctx, before.ID)
 	return err == nil && !slices.Equal(now.Cursor, before.Cursor)
+}
+
+// forgive makes only failures in a row count. A task of several days meets many,
+// and would otherwise wait ever longer after each, and in the end give up.
+func (w *Worker) forgive(ctx context.Context, job *rivertype.JobRow) {
+	if job.Attempt > 1 && w.store.ForgiveJob(ctx, job.ID) == nil {
+		job.Attempt, job.Errors = 1, nil // River reads them from here when the attempt ends
+	}
 }
 
 // awaitTurn keeps a task behind earlier requests and, for a bounded time,

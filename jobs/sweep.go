@@ -1,9 +1,10 @@
 package jobs
 
 import (
+	"time"
+
 	"precedent/pipeline"
 	"precedent/store"
-	"time"
 )
 
 type sweepArgs struct{ store.Ref }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -50,12 +51,20 @@ type Worker struct {
 
 	sliceStop, sliceLimit time.Duration
 
+	inHand inHand
+	// lastMissedBeat is when a heartbeat last failed, if one has.
+	lastMissedBeat atomic.Pointer[time.Time]
+
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
 }
 
 // NewWorker returns a worker that has not started.
 func NewWorker(s *store.Store, p *pipeline.Pipeline, log *slog.Logger, options Options) (*Worker, error) {
+	return newWorker(s, p, log, options, kinds)
+}
+
+func newWorker(s *store.Store, p *pipeline.Pipeline, log *slog.Logger, options Options, kinds []kind) (*Worker, error) {
 	if len(options.Queues) == 0 {
 		options.Queues = Queues()
 	}
@@ -80,7 +89,7 @@ func NewWorker(s *store.Store, p *pipeline.Pipeline, log *slog.Logger, options O
 		Logger:            slog.New(riverLog{log.Handler()}),
 		Workers:           workers,
 		Queues:            queues,
-		RetryPolicy:       &retryPolicy{},
+		RetryPolicy:       retryPolicy{},
 		FetchCooldown:     10 * time.Millisecond,
 		FetchPollInterval: 250 * time.Millisecond,
 		// River adds each kind's own timeout. This is the backstop for a job
@@ -145,22 +154,6 @@ func (w *Worker) repeat(ctx context.Context, name string, every time.Duration, c
 			}
 		}
 	})
-}
-
-func (w *Worker) heartbeat(ctx context.Context) error {
-	names := make([]string, len(w.options.Queues))
-	for i, q := range w.options.Queues {
-		names[i] = string(q)
-	}
-	return w.store.Heartbeat(ctx, w.river.ID(), names, w.options.Transient)
-}
-
-func (w *Worker) rescue(ctx context.Context) error {
-	n, err := w.store.RescueJobs(ctx)
-	if n > 0 {
-		w.log.Info("retrying the jobs of a dead worker", "jobs", n)
-	}
-	return err
 }
 
 // riverLog lowers River's routine lines to debug: ours say what matters.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -12,6 +13,17 @@ import (
 type Fence struct {
 	Repo  Repo
 	token int64 // 0 for work that holds no lease
+}
+
+// check turns what the database says of the fence into its verdict.
+func (f Fence) check(sameEpoch, leased bool) error {
+	switch {
+	case !sameEpoch:
+		return errPurged()
+	case f.token != 0 && !leased:
+		return errLeaseLost()
+	}
+	return nil
 }
 
 // Tx is a transaction on one repo that has passed its fence.
@@ -51,12 +63,23 @@ func (s *Store) fenced(ctx context.Context, fence Fence, lockSQL string, fn func
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err
 		}
-		if !sameEpoch {
-			return errPurged()
-		}
-		if fence.token != 0 && !leased {
-			return errLeaseLost()
+		if err := fence.check(sameEpoch, leased); err != nil {
+			return err
 		}
 		return fn(&Tx{Repo: fence.Repo, tx: tx})
 	})
+}
+
+// EndSilentWrites disconnects each writer that has kept Postgres waiting in a
+// statement older than limit, and returns how many. One that is paused or cut
+// off in the middle of a COPY keeps its lease and its repo's lock, and none of
+// Postgres's own timeouts can end it. Only sessions inside a fence are touched.
+func (s *Store) EndSilentWrites(ctx context.Context, limit time.Duration) (n int64, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+		WHERE datname = current_database() AND usename = current_user
+		  AND wait_event_type = 'Client' AND query_start <= now() - $2::interval
+		  AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND classid = $1::integer AND objsubid = 2 AND granted)`,
+		lockRepo, limit).Scan(&n)
+	return n, err
 }

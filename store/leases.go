@@ -30,8 +30,9 @@ type Lease struct {
 
 // Hold runs fn under the repo's lease of that name, which it renews until fn
 // returns. If the lease is lost or the repo purged, fn's context is cancelled
-// and its fence stops passing. A lease that another holds gives fault.LeaseHeld.
-func (s *Store) Hold(ctx context.Context, repo Repo, name string, fn func(context.Context, Fence) error) error {
+// and its fence stops passing, and whatever error fn then returns gives way to
+// fault.LeaseLost or fault.Purged. A lease that another holds gives fault.LeaseHeld.
+func (s *Store) Hold(ctx context.Context, repo Repo, name string, fn func(context.Context, Fence) error) (err error) {
 	fence, err := s.acquire(ctx, repo, name)
 	if err != nil {
 		return err
@@ -42,14 +43,17 @@ func (s *Store) Hold(ctx context.Context, repo Repo, name string, fn func(contex
 	defer func() {
 		cancel(nil)
 		renewer.Wait()
-		s.release(ctx, fence)
+		// A stale holder's failure must not be recorded against its successor's work.
+		if lost := s.release(ctx, fence); err != nil && isLoss(lost) {
+			err = lost
+		} else if cause := context.Cause(held); err != nil && isLoss(cause) {
+			err = cause
+		}
 	}()
-	err = fn(held, fence)
-	if err != nil && ctx.Err() == nil && held.Err() != nil {
-		return context.Cause(held)
-	}
-	return err
+	return fn(held, fence)
 }
+
+func isLoss(err error) bool { return fault.Is(err, fault.LeaseLost) || fault.Is(err, fault.Purged) }
 
 func (s *Store) acquire(ctx context.Context, repo Repo, name string) (Fence, error) {
 	// A row locked by a fenced write is in use, whatever its expiry says.
@@ -83,7 +87,7 @@ func (s *Store) keepRenewing(ctx context.Context, fence Fence, lost context.Canc
 			return
 		case <-tick.C:
 		}
-		if _, err := s.Renew(ctx, fence); fault.Is(err, fault.LeaseLost) || fault.Is(err, fault.Purged) {
+		if _, err := s.Renew(ctx, fence); isLoss(err) {
 			lost(err)
 			return
 		}
@@ -95,27 +99,31 @@ func (s *Store) keepRenewing(ctx context.Context, fence Fence, lost context.Canc
 // take that time as its deadline.
 func (s *Store) Renew(ctx context.Context, fence Fence) (time.Time, error) {
 	safeUntil := time.Now().Add(leaseTTL)
-	var sameEpoch, leased bool
-	err := s.pool.QueryRow(ctx, `
-		WITH renewed AS (UPDATE leases SET expires_at = now() + $4 WHERE repo_id = $1 AND token = $3 RETURNING 1)
-		SELECT EXISTS (SELECT FROM repos WHERE id = $1 AND epoch = $2), EXISTS (SELECT FROM renewed)`,
-		fence.Repo.ID, fence.Repo.Epoch, fence.token, leaseTTL).Scan(&sameEpoch, &leased)
-	switch {
-	case err != nil:
+	err := s.changeLease(ctx, fence, `UPDATE leases SET expires_at = now() + $4`, leaseTTL)
+	if err != nil {
 		return time.Time{}, err
-	case !sameEpoch:
-		return time.Time{}, errPurged()
-	case !leased:
-		return time.Time{}, errLeaseLost()
 	}
 	return safeUntil, nil
 }
 
 // release is a courtesy: if it fails, the lease expires.
-func (s *Store) release(ctx context.Context, fence Fence) {
+func (s *Store) release(ctx context.Context, fence Fence) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseWithin)
 	defer cancel()
-	_, _ = s.pool.Exec(ctx, `DELETE FROM leases WHERE repo_id = $1 AND token = $2`, fence.Repo.ID, fence.token)
+	return s.changeLease(ctx, fence, `DELETE FROM leases`)
+}
+
+// changeLease runs a statement on the fence's lease, and fails as Write would.
+func (s *Store) changeLease(ctx context.Context, fence Fence, statement string, args ...any) error {
+	var sameEpoch, leased bool
+	err := s.pool.QueryRow(ctx, `
+		WITH changed AS (`+statement+` WHERE repo_id = $1 AND token = $3 RETURNING 1)
+		SELECT EXISTS (SELECT FROM repos WHERE id = $1 AND epoch = $2), EXISTS (SELECT FROM changed)`,
+		append([]any{fence.Repo.ID, fence.Repo.Epoch, fence.token}, args...)...).Scan(&sameEpoch, &leased)
+	if err != nil {
+		return err
+	}
+	return fence.check(sameEpoch, leased)
 }
 
 // Leases lists a repo's live leases.

@@ -48,3 +48,22 @@ func (s *Store) RescueJobs(ctx context.Context) (int64, error) {
 			FOR UPDATE SKIP LOCKED)`, WorkerTTL)
 	return tag.RowsAffected(), err
 }
+
+// RescueStrayJobs does the same for jobs that a living worker took, but does not
+// have in hand: the answer to its fetch was lost with a connection.
+func (s *Store) RescueStrayJobs(ctx context.Context, worker string, inHand []int64) (int64, error) {
+	tag, err := s.pool.Exec(ctx, `
+		UPDATE river_job SET state = 'available', scheduled_at = now(), attempt = attempt - 1
+		WHERE id IN (
+			SELECT id FROM river_job
+			WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] = $1
+			  AND attempted_at <= now() - $3::interval AND id <> ALL (coalesce($2::bigint[], '{}'))
+			FOR UPDATE SKIP LOCKED)`, worker, inHand, WorkerTTL)
+	return tag.RowsAffected(), err
+}
+
+// ForgiveJob makes a running job's attempt count as its first.
+func (s *Store) ForgiveJob(ctx context.Context, id int64) error {
+	_, err := s.pool.Exec(ctx, `UPDATE river_job SET attempt = 1, errors = NULL WHERE id = $1 AND state = 'running'`, id)
+	return err
+}
