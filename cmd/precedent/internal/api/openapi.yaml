@@ -291,7 +291,7 @@ components:
       description: The entry.
       content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Thread"}}}}}
     Backfill:
-      description: Queued, as a task for each repo. A task's `progress` holds its counts.
+      description: Queued, as a task for each repo. A task's `progress` holds its counts and the rows that it skipped.
       content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Backfill"}}}}}
 
   schemas:
@@ -433,9 +433,7 @@ components:
       required: [kind, progress, error]
       properties: {kind: {type: string}, progress: {type: object}, error: {$ref: "#/components/schemas/Error"}}
     Backfill:
-      required: [skipped]
       properties:
-        skipped: {type: object, additionalProperties: {type: integer}, description: "Rows that could not be read, by reason."}
         tasks: {type: array, items: {$ref: "#/components/schemas/TaskState"}}
     Purge:
       required: [dry_run, findings, threads, vectors, reviews, tasks, undo]

@@ -137,7 +137,7 @@ func setCookie(w http.ResponseWriter, r *http.Request, value string, maxAge int)
 func localPath(target string) string {
 	u, err := url.Parse(target)
 	// A browser reads a backslash as a slash, and two slashes as another host.
-	if err != nil || !strings.HasPrefix(target, "/") || strings.HasPrefix(target, "//") || strings.Contains(u.Path, `\`) {
+	if err != nil || u.Host != "" || !strings.HasPrefix(u.Path, "/") || strings.HasPrefix(u.Path, "//") || strings.Contains(u.Path, `\`) {
 		return "/"
 	}
 	return u.RequestURI()

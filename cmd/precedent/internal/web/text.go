@@ -49,19 +49,23 @@ func prose(text string) []span {
 
 // excerpt is the start of a comment's own words, on one line.
 func excerpt(text string) (spans []span) {
-	left := 240
+	left, space := 240, span{Text: " "}
 	for _, s := range prose(text) {
-		switch s.Kind {
-		case "quote":
-			s = span{Text: " "}
-		case "block":
-			spans, s.Kind = append(spans, span{Text: " "}), "code"
-		}
 		runes := []rune(s.Text)
 		if len(runes) > left {
-			return append(spans, span{s.Kind, string(runes[:left]) + "…"})
+			s.Text = string(runes[:left]) + "…"
 		}
-		spans, left = append(spans, s), left-len(runes)
+		switch s.Kind {
+		case "quote":
+			spans, runes = append(spans, space), nil
+		case "block":
+			spans = append(spans, space, span{"code", s.Text}, space)
+		default:
+			spans = append(spans, s)
+		}
+		if left -= len(runes); left < 0 {
+			break
+		}
 	}
 	return spans
 }
