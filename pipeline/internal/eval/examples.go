@@ -29,7 +29,12 @@ func chooseExamples(r Result) examples {
 		var all []example
 		for _, replay := range replays {
 			if fits(replay) {
-				all = append(all, example{replay, r.Comments[replay.At]})
+				later := r.Comments[replay.At]
+				// What matched may be the lines that lead up to the commented ones.
+				if matched := replay.Match.Matched; len(matched) > 0 {
+					later.QuotedCode = matched[0].Code
+				}
+				all = append(all, example{replay, later})
 			}
 		}
 		slices.SortStableFunc(all, func(a, b example) int { return cmp.Compare(worth(b), worth(a)) })

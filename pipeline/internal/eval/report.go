@@ -49,7 +49,7 @@ type page struct {
 // WriteReport writes one page that loads nothing and runs nothing.
 func WriteReport(w io.Writer, r Result, embedder string) error {
 	t, err := template.New("report").Funcs(template.FuncMap{
-		"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"percent": percent,
 		// Coordinates: that of the nth row or column, and that of a share of a length.
 		"nth":    func(origin, step float64, n int) string { return fmt.Sprintf("%.1f", origin+step*float64(n)) },
 		"scale":  func(origin, length, share float64) string { return fmt.Sprintf("%.1f", origin+length*share) },
@@ -64,6 +64,14 @@ func WriteReport(w io.Writer, r Result, embedder string) error {
 	p := page{Result: r, Embedder: embedder, Measures: Measures(r.Evidence), Gates: r.Evidence.Gates(), Periods: periods(r), MinTrials: admission.MinTrials}
 	p.Examples = chooseExamples(r)
 	return t.Execute(w, p)
+}
+
+// percent keeps 100% for a share with no miss in it.
+func percent(share float64) string {
+	if share < 1 {
+		share = min(share, 0.99)
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
 // period is one column of the chart over time: an equal part of the history.

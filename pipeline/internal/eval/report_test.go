@@ -44,6 +44,13 @@ func TestReportKeepsUsersTextAsTextAndLoadsNothing(t *testing.T) {
 	}
 }
 
+func TestOnlyAPerfectShareReadsAsAHundred(t *testing.T) {
+	t.Parallel()
+	if got := percent(299.0/300) + " " + percent(1); got != "99% 100%" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestReportOfAHistoryWithNoDatesOrNoRepeats(t *testing.T) {
 	t.Parallel()
 	comments := fakehistory.Comments(21)

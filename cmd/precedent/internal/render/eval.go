@@ -35,5 +35,9 @@ func percent(hits, trials int) string {
 	if trials == 0 {
 		return "-"
 	}
-	return fmt.Sprintf("%.0f%%", 100*float64(hits)/float64(trials))
+	share := 100 * float64(hits) / float64(trials)
+	if hits < trials {
+		share = min(share, 99) // one miss in hundreds is still a miss
+	}
+	return fmt.Sprintf("%.0f%%", share)
 }
