@@ -34,24 +34,21 @@ const mixedSkips = "skipped map[first_comment_missing:1 never_send:1 no_code:1]"
 
 func TestBackfillCountsEachThreadOnceInAnyOrder(t *testing.T) {
 	t.Parallel()
-	// A batch ends between the comments of each thread.
-	var spread []pastComment
-	for _, isReply := range []bool{true, false} {
-		spread = append(spread, slices.DeleteFunc(slices.Clone(mixedHistory), func(c pastComment) bool { return (c.replyTo != 0) != isReply })...)
-		spread = append(spread, slices.Repeat([]pastComment{{id: 10, body: "Again."}}, 1000)...)
+	// Its copies end a batch between the comments of each thread.
+	filler := strings.Repeat(`{"id":5,"path":".env","diff_hunk":"","url":"https://github.com/acme/shop"}`+"\n", 1000)
+	only := func(replies bool) string {
+		return pastFile(slices.DeleteFunc(slices.Clone(mixedHistory), func(c pastComment) bool { return (c.replyTo != 0) != replies })...)
 	}
-	backwards := slices.Clone(spread)
-	slices.Reverse(backwards)
-	for name, comments := range map[string][]pastComment{"replies first": spread, "replies last": backwards} {
+	for name, file := range map[string]string{"replies first": only(true) + filler + only(false), "replies last": only(false) + filler + only(true)} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
-			wantSame(t, "first run", backfillCounts(r.importFile(pastFile(comments...))), "imported 3, unchanged 0, embedded 3, "+mixedSkips)
-			wantSame(t, "outcomes", r.outcomesStored(), "1 accepted Fixed.; 10 unknown; 3 dismissed It is intentional.")
+			wantSame(t, "first run", backfillCounts(r.importFile(file)), "imported 2, unchanged 0, embedded 2, "+mixedSkips)
+			wantSame(t, "outcomes", r.outcomesStored(), "1 accepted Fixed.; 3 dismissed It is intentional.")
 			wantSame(t, "replies", r.count(`SELECT count(*) FROM replies`), 2)
-			wantSame(t, "second run", backfillCounts(r.importFile(pastFile(comments...))), "imported 0, unchanged 3, embedded 0, "+mixedSkips)
-			answered := pastFile(append(comments, pastComment{id: 11, replyTo: 3, author: "author", body: "Changed it after all."})...)
-			wantSame(t, "with a new reply", backfillCounts(r.importFile(answered)), "imported 1, unchanged 2, embedded 0, "+mixedSkips)
+			wantSame(t, "each twice", backfillCounts(r.importFile(only(true)+only(false)+only(false))), "imported 0, unchanged 2, embedded 0, "+mixedSkips)
+			answered := file + pastFile(pastComment{id: 11, replyTo: 3, author: "author", body: "Changed it after all."})
+			wantSame(t, "with a new reply", backfillCounts(r.importFile(answered)), "imported 1, unchanged 1, embedded 0, "+mixedSkips)
 			wantSame(t, "leftovers", r.importLeftovers(), 0)
 		})
 	}
@@ -94,10 +91,10 @@ func TestRepoFlagRenamesOneRepoAndPicksAmongSeveral(t *testing.T) {
 func TestInterruptedStagingLeavesNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	// Bad rows would do to fill the reader's buffers, but only good ones are staged.
-	long := ownRecord("acme/shop", "1", `,"context":"`+strings.Repeat("x ", 100_000)+`"`)
+	// Each < takes six bytes once staged, so a few records fill a batch.
+	long := ownRecord("acme/shop", "1", `,"context":"`+strings.Repeat("<", 200_000)+`"`)
 	staged := 0
-	broken := io.MultiReader(strings.NewReader(strings.Repeat(long, stageBytes/len(long)+3)), afterwards(func() { staged = r.importLeftovers() }))
+	broken := io.MultiReader(strings.NewReader(strings.Repeat(long, 7)), afterwards(func() { staged = r.importLeftovers() }))
 	_, err := r.RequestBackfill(t.Context(), BackfillRequest{From: broken})
 	if _, queued := r.nextJob(); !errors.Is(err, iotest.ErrTimeout) || staged == 0 || queued || r.importLeftovers() != 0 {
 		t.Fatalf("got %v, with %d rows staged and %d left; job queued: %t", err, staged, r.importLeftovers(), queued)

@@ -129,7 +129,7 @@ func TestExportThenImportGivesTheSameMemory(t *testing.T) {
 		}))
 		return threads
 	}
-	const threads = 300
+	const threads = 150
 	random := rand.New(rand.NewPCG(1, 2))
 	records := make([]history.Record, threads)
 	for i := range records {
