@@ -38,7 +38,7 @@ write_interval = "0s"
 
 const (
 	flagged = "rows, _ := db.Query(query)"
-	diff    = "--- a/orders.go\n+++ b/orders.go\n@@ -1,1 +1,3 @@\n func list() {\n+\tquery := orderQuery(%d)\n+\t" + flagged + "\n"
+	diff    = "diff --git a/orders.go b/orders.go\n--- a/orders.go\n+++ b/orders.go\n@@ -1,1 +1,3 @@\n func list() {\n+\tquery := orderQuery(%d)\n+\t" + flagged + "\n"
 
 	// senders stays under the shortest queue of connections that a system keeps by default.
 	senders = 100
