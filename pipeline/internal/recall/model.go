@@ -20,24 +20,24 @@ type Model struct {
 
 // Fitted is the model in use, as the fit command printed it.
 var Fitted = Model{
-	Related: Regression{Bias: -5.88, Weights: Signals{
-		codeWords:      0.96,
-		syntax:         0.88,
-		alignment:      0.31,
-		vectorStandout: 0.12,
-		commentOnCode:  4.25,
-		commentOnPath:  1.90,
+	Related: Regression{Bias: -5.87, Weights: Signals{
+		codeWords:      0.79,
+		syntax:         0.95,
+		alignment:      0.34,
+		vectorStandout: 0.10,
+		commentOnCode:  4.27,
+		commentOnPath:  1.88,
 		pathShared:     0.70,
 		sameType:       3.19,
-		sameRole:       0.60,
+		sameRole:       0.59,
 	}},
-	Kin: Regression{Bias: -2.08, Weights: Signals{
-		codeWords:     37.13,
-		syntax:        0.84,
-		alignment:     0.52,
-		commentOnCode: 21.68,
-		sharedWeight:  -2.63,
-		findingSize:   0.95,
+	Kin: Regression{Bias: -1.95, Weights: Signals{
+		codeWords:     35.61,
+		syntax:        1.09,
+		alignment:     0.60,
+		commentOnCode: 21.42,
+		sharedWeight:  -2.75,
+		findingSize:   0.83,
 	}},
 }
 
@@ -67,7 +67,9 @@ func (m Model) Judge(c *Candidate) {
 	// larger one looks better by chance alone.
 	const fittedFindings, crowding = 250, 0.35
 	findings := float64(len(c.scan.findings))
-	c.related = sigmoid(m.Related.logit(c.Signals) - crowding*math.Log(max(findings/fittedFindings, 1)))
+	// Related was fitted on candidates akin or not, so it is too low for those that are.
+	const givenKin = 0.3
+	c.related = sigmoid(m.Related.logit(c.Signals) + givenKin - crowding*math.Log(max(findings/fittedFindings, 1)))
 	c.repeated = c.repeat.chance(findings * float64(len(c.part.tokens)))
 
 	// However small the repo, a word or two in common is no reason to speak.

@@ -87,7 +87,7 @@ type row struct {
 	Context    string    `json:"context"`
 	Category   string    `json:"category"`
 	Rationale  string    `json:"rationale"`
-	CreatedAt  time.Time `json:"created_at"`
+	CreatedAt  time.Time `json:"created_at,omitzero"`
 }
 
 var longName = regexp.MustCompile(`\b[A-Za-z]\w{5,}`)
