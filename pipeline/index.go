@@ -221,7 +221,7 @@ func (x *indexer) publish(ctx context.Context, catalog *codeindex.Catalog) error
 		return err
 	}
 	x.progress.describe(previous, catalog)
-	if x.progress.Phase = IndexComplete; x.codeVectorsOn() {
+	if x.progress.Phase = IndexComplete; x.cfg.CodeVectors() {
 		x.progress.Phase = IndexEmbedding
 	}
 	return x.commit(ctx, func(tx *store.Tx) error {

@@ -13,14 +13,10 @@ import (
 )
 
 const (
-	// codeFilesPerRead and chunksPerWrite keep one step well inside a slice's margin.
 	codeFilesPerRead = 32
-	chunksPerWrite   = 128
 	// A chunk passes maxEmbeddedCode only as one long line, which is data.
 	maxEmbeddedCode = 8000
 )
-
-func (p *Pipeline) codeVectorsOn() bool { return p.cfg.Embedding.Enabled && p.cfg.Search.Vectors }
 
 // embed gives vectors to the published files that lack them. The index is
 // whole without them, so a refusal for good ends the task with a note.
@@ -41,7 +37,7 @@ func (x *indexer) embed(ctx context.Context) error {
 
 func (x *indexer) embedFiles(ctx context.Context) (finished bool, err error) {
 	// A later update must not wait for vectors, and will write those still lacking.
-	if later, err := x.store.LaterCodeBuild(ctx, x.Fence.Repo, x.params.Build); err != nil || later || !x.codeVectorsOn() {
+	if later, err := x.store.LaterCodeBuild(ctx, x.Fence.Repo, x.params.Build); err != nil || later || !x.cfg.CodeVectors() {
 		return true, err
 	}
 	embedder, err := x.embedder(ctx, x.Fence.Repo, purposeBulk)
@@ -82,8 +78,8 @@ func (x *indexer) embedChunks(ctx context.Context, embedder embed.Embedder, file
 		c, t := codeindex.Chunks(file)
 		chunks, texts, ids = append(chunks, c...), append(texts, t...), append(ids, file.ID)
 	}
-	for from := 0; from < len(chunks); from += chunksPerWrite {
-		to := min(from+chunksPerWrite, len(chunks))
+	for from, step := 0, findingsPerCommit(embedder); from < len(chunks); from += step {
+		to := min(from+step, len(chunks))
 		vectors, gained, failure := x.vectorsFor(ctx, embedder, chunks[from:to], texts[from:to])
 		var finished []int64
 		if to == len(chunks) && failure == nil {
@@ -122,6 +118,11 @@ func (x *indexer) vectorsFor(ctx context.Context, embedder embed.Embedder, chunk
 	if len(send) == 0 {
 		return vectors, 0, nil
 	}
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-commitReserve))
+		defer cancel()
+	}
 	fresh, err := embedder.Embed(ctx, send)
 	gained := 0
 	for i, vector := range fresh {
@@ -136,7 +137,7 @@ func (x *indexer) vectorsFor(ctx context.Context, embedder embed.Embedder, chunk
 // addCodeVectors queues the embedding of the published index in the configured
 // space, from the stored code. It returns the task, or 0 if there is nothing to do.
 func (p *Pipeline) addCodeVectors(ctx context.Context, tx *store.Tx) (taskID int64, err error) {
-	if indexed, err := tx.CodeIndexed(ctx); err != nil || !indexed || !p.codeVectorsOn() {
+	if indexed, err := tx.CodeIndexed(ctx); err != nil || !indexed || !p.cfg.CodeVectors() {
 		return 0, err
 	}
 	if taskID, err = p.addTask(ctx, tx, StageIndex, indexParams{}); err != nil {

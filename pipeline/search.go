@@ -124,8 +124,8 @@ func (p *Pipeline) addQueryVector(ctx context.Context, repo store.Repo, query sc
 		}
 		return ""
 	}
-	if !p.codeVectorsOn() {
-		return expected("embedding.enabled or search.vectors is off")
+	if !p.cfg.CodeVectors() {
+		return expected("set embedding.enabled and search.vectors to true, and run `precedent index`")
 	}
 	if query.IsZero() || repo.ID == 0 {
 		return ""

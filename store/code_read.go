@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"precedent/internal/scrub"
 )
@@ -54,7 +55,7 @@ func (s *Store) ViewCode(ctx context.Context, repo Repo, haveBuild int64, fn fun
 }
 
 // Blocks calls fn with the block of each segment that would hold each term.
-// segment and term are indexes into the arguments.
+// segment and term are indexes into the arguments. fn must not keep the block.
 func (v *CodeView) Blocks(ctx context.Context, segmentIDs, terms []int64, fn func(segment, term int, block []byte) error) error {
 	rows, _ := v.tx.Query(ctx, `
 		SELECT s.n - 1, t.n - 1, p.block
@@ -62,7 +63,7 @@ func (v *CodeView) Blocks(ctx context.Context, segmentIDs, terms []int64, fn fun
 		LATERAL (SELECT block FROM code_postings WHERE segment_id = s.id AND last_term >= t.term ORDER BY last_term LIMIT 1) p`,
 		segmentIDs, terms)
 	var segment, term int
-	var block []byte
+	var block pgtype.DriverBytes
 	_, err := pgx.ForEachRow(rows, []any{&segment, &term, &block}, func() error { return fn(segment, term, block) })
 	return err
 }

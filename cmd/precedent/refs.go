@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"precedent/cmd/precedent/internal/envelope"
 	"precedent/cmd/precedent/internal/render"
 	"precedent/pipeline"
 )
@@ -26,7 +27,7 @@ func (s *session) refsCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return s.print(answer, needIndex(answer.Index, repo), func(page *render.Page) { render.Refs(page, answer) })
+			return s.print(answer, envelope.NeedIndex(answer.Index, repo), func(page *render.Page) { render.Refs(page, answer) })
 		},
 	}
 }

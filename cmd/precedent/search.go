@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -55,6 +56,8 @@ func (s *session) search(c *cli.Context) (err error) {
 			return err
 		}
 	}
+	// The process ends before collecting its few megabytes could pay.
+	debug.SetGCPercent(2000)
 	if err := s.open(); err != nil {
 		return err
 	}
@@ -62,7 +65,7 @@ func (s *session) search(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.print(answer, needIndex(answer.Index, request.Repo), func(page *render.Page) { render.Search(page, answer) })
+	return s.print(answer, envelope.NeedIndex(answer.Index, request.Repo), func(page *render.Page) { render.Search(page, answer) })
 }
 
 // readQuery reads a byte past the limit, so that Search refuses a query that is too long.
@@ -73,14 +76,6 @@ func readQuery(r io.Reader) (string, error) {
 	}
 	query, err := io.ReadAll(io.LimitReader(text, pipeline.MaxQueryBytes+1))
 	return string(query), err
-}
-
-// needIndex keeps a script from taking a missing index for code that is not there.
-func needIndex(state pipeline.IndexState, repo string) error {
-	if state.Exists {
-		return nil
-	}
-	return fault.New(fault.NotFound, "%s has no code index", repo).WithHint("run `precedent index DIR --repo %s`", repo)
 }
 
 type searchQuestion struct {
@@ -122,7 +117,7 @@ func (s *session) answerSearch(line []byte, request pipeline.SearchRequest) sear
 	}
 	request.Query = *question.Query
 	answer, err := s.pipeline.Search(s.ctx, request)
-	if err := cmp.Or(err, needIndex(answer.Index, request.Repo)); err != nil {
+	if err := cmp.Or(err, envelope.NeedIndex(answer.Index, request.Repo)); err != nil {
 		reply.Error = envelope.Describe(err)
 		return reply
 	}

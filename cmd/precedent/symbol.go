@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"precedent/cmd/precedent/internal/envelope"
 	"precedent/cmd/precedent/internal/render"
 	"precedent/pipeline"
 )
@@ -31,7 +32,7 @@ func (s *session) symbolCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return s.print(answer, needIndex(answer.Index, repo), func(page *render.Page) { render.Symbols(page, answer) })
+			return s.print(answer, envelope.NeedIndex(answer.Index, repo), func(page *render.Page) { render.Symbols(page, answer) })
 		},
 	}
 }

@@ -3,6 +3,7 @@ package codeindex
 import (
 	"iter"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
@@ -103,8 +104,9 @@ func Literals(code string) iter.Seq[string] {
 
 // isApostrophe tells the quote in "don't" from the one in f'…', by what precedes it.
 func isApostrophe(before string) bool {
-	word := before[len(strings.TrimRight(before[max(0, len(before)-3):], "abcdefghijklmnopqrstuvwxyz"))+max(0, len(before)-3):]
-	return word != "" && strings.Trim(word, "fbru") != ""
+	before = before[max(0, len(before)-3):]
+	word := before[len(strings.TrimRightFunc(before, unicode.IsLower)):]
+	return strings.Trim(word, "fbru") != ""
 }
 
 // Pieces cuts a message at the places where a program fills in a value, such as
@@ -140,7 +142,8 @@ func placeholder(message string) (at, length int) {
 	rest := message[at+1:]
 	switch message[at] {
 	case '{':
-		return at, strings.IndexByte(rest, '}') + 2
+		start := len(strings.TrimSuffix(message[:at], "#"))
+		return start, at - start + strings.IndexByte(rest, '}') + 2
 	case '$':
 		return at, 1 + len(rest) - len(strings.TrimLeftFunc(rest, isWordRune))
 	case '%':

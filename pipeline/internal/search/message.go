@@ -56,7 +56,7 @@ func (s *searcher) findMessages(ctx context.Context) ([]pin, error) {
 	for at, score := range scores {
 		hits = append(hits, hit{place: at, score: score})
 	}
-	spans, err := s.spansOf(ctx, best(hits, messageChunks))
+	spans, err := s.spansOf(ctx, best(slices.Values(hits), messageChunks))
 	if err != nil {
 		return nil, err
 	}

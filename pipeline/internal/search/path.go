@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"slices"
 
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/lexical"
@@ -56,7 +57,7 @@ func (s *searcher) retrievePaths() []hit {
 		whole := min(1, float64(m.inName)/float64(max(m.nameParts, 1)))
 		hits = append(hits, hit{place: place{file: file}, score: s.prior(file) * m.weight * (1 + whole) / 2})
 	}
-	hits = best(hits, pathHits)
+	hits = best(slices.Values(hits), pathHits)
 	for rank := range hits {
 		hits[rank].strength = pathStrength * hits[rank].score / max(1, hits[0].score)
 		hits[rank].score *= lexical.FusionK / float64(lexical.FusionK+rank)

@@ -104,7 +104,7 @@ func isFiller(word string) bool {
 	case "a", "an", "the", "this", "that", "these", "those", "it", "its", "we", "our", "you", "your", "me", "my", "they", "their", "there",
 		"is", "are", "was", "were", "be", "been", "being", "do", "does", "did", "has", "have", "had", "can", "could", "should", "would", "will",
 		"of", "in", "on", "at", "to", "for", "from", "by", "with", "as", "into", "about", "and", "or", "but", "if", "so", "than", "then",
-		"what", "which", "who", "where", "when", "why", "how", "please", "some", "all", "also", "just":
+		"what", "which", "who", "where", "when", "why", "how", "itself", "please", "some", "all", "also", "just":
 		return true
 	}
 	return false

@@ -19,12 +19,18 @@ type definition struct {
 	symbols.Definition
 }
 
-// symbolHit is a definition and how its name answers the query.
-type symbolHit struct {
-	definition
+// nameMatch is how a definition's name answers the query.
+type nameMatch struct {
 	covered, parts int
+	kind           symbols.Kind
 	// exact says that the whole query is the name, and named that one of its words is.
 	exact, named bool
+}
+
+// symbolHit is a definition that a query found.
+type symbolHit struct {
+	definition
+	nameMatch
 	degree
 }
 
@@ -35,11 +41,11 @@ const (
 	exactScore    = 2
 )
 
-func (h *symbolHit) tightness() float64 {
+func (h nameMatch) tightness() float64 {
 	return float64(h.covered) / float64(max(h.parts, h.covered, 1))
 }
 
-func (h *symbolHit) score() float64 {
+func (h nameMatch) score() float64 {
 	if h.exact {
 		return float64(h.covered) + 1 + exactScore
 	}
@@ -60,34 +66,32 @@ func (q *query) symbolLookups() (terms []codeindex.Term) {
 }
 
 // matchSymbols finds every definition that shares a term with the query, from postings alone.
-func (s *searcher) matchSymbols() []symbolHit {
+func (s *searcher) matchSymbols() map[site]nameMatch {
 	stems := s.symbolTerms()
 	if len(stems) == 0 {
 		return nil
 	}
-	var matches []symbolHit
-	at := map[site]int{}
-	each := func(term codeindex.Term, kind symbols.Kind, fn func(*symbolHit)) (found bool) {
+	size := 0
+	for _, stem := range stems {
+		size += len(s.index.Postings(codeindex.PartTerm(stem)))
+	}
+	matches := make(map[site]nameMatch, size)
+	var m nameMatch
+	each := func(term codeindex.Term, kind symbols.Kind, update func()) (found bool) {
 		for _, p := range s.index.Postings(term) {
-			index, is, parts := p.Name()
-			if !is.Is(kind) {
-				continue
+			if index, is, parts := p.Name(); is.Is(kind) {
+				m = matches[site{p.File(), index}]
+				m.kind, m.parts, found = is, parts, true
+				update()
+				matches[site{p.File(), index}] = m
 			}
-			key := site{p.File(), index}
-			i, ok := at[key]
-			if !ok {
-				i, at[key] = len(matches), len(matches)
-				matches = append(matches, symbolHit{definition: definition{key, symbols.Definition{Kind: is}}, parts: parts})
-			}
-			fn(&matches[i])
-			found = true
 		}
 		return found
 	}
 	for _, stem := range stems {
-		each(codeindex.PartTerm(stem), s.kind, func(h *symbolHit) { h.covered++ })
+		each(codeindex.PartTerm(stem), s.kind, func() { m.covered++ })
 	}
-	exact := func(h *symbolHit) { h.exact, h.covered = true, len(stems) }
+	exact := func() { m.exact, m.covered = true, len(stems) }
 	spellings := s.spellings()
 	for i, spelling := range spellings {
 		// In "type checker" the first word may be part of the name, and no kind.
@@ -99,7 +103,7 @@ func (s *searcher) matchSymbols() []symbolHit {
 			break
 		}
 	}
-	named := func(h *symbolHit) { h.named, h.covered = true, max(h.covered, h.parts) }
+	named := func() { m.named, m.covered = true, max(m.covered, m.parts) }
 	for _, n := range s.names {
 		if n.owner == "" || !each(codeindex.MemberTerm(n.String()), s.kind, named) {
 			each(codeindex.NameTerm(n.name), s.kind, named)
@@ -111,14 +115,14 @@ func (s *searcher) matchSymbols() []symbolHit {
 // retrieveSymbols ranks definitions by how much of the query their names cover.
 func (s *searcher) retrieveSymbols(ctx context.Context) ([]hit, error) {
 	matches, terms := s.matchSymbols(), len(s.symbolTerms())
-	hits := make([]hit, len(matches))
-	for i := range matches {
-		h := &matches[i]
-		// Until the outline is loaded, the chunk only keeps the order steady.
-		hits[i] = hit{place: place{h.file, h.index}, symbol: h, strength: s.symbolStrength(h, terms)}
-		hits[i].score = hits[i].strength
-	}
-	hits = best(hits, symbolsLoaded)
+	hits := best(func(yield func(hit) bool) {
+		for at, m := range matches {
+			// Until the outline is loaded, the definition's index stands in for its chunk.
+			if !yield(hit{place: place{at.file, at.index}, score: s.symbolStrength(at.file, m, terms)}) {
+				return
+			}
+		}
+	}, symbolsLoaded)
 	files := make([]int, len(hits))
 	for i, h := range hits {
 		files[i] = h.file
@@ -129,8 +133,9 @@ func (s *searcher) retrieveSymbols(ctx context.Context) ([]hit, error) {
 	var lookups []codeindex.Term
 	for i := range hits {
 		h, outline := &hits[i], s.index.Outline(hits[i].file)
-		h.symbol.Definition = outline.Definitions[h.symbol.index]
-		h.chunk, h.score = outline.ChunkAt(h.symbol.Line), h.symbol.score()
+		at := site{h.file, h.chunk}
+		h.symbol = &symbolHit{definition: definition{at, outline.Definitions[at.index]}, nameMatch: matches[at]}
+		h.chunk, h.strength, h.score = outline.ChunkAt(h.symbol.Line), h.score, h.symbol.score()
 		if h.symbol.exact && len(s.names) > 0 && !slices.Contains(s.words, h.symbol.Name) {
 			h.strength *= otherCase
 		}
@@ -166,15 +171,14 @@ func compareBools(a, b bool) int {
 const (
 	otherCase     = 0.8
 	partialMatch  = 0.5
-	coverPower    = 1
 	namedStrength = 0.4
 	fieldStrength = 0.6
 )
 
 // symbolStrength falls off steeply: most names share some word with a sentence.
-func (s *searcher) symbolStrength(h *symbolHit, terms int) float64 {
-	strength := partialMatch * math.Pow(min(1, float64(h.covered)/float64(terms)), coverPower) * h.tightness()
-	prior := s.prior(h.file)
+func (s *searcher) symbolStrength(file int, h nameMatch, terms int) float64 {
+	strength := partialMatch * min(1, float64(h.covered)/float64(terms)) * h.tightness()
+	prior := s.prior(file)
 	switch {
 	case h.exact:
 		// Whoever spells a whole name wants it, wherever it is.
@@ -182,7 +186,7 @@ func (s *searcher) symbolStrength(h *symbolHit, terms int) float64 {
 	case h.named:
 		strength = max(strength, namedStrength)
 	}
-	if h.Kind == symbols.Field {
+	if h.kind == symbols.Field {
 		strength *= fieldStrength
 	}
 	return strength * prior

@@ -2,8 +2,10 @@ package search
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
+	"strings"
 
 	"precedent/pipeline/internal/codeindex"
 )
@@ -21,15 +23,22 @@ type hit struct {
 	symbol   *symbolHit
 }
 
-// best orders hits by score, and equal ones by place, and keeps the first n.
-func best(hits []hit, n int) []hit {
-	slices.SortFunc(hits, func(a, b hit) int {
+// best returns the first n of hits by score, equal ones by place. A common word
+// has tens of thousands, so those that cannot make the cut are never sorted.
+func best(hits iter.Seq[hit], n int) (top []hit) {
+	order := func(a, b hit) int {
 		if a.score != b.score {
 			return cmp.Compare(b.score, a.score)
 		}
 		return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.chunk, b.chunk))
-	})
-	return hits[:min(n, len(hits))]
+	}
+	for h := range hits {
+		if len(top) < n || order(h, top[n-1]) < 0 {
+			i, _ := slices.BinarySearchFunc(top, h, order)
+			top = slices.Insert(top[:min(len(top), n-1)], i, h)
+		}
+	}
+	return top
 }
 
 const (
@@ -41,7 +50,9 @@ const (
 	fileShare = 0.5
 	// compoundWeight is for two words of the query that the code writes as one.
 	compoundWeight = 0.5
-	partPower      = 0.5
+	// doerWeight is for the thing that does what a word says: a parser, for "parse".
+	doerWeight = 0.5
+	partPower  = 0.5
 )
 
 const (
@@ -75,6 +86,9 @@ func (q *query) textTerms() (terms []weightedTerm) {
 		for _, part := range parts {
 			add(part, math.Pow(float64(len(parts)), -partPower))
 		}
+		if len(parts) == 1 && len(word) > 3 && !strings.HasSuffix(parts[0], "er") {
+			add(strings.TrimSuffix(parts[0], "e")+"er", doerWeight)
+		}
 		if i > 0 {
 			add(codeindex.Join(q.words[i-1]+"_"+word), compoundWeight)
 		}
@@ -97,6 +111,8 @@ type textScores struct {
 	// first gives each file's first index in chunks.
 	first []int
 }
+
+func (t textScores) of(file int) []float32 { return t.chunks[t.first[file]:t.first[file+1]] }
 
 func (s *searcher) scoreText() textScores {
 	words, chunks := s.index.Totals()
@@ -138,22 +154,24 @@ func (s *searcher) retrieveText() []hit {
 	score := func(file int, chunk float32) float64 {
 		return s.prior(file) * ((1-fileShare)*float64(chunk)/topChunk + fileShare*scores.files[file]/topFile)
 	}
-	var files, hits []hit
-	for file, fileScore := range scores.files {
-		if fileScore > 0 {
-			files = append(files, hit{place: place{file: file}, score: score(file, slices.Max(scores.chunks[scores.first[file]:scores.first[file+1]]))})
+	files := func(yield func(hit) bool) {
+		for file, fileScore := range scores.files {
+			if fileScore > 0 && !yield(hit{place: place{file: file}, score: score(file, slices.Max(scores.of(file)))}) {
+				return
+			}
 		}
 	}
+	var hits []hit
 	for _, f := range best(files, textFiles) {
 		var inFile []hit
-		for chunk, chunkScore := range scores.chunks[scores.first[f.file]:scores.first[f.file+1]] {
+		for chunk, chunkScore := range scores.of(f.file) {
 			if chunkScore > 0 {
 				inFile = append(inFile, hit{place: place{f.file, chunk}, score: score(f.file, chunkScore)})
 			}
 		}
-		hits = append(hits, best(inFile, chunksPerFile)...)
+		hits = append(hits, best(slices.Values(inFile), chunksPerFile)...)
 	}
-	hits = best(hits, textHits)
+	hits = best(slices.Values(hits), textHits)
 	for i := range hits {
 		hits[i].strength = hits[i].score / hits[0].score
 	}
