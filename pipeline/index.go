@@ -208,7 +208,7 @@ func (x *indexer) parse(ctx context.Context) error {
 	if len(files) < len(next) {
 		return fault.New(fault.NotFound, "files of this update were deleted from the database").WithHint("run `precedent index` again")
 	}
-	segment := codeindex.BuildSegment(files, func() bool { return x.due() || ctx.Err() != nil })
+	segment := codeindex.BuildSegment(files, left, func() bool { return x.due() || ctx.Err() != nil })
 	x.progress.Left = max(0, left-len(segment.Outlines))
 	return x.commit(ctx, func(tx *store.Tx) error {
 		return tx.AddCodeSegment(ctx, codeindex.Format(), segment.Facts, segment.Outlines, segment.Blocks)
@@ -221,7 +221,7 @@ func (x *indexer) publish(ctx context.Context, catalog *codeindex.Catalog) error
 		return err
 	}
 	x.progress.describe(previous, catalog)
-	if x.progress.Phase = IndexComplete; x.cfg.CodeVectors() {
+	if x.progress.Phase = IndexComplete; x.codeVectorsOn() {
 		x.progress.Phase = IndexEmbedding
 	}
 	return x.commit(ctx, func(tx *store.Tx) error {

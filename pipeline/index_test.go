@@ -67,6 +67,9 @@ func TestASearchNeverSeesHalfAnUpdate(t *testing.T) {
 		slices := 0
 		for done := false; !done; slices++ {
 			wantSame(t, "between slices", found(), "12 0")
+			if slices > 12 {
+				t.Fatal("the slices gain no ground")
+			}
 			var err error
 			done, err = r.restarted().runSlice(job, 0)
 			check(t, err)

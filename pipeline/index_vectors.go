@@ -18,6 +18,15 @@ const (
 	maxEmbeddedCode = 8000
 )
 
+// codeVectorsOn leaves out the built-in embedder unless it is asked for: it
+// knows only spelling, which text search ranks better.
+func (p *Pipeline) codeVectorsOn() bool {
+	if asked := p.cfg.Search.Vectors; asked != nil {
+		return p.cfg.Embedding.Enabled && *asked
+	}
+	return p.cfg.Embedding.Enabled && !p.cfg.Embedding.Local()
+}
+
 // embed gives vectors to the published files that lack them. The index is
 // whole without them, so a refusal for good ends the task with a note.
 func (x *indexer) embed(ctx context.Context) error {
@@ -37,7 +46,7 @@ func (x *indexer) embed(ctx context.Context) error {
 
 func (x *indexer) embedFiles(ctx context.Context) (finished bool, err error) {
 	// A later update must not wait for vectors, and will write those still lacking.
-	if later, err := x.store.LaterCodeBuild(ctx, x.Fence.Repo, x.params.Build); err != nil || later || !x.cfg.CodeVectors() {
+	if later, err := x.store.LaterCodeBuild(ctx, x.Fence.Repo, x.params.Build); err != nil || later || !x.codeVectorsOn() {
 		return true, err
 	}
 	embedder, err := x.embedder(ctx, x.Fence.Repo, purposeBulk)
@@ -137,7 +146,7 @@ func (x *indexer) vectorsFor(ctx context.Context, embedder embed.Embedder, chunk
 // addCodeVectors queues the embedding of the published index in the configured
 // space, from the stored code. It returns the task, or 0 if there is nothing to do.
 func (p *Pipeline) addCodeVectors(ctx context.Context, tx *store.Tx) (taskID int64, err error) {
-	if indexed, err := tx.CodeIndexed(ctx); err != nil || !indexed || !p.cfg.CodeVectors() {
+	if indexed, err := tx.CodeIndexed(ctx); err != nil || !indexed || !p.codeVectorsOn() {
 		return 0, err
 	}
 	if taskID, err = p.addTask(ctx, tx, StageIndex, indexParams{}); err != nil {

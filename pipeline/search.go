@@ -124,7 +124,7 @@ func (p *Pipeline) addQueryVector(ctx context.Context, repo store.Repo, query sc
 		}
 		return ""
 	}
-	if !p.cfg.CodeVectors() {
+	if !p.codeVectorsOn() {
 		return expected("set embedding.enabled and search.vectors to true, and run `precedent index`")
 	}
 	if query.IsZero() || repo.ID == 0 {

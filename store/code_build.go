@@ -131,9 +131,10 @@ func (t *Tx) StageCodeFiles(ctx context.Context, buildID int64, files []CodeFile
 	return collectCodeFileIDs(rows)
 }
 
-// CodeFiles returns those of the files that are still stored, by id and without digests.
+// CodeFiles returns those of the files that are still stored, in the order given and without digests.
 func (s *Store) CodeFiles(ctx context.Context, ids []int64) ([]CodeFile, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT id, path, content FROM code_files WHERE id = ANY($1) ORDER BY id`, ids)
+	rows, _ := s.pool.Query(ctx, `
+		SELECT id, path, content FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, n) JOIN code_files USING (id) ORDER BY n`, ids)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (file CodeFile, err error) {
 		return file, row.Scan(&file.ID, &file.Path, &file.Content)
 	})

@@ -190,7 +190,7 @@ func TestCatalogRoundTrip(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	segment := BuildSegment([]store.CodeFile{goFile(1, "a.go", "package a\n\nfunc A() { b.C(\"x y\") }\n")}, func() bool { return false })
+	segment := BuildSegment([]store.CodeFile{goFile(1, "a.go", "package a\n\nfunc A() { b.C(\"x y\") }\n")}, 1, func() bool { return false })
 	f.Add(sampleCatalog().Encode(), []byte{})
 	f.Add(segment.Outlines[0].Outline, segment.Outlines[0].Refs)
 	f.Add(segment.Blocks[0].Data, []byte{})

@@ -34,8 +34,9 @@ type served struct {
 }
 
 // Place gives each file to the newest of the stored segments that holds it, and
-// returns the ids of the files to index next. When there are none, the catalog
-// is complete. It depends on nothing else, so a build resumes wherever it died.
+// returns the ids of the files to index next, those with no segment first, and
+// how many have none. When there are none, the catalog is complete. It depends
+// on nothing else, so a build resumes wherever it died.
 func (c *Catalog) Place(newestFirst []store.CodeSegment) (next []int64, left int, err error) {
 	waiting := make(map[int64]int, len(c.Files))
 	for i, file := range c.Files {

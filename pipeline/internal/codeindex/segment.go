@@ -18,8 +18,10 @@ type Segment struct {
 // maxAnalysers leaves a large machine's other processors to its reviews.
 const maxAnalysers = 4
 
-// BuildSegment indexes files in order until enough reports true, and at least one.
-func BuildSegment(files []store.CodeFile, enough func() bool) Segment {
+// BuildSegment indexes files in order until enough reports true, and at least
+// one. The files after the first needed are other segments', and are taken in
+// only if there is time for all: half a segment would have to be rebuilt.
+func BuildSegment(files []store.CodeFile, needed int, enough func() bool) Segment {
 	analyses := make([]analysis, len(files))
 	var next atomic.Int64
 	var analysers sync.WaitGroup
@@ -36,7 +38,9 @@ func BuildSegment(files []store.CodeFile, enough func() bool) Segment {
 		})
 	}
 	analysers.Wait()
-	analyses = analyses[:min(len(files), int(next.Load()))]
+	if done := int(next.Load()); done < len(files) {
+		analyses = analyses[:min(done, needed)]
+	}
 
 	total := 0
 	for _, a := range analyses {

@@ -18,9 +18,11 @@ type pin struct {
 	reason     string
 }
 
-const messageChunks = 16
-
-const messageBonus = 1.5
+const (
+	messageChunks = 16
+	// messageBonus is for a sure match, and outweighs any retriever's first place.
+	messageBonus = 1.5
+)
 
 func (q *query) messageWords() []string {
 	words := codeindex.PlainWords(q.text)

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"context"
 	"slices"
 
 	"precedent/pipeline/internal/codeindex"
@@ -9,13 +8,11 @@ import (
 )
 
 const (
-	pathHits   = 20
-	vectorHits = 30
-)
-
-const (
-	folderMatch  = 0.5
-	pathStrength = 0.4
+	pathHits = 20
+	// folderMatch is the worth of a word in a folder's name, against one in the file's.
+	folderMatch = 0.5
+	// pathStrength is that of the best path: most words of a question are in some path by chance.
+	pathStrength = 0.25
 )
 
 // pathStems adds, to the query's stems, the ways in which a path writes two words as one.
@@ -63,30 +60,4 @@ func (s *searcher) retrievePaths() []hit {
 		hits[rank].score *= lexical.FusionK / float64(lexical.FusionK+rank)
 	}
 	return hits
-}
-
-const vectorStrength = 0.5
-
-// retrieveVectors ranks chunks by nearness. Models differ in what cosine means
-// "unrelated", so strength is measured from the last hit of the list.
-func (s *searcher) retrieveVectors(ctx context.Context) ([]hit, error) {
-	near, err := s.index.Nearest(ctx, s.request.Space, s.request.Vector, vectorHits)
-	if err != nil || len(near) == 0 {
-		return nil, err
-	}
-	floor := 0.0
-	if len(near) == vectorHits {
-		floor = max(0, 0.9*near[len(near)-1].Similarity)
-	}
-	var hits []hit
-	for _, n := range near {
-		if n.Similarity > floor {
-			strength := vectorStrength * (n.Similarity - floor) / (near[0].Similarity - floor)
-			if s.request.Mode == Hybrid {
-				strength *= s.prior(n.File)
-			}
-			hits = append(hits, hit{place: place{n.File, n.Chunk}, score: n.Similarity, strength: strength})
-		}
-	}
-	return hits, nil
 }

@@ -38,22 +38,29 @@ func (s *searcher) candidateAt(at place) *candidate {
 // fuse merges the lists by reciprocal rank, each hit scaled by its strength.
 // Rank alone would put a weak hit in two lists above the clear best of one.
 func fuse(lists [retrievers][]hit, weights [retrievers]float64) (candidates []*candidate) {
-	// A path speaks for its whole file, so it comes last, and joins the file's best hit.
-	for _, r := range []retriever{bySymbol, byText, byVector, byPath} {
-		ranking := lexical.Ranking[place]{Weight: weights[r]}
-		for _, h := range lists[r] {
-			ranking.Keys = append(ranking.Keys, h.place)
+	rankings := make([]lexical.Ranking[place], retrievers)
+	for r, hits := range lists {
+		rankings[r].Weight = weights[r]
+		for _, h := range hits {
+			rankings[r].Keys, rankings[r].Strengths = append(rankings[r].Keys, h.place), append(rankings[r].Strengths, h.strength)
 		}
-		for _, ranked := range lexical.Fuse(ranking) {
-			h := lists[r][slices.Index(ranking.Keys, ranked.Key)]
-			i := slices.IndexFunc(candidates, func(c *candidate) bool { return c.place == h.place || r == byPath && c.file == h.file })
-			if i < 0 {
-				i, candidates = len(candidates), append(candidates, &candidate{place: h.place, symbol: h.symbol})
-			}
-			c := candidates[i]
-			c.score, c.from = c.score+ranked.Score*h.strength, append(c.from, r)
+	}
+	// A path speaks for its whole file, so it joins the file's best hit where there is one.
+	others := lexical.Fuse(rankings[bySymbol], rankings[byText], rankings[byVector])
+	for i, at := range rankings[byPath].Keys {
+		if j := slices.IndexFunc(others, func(f lexical.Fused[place]) bool { return f.Key.file == at.file }); j >= 0 {
+			rankings[byPath].Keys[i] = others[j].Key
 		}
-		sortCandidates(candidates)
+	}
+	for _, fused := range lexical.Fuse(rankings...) {
+		c := &candidate{place: fused.Key, score: fused.Score}
+		for _, r := range fused.From {
+			c.from = append(c.from, retriever(r))
+		}
+		if i := slices.IndexFunc(lists[bySymbol], func(h hit) bool { return h.place == c.place }); i >= 0 {
+			c.symbol = lists[bySymbol][i].symbol
+		}
+		candidates = append(candidates, c)
 	}
 	return candidates
 }
@@ -73,17 +80,14 @@ func agreement(lists [retrievers][]hit, file int) (n int) {
 }
 
 const (
+	// agreeing is the share of a list's best strength that makes a hit a leading one.
 	agreeing = 0.9
 
-	kindBonus        = 0.05
-	exactBonus       = 0.2
-	namedBonus       = 0.05
-	folderBonus      = 0.05
-	callersScale     = 0.03
-	callersCap       = 0.08
-	hubScale, hubCap = 0.04, 0.12
-	generatedPenalty = 0.15
-	testPenalty      = 0.15
+	// The best hit of a list scores about 1, so these settle near ties.
+	kindBonus, exactBonus, namedBonus, folderBonus = 0.05, 0.2, 0.05, 0.05
+	generatedPenalty, testPenalty                  = 0.15, 0.15
+	callersScale, callersCap                       = 0.03, 0.08
+	hubScale, hubCap                               = 0.04, 0.12
 )
 
 func (c *candidate) adjust(by float64, reason string, args ...any) {

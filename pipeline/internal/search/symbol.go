@@ -168,10 +168,14 @@ func compareBools(a, b bool) int {
 	return -1
 }
 
+// The strengths of a symbol's match, where an exact one has 1.
 const (
-	otherCase     = 0.8
-	partialMatch  = 0.5
+	// partialMatch is for a name that has all of the query's words and no other.
+	partialMatch = 0.7
+	// namedStrength is for a name that is one word of a longer query.
 	namedStrength = 0.4
+	// otherCase scales an exact match that is not spelled as the query spells it.
+	otherCase     = 0.8
 	fieldStrength = 0.6
 )
 

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strings"
 
 	"precedent/pipeline/internal/codeindex"
 )
@@ -42,20 +41,18 @@ func best(hits iter.Seq[hit], n int) (top []hit) {
 }
 
 const (
-	// BM25's saturation and length normalisation.
+	// BM25's saturation and length normalisation. A long file is long because
+	// it does much, so it is hardly marked down.
 	chunkK1, chunkB = 1.2, 0.5
-	fileK1, fileB   = 2, 0.5
+	fileK1, fileB   = 2, 0.3
 	// fileShare of a chunk's score is its file's: the words of a question are
 	// often spread over several functions of the right file.
 	fileShare = 0.5
 	// compoundWeight is for two words of the query that the code writes as one.
 	compoundWeight = 0.5
-	// doerWeight is for the thing that does what a word says: a parser, for "parse".
-	doerWeight = 0.5
-	partPower  = 0.5
-)
 
-const (
+	testPrior, generatedPrior, prosePrior = 0.7, 0.7, 0.5
+
 	textFiles     = 40
 	chunksPerFile = 5
 	textHits      = 100
@@ -84,10 +81,7 @@ func (q *query) textTerms() (terms []weightedTerm) {
 			add(whole, 1)
 		}
 		for _, part := range parts {
-			add(part, math.Pow(float64(len(parts)), -partPower))
-		}
-		if len(parts) == 1 && len(word) > 3 && !strings.HasSuffix(parts[0], "er") {
-			add(strings.TrimSuffix(parts[0], "e")+"er", doerWeight)
+			add(part, 1/math.Sqrt(float64(len(parts))))
 		}
 		if i > 0 {
 			add(codeindex.Join(q.words[i-1]+"_"+word), compoundWeight)
@@ -193,5 +187,3 @@ func (s *searcher) prior(file int) float64 {
 	}
 	return prior
 }
-
-const testPrior, generatedPrior, prosePrior = 0.7, 0.7, 0.6
