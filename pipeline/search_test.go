@@ -24,7 +24,7 @@ func TestSearchAnswers(t *testing.T) {
 		{"RefundRequest", "api/refund.pb.go:3", "generated file"},
 		{"hanging up on customers", "web/handler.go:1", "text"},
 		{"unlock drawer", "ios/Till.swift:1", "text"},
-		{"money", "billing/money.go:1", "path"},
+		{"money.go", "billing/money.go:1", "path; is this file"},
 		// The test holds the filled-in message, and the wrapped cause is a message of its own.
 		{`order "A7" is too old to refund after 45 days`, "billing/refund.go:14", "holds this message"},
 		{"settling the books: connection reset by peer", "billing/refund.go:17", "holds this message"},

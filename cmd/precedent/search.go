@@ -52,7 +52,7 @@ func (s *session) search(c *cli.Context) (err error) {
 		return s.searchBatch(c.String("batch"), request)
 	}
 	if request.Query == "-" {
-		if request.Query, err = readQuery(s.stdin); err != nil {
+		if request.Query, err = s.readQuery(); err != nil {
 			return err
 		}
 	}
@@ -69,8 +69,13 @@ func (s *session) search(c *cli.Context) (err error) {
 }
 
 // readQuery reads a byte past the limit, so that Search refuses a query that is too long.
-func readQuery(r io.Reader) (string, error) {
-	text, err := textfile.NewReader(r, pipeline.MaxQueryBytes)
+func (s *session) readQuery() (string, error) {
+	input, err := s.input("-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = input.Close() }()
+	text, err := textfile.NewReader(input, pipeline.MaxQueryBytes)
 	if err != nil {
 		return "", err
 	}

@@ -15,7 +15,9 @@ import (
 type pin struct {
 	file, line int
 	bonus      float64
-	reason     string
+	// opens is set for a message that the paste starts with.
+	opens  bool
+	reason string
 }
 
 const (
@@ -72,8 +74,9 @@ func (s *searcher) findMessages(ctx context.Context) ([]pin, error) {
 		found := pin{file: span.File, reason: "holds this message"}
 		for n, line := range texts[i] {
 			for literal := range codeindex.Literals(line.String()) {
-				if bonus := messageBonus * s.raises(span.File) * messageMatch(literal, s.text, pasted); bonus > found.bonus {
-					found.line, found.bonus = span.Line+n, bonus
+				match, opens := messageMatch(literal, s.text, pasted)
+				if bonus := messageBonus * s.raises(span.File) * match; bonus > found.bonus {
+					found.line, found.bonus, found.opens = span.Line+n, bonus, opens
 				}
 			}
 		}
@@ -81,7 +84,20 @@ func (s *searcher) findMessages(ctx context.Context) ([]pin, error) {
 			pins = append(pins, found)
 		}
 	}
+	markDownCauses(pins)
 	return pins, nil
+}
+
+// markDownCauses favours the message that opens a paste, if that is surely
+// found: what follows is the cause that it wraps, which many callers share.
+func markDownCauses(pins []pin) {
+	if slices.ContainsFunc(pins, func(p pin) bool { return p.opens && p.bonus > messageBonus/2 }) {
+		for i := range pins {
+			if !pins[i].opens {
+				pins[i].bonus /= 3
+			}
+		}
+	}
 }
 
 // raises is how likely a file that holds a message is to be its source. A test
@@ -110,10 +126,10 @@ func (s *searcher) spansOf(ctx context.Context, hits []hit) ([]codeindex.Span, e
 
 // messageMatch says, from 0 to 1, how surely the pasted words were printed from
 // a string. The string's phrases must come in order, with values between them.
-func messageMatch(literal, text string, pasted []string) float64 {
+func messageMatch(literal, text string, pasted []string) (match float64, opens bool) {
 	const maxLiteral = 1000
 	if len(literal) > maxLiteral {
-		return 0
+		return 0, false
 	}
 	own, matched, first, from := 0, 0, -1, 0
 	for _, phrase := range codeindex.Phrases(literal) {
@@ -131,20 +147,19 @@ func messageMatch(literal, text string, pasted []string) float64 {
 	ofPaste, ofString := float64(matched)/float64(len(pasted)), float64(matched)/float64(max(own, 1))
 	// Two words are in any sentence by chance, unless they open it and are the whole string.
 	if matched < 2 || matched == 2 && (first != 0 || ofString < 1) || max(ofPaste, ofString) < 0.75 {
-		return 0
+		return 0, false
 	}
-	match := min(1, float64(matched)/4) * (0.4 + 0.6*ofString*ofString) * (0.6 + 0.4*ofPaste)
+	match = min(1, float64(matched)/4) * (0.4 + 0.6*ofString*ofString) * (0.6 + 0.4*ofPaste)
 	if first != 0 {
-		// What follows the first message is often the cause that it wraps.
 		match *= 0.7
 	}
 	for piece := range codeindex.Pieces(literal) {
 		if !strings.Contains(text, strings.TrimSpace(piece)) {
 			// Case and punctuation tell apart messages that have the same words.
-			return match * 0.85
+			return match * 0.85, first == 0
 		}
 	}
-	return match
+	return match, first == 0
 }
 
 // longestRun finds the longest run of words that phrase and text share, and where text has it.
@@ -190,7 +205,7 @@ func (s *searcher) findFrames() (pins []pin) {
 			}
 		}
 		if line, _ := strconv.Atoi(match[2]); shared > 0 && ties == 0 {
-			pins = append(pins, pin{found, line, frameBonus * s.prior(found), "named in the stack trace"})
+			pins = append(pins, pin{file: found, line: line, bonus: frameBonus * s.prior(found), reason: "named in the stack trace"})
 		}
 	}
 	return pins

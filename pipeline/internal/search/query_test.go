@@ -123,7 +123,10 @@ func TestRipgrepSuggestions(t *testing.T) {
 
 func TestMessageMatch(t *testing.T) {
 	t.Parallel()
-	match := func(literal, text string) float64 { return messageMatch(literal, text, codeindex.PlainWords(text)) }
+	match := func(literal, text string) float64 {
+		m, _ := messageMatch(literal, text, codeindex.PlainWords(text))
+		return m
+	}
 	const pasted = `cannot open ledger "eu-west-2" for tenant 42: permission denied by policy`
 	for _, template := range []string{
 		`cannot open ledger %q for tenant %-5d: %w`, `cannot open ledger "{name}" for tenant {}: {err!r}`,
@@ -163,7 +166,7 @@ func FuzzQuery(f *testing.F) {
 		if slices.ContainsFunc(q.ripgrep(), func(command string) bool { return strings.Count(command, "'") != 2 }) {
 			t.Fatalf("badly quoted: %q", q.ripgrep())
 		}
-		if m := messageMatch(literal, text, q.messageWords()); m < 0 || m > 1 || math.IsNaN(m) {
+		if m, _ := messageMatch(literal, text, q.messageWords()); m < 0 || m > 1 || math.IsNaN(m) {
 			t.Fatalf("match %v", m)
 		}
 	})

@@ -38,29 +38,22 @@ func (s *searcher) candidateAt(at place) *candidate {
 // fuse merges the lists by reciprocal rank, each hit scaled by its strength.
 // Rank alone would put a weak hit in two lists above the clear best of one.
 func fuse(lists [retrievers][]hit, weights [retrievers]float64) (candidates []*candidate) {
-	rankings := make([]lexical.Ranking[place], retrievers)
-	for r, hits := range lists {
-		rankings[r].Weight = weights[r]
-		for _, h := range hits {
-			rankings[r].Keys, rankings[r].Strengths = append(rankings[r].Keys, h.place), append(rankings[r].Strengths, h.strength)
+	// A path speaks for its whole file, so it comes last, and joins the file's best hit.
+	for _, r := range []retriever{bySymbol, byText, byVector, byPath} {
+		ranking := lexical.Ranking[place]{Weight: weights[r]}
+		for _, h := range lists[r] {
+			ranking.Keys = append(ranking.Keys, h.place)
 		}
-	}
-	// A path speaks for its whole file, so it joins the file's best hit where there is one.
-	others := lexical.Fuse(rankings[bySymbol], rankings[byText], rankings[byVector])
-	for i, at := range rankings[byPath].Keys {
-		if j := slices.IndexFunc(others, func(f lexical.Fused[place]) bool { return f.Key.file == at.file }); j >= 0 {
-			rankings[byPath].Keys[i] = others[j].Key
+		for _, ranked := range lexical.Fuse(ranking) {
+			h := lists[r][slices.Index(ranking.Keys, ranked.Key)]
+			i := slices.IndexFunc(candidates, func(c *candidate) bool { return c.place == h.place || r == byPath && c.file == h.file })
+			if i < 0 {
+				i, candidates = len(candidates), append(candidates, &candidate{place: h.place, symbol: h.symbol})
+			}
+			c := candidates[i]
+			c.score, c.from = c.score+ranked.Score*h.strength, append(c.from, r)
 		}
-	}
-	for _, fused := range lexical.Fuse(rankings...) {
-		c := &candidate{place: fused.Key, score: fused.Score}
-		for _, r := range fused.From {
-			c.from = append(c.from, retriever(r))
-		}
-		if i := slices.IndexFunc(lists[bySymbol], func(h hit) bool { return h.place == c.place }); i >= 0 {
-			c.symbol = lists[bySymbol][i].symbol
-		}
-		candidates = append(candidates, c)
+		sortCandidates(candidates)
 	}
 	return candidates
 }
@@ -83,6 +76,9 @@ const (
 	// agreeing is the share of a list's best strength that makes a hit a leading one.
 	agreeing = 0.9
 
+	// fileBonus is for a query that is the end of the file's path.
+	fileBonus = 2
+
 	// The best hit of a list scores about 1, so these settle near ties.
 	kindBonus, exactBonus, namedBonus, folderBonus = 0.05, 0.2, 0.05, 0.05
 	generatedPenalty, testPenalty                  = 0.15, 0.15
@@ -99,6 +95,9 @@ func (c *candidate) adjust(by float64, reason string, args ...any) {
 func (q *query) rerank(c *candidate, file codeindex.File) {
 	if h := c.symbol; h != nil {
 		q.rerankSymbol(c, h)
+	}
+	if slices.Contains(c.from, byPath) && strings.HasSuffix("/"+file.Path, "/"+q.text) {
+		c.adjust(fileBonus, "is this file")
 	}
 	folder := path.Dir(file.Path)
 	for part := range strings.SplitSeq(strings.TrimSuffix(file.Path, path.Ext(file.Path)), "/") {
@@ -161,47 +160,4 @@ func diversify(candidates []*candidate) []*candidate {
 		}
 	}
 	return append(head, tail...)
-}
-
-// The levels of confidence in a search's first result.
-const (
-	Low    = "low"
-	Medium = "medium"
-	High   = "high"
-)
-
-// confidenceIn judges by ratios, so the scale of the scores does not matter.
-// The lead is over the best result in another file, if there is one.
-func confidenceIn(ranked []*candidate, agreeing int) string {
-	switch {
-	case len(ranked) == 0 || ranked[0].score <= 0:
-		return Low
-	case len(ranked) == 1:
-		return Medium
-	case ranked[0].exact:
-		return High
-	}
-	rival := max(1, slices.IndexFunc(ranked, func(c *candidate) bool { return c.file != ranked[0].file }))
-	lead := (ranked[0].score - ranked[rival].score) / ranked[0].score
-	switch {
-	case agreeing >= 3 && lead > 0.15, agreeing == 2 && lead > 0.25, lead > 0.5:
-		return High
-	case agreeing >= 2, lead > 0.1, len(ranked) >= 5:
-		return Medium
-	}
-	return Low
-}
-
-// ripgrep suggests commands for a query that the index answered poorly.
-func (q *query) ripgrep() (commands []string) {
-	if len(q.words) == 0 {
-		return nil
-	}
-	// A word holds no quote and nothing that a pattern treats specially.
-	command := func(pattern string) string { return "rg -n -i -e '" + pattern + "'" }
-	commands = append(commands, command(slices.MaxFunc(q.words, func(a, b string) int { return cmp.Compare(len(a), len(b)) })))
-	if len(q.words) > 1 {
-		commands = append(commands, command(strings.Join(q.words[:min(3, len(q.words))], ".*")))
-	}
-	return commands
 }

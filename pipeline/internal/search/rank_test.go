@@ -29,7 +29,7 @@ func TestFusion(t *testing.T) {
 		got = append(got, fmt.Sprintf("%v %.3f %v", c.place, c.score, c.from))
 	}
 	want(t, "fused", got, []string{
-		fmt.Sprintf("{1 4} %.3f [symbol path text]", 0.6+60.0/61+0.5), // three hits in one chunk, and the file's path
+		fmt.Sprintf("{1 4} %.3f [symbol text path]", 0.6+60.0/61+0.5), // three hits in one chunk, and the file's path
 		"{2 0} 1.000 [text]", fmt.Sprintf("{3 0} %.3f [path]", 0.5*60/61), fmt.Sprintf("{1 9} %.3f [text]", 0.5*60/62),
 	})
 	want(t, "agreement is by file", []int{agreement(lists, 1), agreement(lists, 2), agreement(lists, 4)}, []int{3, 1, 0})
