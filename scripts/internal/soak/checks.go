@@ -134,7 +134,7 @@ func (s *soak) checkProbes(ctx context.Context) error {
 		}
 		asked := s.world.provider.Requests(fakeopenai.Chat)
 		if shown := strings.Contains(asked[len(asked)-1].Said("user"), r.note(0).Body); shown != (r.fate == kept) {
-			s.problem("%s: purged is %t, and the model was shown the comment is %t", r.name, r.fate != kept, shown)
+			s.problem("%s: comment purged: %t; shown to the model: %t", r.name, r.fate != kept, shown)
 		}
 	}
 	return nil
@@ -256,7 +256,7 @@ func (s *soak) missed(what string) {
 var codePattern = regexp.MustCompile(`"job stopped","kind":"(\w+)".*"code":"([\w.]+)"`)
 
 // checkLog wants no panic and no source in what the workers printed.
-func (s *soak) checkLog(context.Context) error {
+func (s *soak) checkLog() {
 	for line := range strings.Lines(s.fleet.log()) {
 		if match := codePattern.FindStringSubmatch(line); match != nil {
 			s.count("attempts that ended in " + match[2])
@@ -265,7 +265,6 @@ func (s *soak) checkLog(context.Context) error {
 			s.problem("a worker logged: %.2000s", line)
 		}
 	}
-	return nil
 }
 
 func (s *soak) report() {

@@ -65,7 +65,7 @@ func (f *fleet) start(ctx context.Context, n int) error {
 	f.soak.postgres.Lock()
 	defer f.soak.postgres.Unlock()
 	for range n {
-		w, err := f.launch(ctx)
+		w, err := f.launch()
 		if err != nil {
 			return err
 		}
@@ -79,10 +79,11 @@ func (f *fleet) start(ctx context.Context, n int) error {
 	return nil
 }
 
-func (f *fleet) launch(ctx context.Context) (*worker, error) {
+// launch starts a worker that only a signal of ours may end.
+func (f *fleet) launch() (*worker, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	w := &worker{key: fmt.Sprintf("key-of-worker-%03d", len(f.all)), cmd: f.soak.home.Command(ctx, "worker"), exited: make(chan struct{})}
+	w := &worker{key: fmt.Sprintf("key-of-worker-%03d", len(f.all)), cmd: f.soak.home.Command(context.Background(), "worker"), exited: make(chan struct{})}
 	w.cmd.Env = append(slices.Clip(w.cmd.Env), "GITHUB_TOKEN="+w.key, "OPENAI_API_KEY="+w.key, bulkKeyEnv+"="+w.key+bulkSuffix)
 	w.cmd.Stdout, w.cmd.Stderr = w, w
 	w.claim()
@@ -92,7 +93,7 @@ func (f *fleet) launch(ctx context.Context) (*worker, error) {
 	f.all = append(f.all, w)
 	go func() {
 		defer close(w.exited)
-		if err := w.cmd.Wait(); !w.doomed.Swap(true) && ctx.Err() == nil {
+		if err := w.cmd.Wait(); !w.doomed.Swap(true) {
 			f.soak.problem("a worker exited by itself: %v\n%s", err, w.output())
 		}
 	}()

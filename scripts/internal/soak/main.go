@@ -40,7 +40,7 @@ type size struct {
 
 var (
 	full = size{
-		repos: 20, reviews: 200, backfills: 60, purges: 6, strikes: 48,
+		repos: 20, reviews: 200, backfills: 60, purges: 6, strikes: 51,
 		freezes: [][]freeze{
 			{inBackfill, inPost, inReview, inBackfill, inPost, inReview},
 			{inReview, inBackfill, inPost, anywhere, inBackfill},

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -38,7 +39,7 @@ func (s *soak) play(ctx context.Context) error {
 	s.say("raising the ceiling")
 	for _, step := range []func(context.Context) error{
 		func(ctx context.Context) error { return s.deploy(ctx, 100*ceiling) },
-		s.askAgain, s.drain, s.checkFindings, s.checkPurges, s.checkProbes, s.checkLog,
+		s.askAgain, s.drain, s.checkFindings, s.checkPurges, s.checkProbes,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -48,6 +49,7 @@ func (s *soak) play(ctx context.Context) error {
 	s.checkBackfills()
 	s.checkReach()
 	s.fleet.stopAll()
+	s.checkLog()
 	return nil
 }
 
@@ -175,15 +177,20 @@ func (s *soak) backfill(ctx context.Context, r *repo) error {
 // purge takes a repo, or an author from it, while a backfill of it awaits an answer.
 func (s *soak) purge(ctx context.Context, _ *rand.Rand, i int) error {
 	r := s.world.repos[i]
-	r.mu.Lock()
-	err := s.backfill(ctx, r)
-	r.closed = r.fate == losesAll
-	r.mu.Unlock()
-	if err != nil {
+	var asking errgroup.Group
+	asking.Go(func() error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.closed = r.fate == losesAll
+		return s.backfill(ctx, r)
+	})
+	// The first two meet a batch that is being paid for. Later the ceiling leaves only pages.
+	aim := []errand{embedsHistory, embedsHistory, readsHistory}[min(i, 2)]
+	c, release := s.gate.catch(ctx, 10*time.Second, func(c *call) bool { return c.repo == r && c.errand == aim })
+	defer release()
+	if err := asking.Wait(); err != nil {
 		return err
 	}
-	c, release := s.gate.catch(ctx, 5*time.Second, func(c *call) bool { return c.repo == r && c.backfills() })
-	defer release()
 	args := []string{"purge", "--repo", r.name, "--yes"}
 	if r.fate == losesAuthor {
 		args = append(args, "--author", departed)
@@ -199,17 +206,21 @@ func (s *soak) purge(ctx context.Context, _ *rand.Rand, i int) error {
 	return s.await(ctx, `SELECT 'purge ' || status FROM tasks WHERE kind = 'purge' AND status <> 'done'`)
 }
 
-// patience is how long queued work may take once nothing is in its way.
-const patience = 5 * time.Minute
+// patience is how long queued work may go without getting less.
+const patience = 3 * time.Minute
 
 // await waits until a query for what is pending gives no rows.
 func (s *soak) await(ctx context.Context, sql string) error {
-	for start := time.Now(); ; {
+	least, moved := math.MaxInt, time.Now()
+	for {
 		pending, err := s.column(ctx, sql)
 		if err == nil && len(pending) == 0 {
 			return nil
 		}
-		if time.Since(start) > patience || !sleep(ctx, 250*time.Millisecond) {
+		if err == nil && len(pending) < least {
+			least, moved = len(pending), time.Now()
+		}
+		if time.Since(moved) > patience || !sleep(ctx, 500*time.Millisecond) {
 			return fmt.Errorf("still waiting for %q (%v)", pending, err)
 		}
 	}

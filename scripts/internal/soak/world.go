@@ -154,6 +154,7 @@ enabled = true
 model = "embedder"
 dim = 64
 batch_size = 8
+timeout = "10s"
 base_url = "%[1]s/v1"
 
 [review]
