@@ -84,20 +84,16 @@ func (s *searcher) findMessages(ctx context.Context) ([]pin, error) {
 			pins = append(pins, found)
 		}
 	}
-	markDownCauses(pins)
-	return pins, nil
+	return withoutCauses(pins), nil
 }
 
-// markDownCauses favours the message that opens a paste, if that is surely
+// withoutCauses keeps to the message that opens a paste, if that is surely
 // found: what follows is the cause that it wraps, which many callers share.
-func markDownCauses(pins []pin) {
+func withoutCauses(pins []pin) []pin {
 	if slices.ContainsFunc(pins, func(p pin) bool { return p.opens && p.bonus > messageBonus/2 }) {
-		for i := range pins {
-			if !pins[i].opens {
-				pins[i].bonus /= 3
-			}
-		}
+		return slices.DeleteFunc(pins, func(p pin) bool { return !p.opens })
 	}
+	return pins
 }
 
 // raises is how likely a file that holds a message is to be its source. A test
@@ -148,6 +144,10 @@ func messageMatch(literal, text string, pasted []string) (match float64, opens b
 	// Two words are in any sentence by chance, unless they open it and are the whole string.
 	if matched < 2 || matched == 2 && (first != 0 || ofString < 1) || max(ofPaste, ofString) < 0.75 {
 		return 0, false
+	}
+	if first == 0 && ofString == 1 && own < len(codeindex.PlainWords(literal)) {
+		// The rest of the paste is what was filled in.
+		ofPaste = (1 + ofPaste) / 2
 	}
 	match = min(1, float64(matched)/4) * (0.4 + 0.6*ofString*ofString) * (0.6 + 0.4*ofPaste)
 	if first != 0 {
