@@ -33,7 +33,7 @@ func newAligner(p *part, scan *termScan) *aligner {
 }
 
 func seed(tokens []token) uint64 {
-	return lexical.Mix(lexical.Mix(tokens[0].shape(), tokens[1].shape()), tokens[2].shape())
+	return lexical.Mix(lexical.Mix(tokens[0].shape, tokens[1].shape), tokens[2].shape)
 }
 
 // align finds the best local alignment of a passage's end with the part.

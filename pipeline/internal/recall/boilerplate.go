@@ -15,6 +15,9 @@ var licencePhrases = []string{
 	"copyright notice", "copyright holders",
 }
 
+// Each phrase holds one of these, and most comments hold none.
+var licenceStems = []string{"licen", "right", "warrant", "spdx", "hereby", "free s", "redist", `"as is"`}
+
 // licenceLines marks each run of comment or prose that holds a licence phrase.
 // It returns nil when there is none.
 func licenceLines(lines []string) []bool {
@@ -39,7 +42,8 @@ func licenceLines(lines []string) []bool {
 
 func hasLicencePhrase(line string) bool {
 	line = strings.ToLower(line[:min(len(line), maxLineLen)])
-	return slices.ContainsFunc(licencePhrases, func(phrase string) bool { return strings.Contains(line, phrase) })
+	inLine := func(phrase string) bool { return strings.Contains(line, phrase) }
+	return slices.ContainsFunc(licenceStems, inLine) && slices.ContainsFunc(licencePhrases, inLine)
 }
 
 func isComment(line string) bool {

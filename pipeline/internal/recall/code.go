@@ -22,6 +22,7 @@ const (
 type token struct {
 	text  string
 	hash  uint64
+	shape uint64 // as hash, but the same for any two names, and for any two numbers
 	line  int32
 	class class
 	// imported marks a line that only names a dependency.
@@ -29,14 +30,6 @@ type token struct {
 }
 
 func (t token) isName() bool { return t.class >= everyday }
-
-// shape is the same for any two names, and for any two numbers.
-func (t token) shape() uint64 {
-	if t.class < number {
-		return t.hash
-	}
-	return uint64(min(t.class, everyday))
-}
 
 // maxLineLen bounds what is read of a line. Past it, code is minified or data.
 const maxLineLen = 1000
@@ -55,9 +48,12 @@ func tokenize(lines []string) []token {
 		}
 		imported := isImport(line)
 		for t := range lexical.Scan(line[:min(len(line), maxLineLen)]) {
-			tokens = append(tokens, token{
-				text: t.Text, hash: xxhash.Sum64String(t.Text), line: int32(i), class: classOf(t, imported), imported: imported,
-			})
+			hash, class := xxhash.Sum64String(t.Text), classOf(t, imported)
+			shape := hash
+			if class >= number {
+				shape = uint64(min(class, everyday))
+			}
+			tokens = append(tokens, token{text: t.Text, hash: hash, shape: shape, line: int32(i), class: class, imported: imported})
 		}
 	}
 	return tokens

@@ -187,6 +187,15 @@ func TestOtherCodeInTheSameFileMatchesNothing(t *testing.T) {
 	}
 }
 
+func TestEveryLicencePhraseIsKnown(t *testing.T) {
+	t.Parallel()
+	for _, phrase := range licencePhrases {
+		if tokens := tokenize([]string{"# Shop", "# " + strings.ToUpper(phrase), "run()"}); tokens[0].text != "run" {
+			t.Errorf("a notice with %q is read as code", phrase)
+		}
+	}
+}
+
 func TestCodeAboutLicencesIsStillCode(t *testing.T) {
 	t.Parallel()
 	code := "notice := \"Licensed under the Apache License\"\nif !strings.HasPrefix(header, notice) {"

@@ -59,7 +59,7 @@ func pairWorth(old, now *token, worth float32) float32 {
 	switch {
 	case old.hash == now.hash:
 		return worth
-	case old.shape() == now.shape():
+	case old.shape == now.shape:
 		return swapWorth
 	}
 	return -mismatchCost

@@ -67,9 +67,9 @@ var views = [...]view{
 		if i+1 < len(tokens) && tokens[i+1].text == "(" {
 			return tokens[i].hash
 		}
-		return tokens[i].shape()
+		return tokens[i].shape
 	}},
-	{10, func(tokens []token, i int) uint64 { return tokens[i].shape() }},
+	{10, func(tokens []token, i int) uint64 { return tokens[i].shape }},
 }
 
 // appendGrams adds each run of tokens[from:] as the view reads it.

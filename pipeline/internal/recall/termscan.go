@@ -16,7 +16,7 @@ type termScan struct {
 	// counts holds how many findings have each term, by the term's high bits. In
 	// a large repo it is estimated from a sample, except for the wanted terms.
 	counts  []uint32
-	logSize float64
+	logSize float32
 
 	// wanted is a hash table of the change's terms. filter turns most others
 	// away first, and is small enough to stay in the processor's nearest cache.
@@ -117,7 +117,7 @@ func (s *termScan) unfilter(common term) {
 
 // finish makes the counts of the wanted terms exact, where their postings are whole.
 func (s *termScan) finish() {
-	s.sums, s.logSize = make([][termKinds]float32, len(s.findings)), math.Log(float64(len(s.findings)+unseenFindings))
+	s.sums, s.logSize = make([][termKinds]float32, len(s.findings)), quickLog(len(s.findings)+unseenFindings)
 	for i := range s.wanted {
 		if entry := &s.wanted[i]; len(entry.findings) == maxPostings {
 			entry.findings = nil
@@ -137,10 +137,14 @@ func (s *termScan) rarity(t term) float32 {
 }
 
 func (s *termScan) rarityOf(count int) float32 {
-	if count <= 1 {
-		return 1
-	}
-	return float32(max(1-math.Log(float64(count))/s.logSize, 0.01))
+	return max(1-quickLog(max(count, 1))/s.logSize, 0.01)
+}
+
+// quickLog is the base 2 logarithm to within 0.01, from the bits of a float.
+func quickLog(n int) float32 {
+	raw := math.Float32bits(float32(n))
+	fraction := float32(raw&(1<<23-1)) / (1 << 23)
+	return float32(raw>>23-127) + fraction + 0.346*fraction*(1-fraction)
 }
 
 // hit is a finding with a retriever's score for it.
