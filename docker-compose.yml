@@ -25,7 +25,9 @@ x-precedent: &precedent
     PRECEDENT_EMBED_API_KEY:
     PRECEDENT_LLM_API_KEY:
     OPENAI_API_KEY:
+    PRECEDENT_OLD_EMBED_API_KEY:
     GITHUB_TOKEN:
+    PRECEDENT_GITHUB_APP_KEY:
 
 services:
   db:
