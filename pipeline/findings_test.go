@@ -44,10 +44,12 @@ func TestFindingsAreSearchedPagedAndSummedUp(t *testing.T) {
 	second, last := r.listed(FindingsQuery{Limit: 2, Before: page.Next})
 	wantSame(t, "pages", fmt.Sprintln(first, second, last.Next), "dc ba 0\n")
 
+	r.importFile(ownRecord("acme/shop", "e", `,"pr":5,"created_at":"2024-03-01"`) +
+		ownRecord("acme/shop", "f", `,"pr":5,"created_at":"2024-03-01","quoted_code":"call(e)"`))
 	in, err := r.Insights(t.Context(), "acme/shop")
 	check(t, err)
 	wantSame(t, "insights", fmt.Sprintln(len(in.MostRaised), in.MostRaised[0].SourceID, in.MostRaised[0].TimesRaised, in.Months),
-		"1 b 2 [{2024-01 1 1 0} {2024-03 0 0 1}]\n")
+		"1 b 2 [{2024-01 1 1 0} {2024-03 0 0 3}]\n")
 	_, err = r.Findings(t.Context(), FindingsQuery{Outcome: "maybe"})
 	wantCode(t, err, fault.Usage)
 	_, err = r.Finding(t.Context(), 0)

@@ -89,7 +89,7 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 // publication leaves out what the team has already dismissed on this pull request.
 func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 	pub := forge.Publication{PR: r.PR, HeadSHA: r.HeadSHA, Summary: forge.Summary{
-		Text: r.result.Summary, Fixed: r.result.Fixed, ModelRan: r.result.Stats.Model != "",
+		Text: r.result.Summary, Fixed: r.result.Fixed, Unread: r.result.Stats.Unread, ModelRan: r.result.Stats.Model != "",
 	}}
 	if r.result.Failure != nil {
 		pub.Summary.Failure = r.result.Failure.Message

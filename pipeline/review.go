@@ -14,7 +14,7 @@ import (
 )
 
 // Review is a review as people and programs see it. It is clean only if its
-// Status is done, a model or a linter ran, and it has no findings.
+// Status is done, a model or a linter ran, no file is unread, and it has no findings.
 type Review struct {
 	ID      int64        `json:"id"` // 0 for a review that was not stored
 	Repo    string       `json:"repo"`
@@ -62,6 +62,8 @@ type ReviewStats struct {
 	// Dropped counts findings whose code is not in the diff.
 	Dropped    int `json:"dropped"`
 	Duplicates int `json:"duplicates"`
+	// Unread counts the files that were worth a review, but for which GitHub gave no diff.
+	Unread int `json:"unread"`
 	// Posted counts new inline comments.
 	Posted int `json:"posted"`
 	// SemanticRecall is injected, no_matches, empty_change, error or off.

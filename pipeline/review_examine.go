@@ -25,6 +25,12 @@ type change struct {
 	precedents  []finding.Precedent
 }
 
+// lacksDiff reports whether the file may be among those that GitHub left out.
+func (ch change) lacksDiff(path string) bool {
+	listed := slices.ContainsFunc(ch.Files, func(file diff.File) bool { return file.Path == path })
+	return slices.ContainsFunc(ch.omitted, func(o forge.Omitted) bool { return o.Path == path || o.Unlisted > 0 && !listed })
+}
+
 // examination is one pass of a review.
 type examination struct {
 	*Pipeline
@@ -49,14 +55,11 @@ func (p *Pipeline) examine(ctx context.Context, ch change, earlier reviewResult)
 		budget:    prompt.NewBudget(p.cfg.Review.MaxInputTokens, p.cfg.Recall.MaxTokens),
 		failed:    map[string]*fault.Error{},
 	}
-	e.carry(earlier, func(path string) bool {
-		return slices.ContainsFunc(ch.omitted, func(o forge.Omitted) bool { return o.Path == path })
-	})
-	e.carried = 0 // a linter's findings are exact, and never a rewording
+	e.carry(earlier, ch)
 	for _, f := range ch.Lint {
 		e.addLinted(f)
 	}
-	e.carried = len(result.Findings)
+	e.carried = len(result.Findings) // only now, as a linter's findings are exact, and never a rewording
 
 	var pending []diff.File
 	for _, file := range ch.Files {
@@ -101,8 +104,11 @@ func (e *examination) account(earlier reviewResult) {
 		}
 		e.result.Files = append(e.result.Files, entry)
 	}
+	e.result.Stats.Unread = 0
 	for _, o := range e.omitted {
-		e.result.Files = slices.DeleteFunc(e.result.Files, func(f ReviewFile) bool { return f.Path == o.Path })
+		if plan.SkipByName(o.Path) == "" && !e.cfg.Privacy.Withholds(o.Path) {
+			e.result.Stats.Unread += max(o.Unlisted, 1)
+		}
 		e.result.Files = append(e.result.Files, ReviewFile{Path: o.Path, Status: FileSkipped, Reason: o.Reason})
 	}
 }

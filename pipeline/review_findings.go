@@ -19,6 +19,14 @@ type placedFinding struct {
 	Removed bool `json:"removed,omitempty"`
 	// Adrift says that the file's diff could not be had, so the lines may be stale.
 	Adrift bool `json:"adrift,omitempty"`
+	// Linter names the tool that raised it, if it was not the model.
+	Linter string `json:"linter,omitempty"`
+}
+
+// lintFinding is a linter's finding that has yet to be placed.
+type lintFinding struct {
+	finding.Finding
+	Linter string `json:"linter,omitempty"`
 }
 
 func (f *placedFinding) moveTo(place anchor.Placement) {
@@ -34,16 +42,18 @@ type collector struct {
 }
 
 // carry keeps the earlier findings whose code is still in the change, and marks
-// the rest as fixed. A file in unknown has no diff to tell by.
-func (c *collector) carry(earlier reviewResult, unknown func(path string) bool) {
+// the rest as fixed. A linter that has run again speaks for itself: what it no
+// longer reports was mended elsewhere, as an import is by its first use.
+func (c *collector) carry(earlier reviewResult, ch change) {
 	c.result.Fixed = slices.Clone(earlier.Fixed)
 	for _, f := range earlier.Findings {
 		place, ok := anchor.Place(c.files, f.File, f.QuotedCode)
+		relinted := f.Linter != "" && slices.Contains(ch.Linters, f.Linter)
 		switch {
 		// Flagged code that is now being deleted is fixed, though the diff still shows it.
-		case ok && place.Removed == f.Removed && sameCode(place.Code, f.QuotedCode):
+		case ok && !relinted && place.Removed == f.Removed && sameCode(place.Code, f.QuotedCode):
 			f.moveTo(place)
-		case unknown(f.File):
+		case ch.lacksDiff(f.File):
 			f.Adrift = true
 		default:
 			c.result.Fixed = append(c.result.Fixed, f.Finding)
@@ -51,7 +61,6 @@ func (c *collector) carry(earlier reviewResult, unknown func(path string) bool) 
 		}
 		c.result.Findings = append(c.result.Findings, f)
 	}
-	c.carried = len(c.result.Findings)
 }
 
 func sameCode(a, b scrub.Text) bool { return bare(a) == bare(b) }
@@ -61,12 +70,12 @@ func bare(code scrub.Text) string { return strings.Join(strings.Fields(code.Stri
 // addQuoted places a model's finding by its quoted code.
 func (c *collector) addQuoted(f finding.Finding) {
 	place, ok := anchor.Place(c.files, f.File, f.QuotedCode)
-	c.add(f, place, ok)
+	c.add(placedFinding{Finding: f}, place, ok)
 }
 
 // addLinted places a linter's finding by its lines, unless its snippet shows
 // that they are those of another version of the file.
-func (c *collector) addLinted(f finding.Finding) {
+func (c *collector) addLinted(f lintFinding) {
 	// Of two files that both end the linter's path, the longer name is the one meant.
 	path := ""
 	for _, file := range c.files {
@@ -80,10 +89,17 @@ func (c *collector) addLinted(f finding.Finding) {
 		ok = false
 	case f.QuotedCode.IsZero():
 		f.QuotedCode = place.Code
-	case ok && !strings.Contains(bare(place.Code), bare(f.QuotedCode)), f.Line == 0:
+	case ok && !snippetAgrees(place, f.QuotedCode), f.Line == 0:
 		place, ok = anchor.Place(c.files, path, f.QuotedCode)
 	}
-	c.add(f, place, ok && !place.Removed)
+	c.add(placedFinding{Finding: f.Finding, Linter: f.Linter}, place, ok && !place.Removed)
+}
+
+// snippetAgrees allows for a range that the hunk cuts short, and for lines that
+// have lost a credential which the snippet may still show in part.
+func snippetAgrees(place anchor.Placement, snippet scrub.Text) bool {
+	lines, flagged := bare(place.Code), bare(snippet)
+	return strings.Contains(lines, flagged) || !place.Whole && strings.Contains(flagged, lines) || strings.Contains(lines, scrub.Placeholder)
 }
 
 // pathsAgree reports whether a linter's path, which may be absolute, names a file of the diff.
@@ -96,12 +112,12 @@ func lintTitle(result sarif.Result) scrub.Text {
 	return scrub.Clean(strings.Trim(result.Tool+": "+result.Rule, ": "))
 }
 
-func (c *collector) add(raw finding.Finding, place anchor.Placement, placed bool) {
+func (c *collector) add(raw placedFinding, place anchor.Placement, placed bool) {
 	if !placed {
 		c.result.Stats.Dropped++
 		return
 	}
-	f := placedFinding{Finding: raw}
+	f := raw
 	f.moveTo(place)
 	f.QuotedCode, f.Context, f.SuggestedPatch = place.Code, place.Context, scrub.Text{}
 	if patch, ok := anchor.Suggestion(place, raw.QuotedCode, raw.SuggestedPatch); ok {

@@ -45,11 +45,13 @@ type GitChange struct {
 
 // reviewOrder is a request as it waits in the database.
 type reviewOrder struct {
-	Files      []diff.File       `json:"files,omitempty"` // none for a pull request
-	Guidelines []prompt.Excerpt  `json:"guidelines,omitempty"`
-	Linted     bool              `json:"linted,omitempty"`
-	Lint       []finding.Finding `json:"lint,omitempty"`
-	Remember   bool              `json:"remember,omitempty"`
+	Files      []diff.File      `json:"files,omitempty"` // none for a pull request
+	Guidelines []prompt.Excerpt `json:"guidelines,omitempty"`
+	Linted     bool             `json:"linted,omitempty"`
+	// Linters names the tools that ran, whether or not they found anything.
+	Linters  []string      `json:"linters,omitempty"`
+	Lint     []lintFinding `json:"lint,omitempty"`
+	Remember bool          `json:"remember,omitempty"`
 	// Incremental leaves out what the pull request's last review has read.
 	Incremental bool `json:"incremental,omitempty"`
 }
@@ -167,7 +169,7 @@ func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order re
 	order.Remember = req.Remember
 	if req.Findings != nil {
 		order.Linted = true
-		if order.Lint, err = readLint(req.Findings); err != nil {
+		if order.Lint, order.Linters, err = readLint(req.Findings); err != nil {
 			return order, nil, err
 		}
 	}
@@ -181,7 +183,7 @@ func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order re
 	}
 	// Nothing will read a never-send file unless the linter points into it, so it is not stored either.
 	for i, file := range order.Files {
-		if p.withholds(file) && !slices.ContainsFunc(order.Lint, func(f finding.Finding) bool { return pathsAgree(f.File, file.Path) }) {
+		if p.withholds(file) && !slices.ContainsFunc(order.Lint, func(f lintFinding) bool { return pathsAgree(f.File, file.Path) }) {
 			order.Files[i].Hunks = nil
 		}
 	}
@@ -213,17 +215,16 @@ func readGit(ctx context.Context, what GitChange) (io.Reader, fileReader, error)
 	return bytes.NewReader(changed.Diff), func(path string) ([]byte, bool, error) { return checkout.Show(ctx, changed.Base, path) }, err
 }
 
-func readLint(r io.Reader) ([]finding.Finding, error) {
-	results, err := sarif.Read(r)
-	var lint []finding.Finding
+func readLint(r io.Reader) (lint []lintFinding, tools []string, err error) {
+	results, tools, err := sarif.Read(r)
 	for _, result := range results {
 		if !result.Suppressed {
-			lint = append(lint, finding.Finding{
+			lint = append(lint, lintFinding{Linter: result.Tool, Finding: finding.Finding{
 				File: result.Path, Line: result.Line, EndLine: result.EndLine,
 				Severity: result.Severity, Category: finding.Category(result.Rule), Title: lintTitle(result),
 				Rationale: result.Message, QuotedCode: result.Snippet, SuggestedPatch: result.Fix,
-			})
+			}})
 		}
 	}
-	return lint, err
+	return lint, tools, err
 }

@@ -5,6 +5,7 @@ package anchor
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"precedent/internal/scrub"
@@ -32,7 +33,7 @@ func Place(files []diff.File, path string, quoted scrub.Text) (Placement, bool) 
 	var sides []side
 	for _, file := range named(files, path) {
 		for _, hunk := range file.Hunks {
-			sides = append(sides, newSide(file.Path, hunk, false), newSide(file.Path, hunk, true))
+			sides = append(sides, newSide(file.Path, sideLines(hunk, false), false), newSide(file.Path, sideLines(hunk, true), true))
 		}
 	}
 	for _, reading := range readings(quoted.String()) {
@@ -44,6 +45,30 @@ func Place(files []diff.File, path string, quoted scrub.Text) (Placement, bool) 
 		}
 		if best.rank > 0 {
 			return best.side.placement(best.first, best.last, best.whole), true
+		}
+	}
+	return acrossSides(files, path, squeeze(unfence(quoted.String())))
+}
+
+// acrossSides finds a quote that runs through removed and added lines as the
+// diff shows them, without their markers, and places it on those that remain.
+func acrossSides(files []diff.File, path, quote string) (Placement, bool) {
+	if strings.Trim(quote, ".…") == "" {
+		return Placement{}, false
+	}
+	for _, file := range named(files, path) {
+		for _, hunk := range file.Hunks {
+			s := newSide(file.Path, hunk.Lines, false)
+			m := s.find([]string{quote})
+			if m.rank == 0 {
+				continue
+			}
+			if kept := sideLines(diff.Hunk{Lines: s.lines[m.first : m.last+1]}, false); len(kept) > 0 {
+				file.Hunks = []diff.Hunk{hunk}
+				place, ok := Lines([]diff.File{file}, file.Path, kept[0].New, kept[len(kept)-1].New)
+				place.Whole = false
+				return place, ok
+			}
 		}
 	}
 	return Placement{}, false
@@ -80,6 +105,8 @@ func named(files []diff.File, name string) []diff.File {
 	}
 	for _, fits := range []func(diff.File) bool{
 		func(f diff.File) bool { return f.Path == name },
+		// A prompt shows a name that has unprintable characters as a Go string.
+		func(f diff.File) bool { return strings.Trim(strconv.Quote(f.Path), `"`) == strings.Trim(name, `"`) },
 		func(f diff.File) bool { return f.Path == tidy },
 		func(f diff.File) bool { return f.Path == bare },
 		func(f diff.File) bool { return f.OldPath == tidy || f.OldPath == bare },

@@ -97,6 +97,10 @@ func TestPlaceReadsThePathLoosely(t *testing.T) {
 			t.Errorf("%q was placed in %q", name, p.File)
 		}
 	}
+	odd := []diff.File{{Path: "new\u00a0cart.go", Hunks: files[0].Hunks}}
+	if _, ok := Place(odd, `"new\u00a0cart.go"`, quote); !ok {
+		t.Error("a name was not known as a prompt spells it")
+	}
 	files = append(files, diff.File{Path: "admin/cart.go"})
 	for _, name := range []string{"cart.go", "admin/cart.go", "other.go", ""} {
 		if p, ok := Place(files, name, quote); ok {
@@ -166,4 +170,20 @@ func FuzzPlace(f *testing.F) {
 			t.Errorf("%q was suggested for %q", got, p.Code)
 		}
 	})
+}
+
+func TestAQuoteOfOldAndNewLinesTogetherIsPlacedOnTheNew(t *testing.T) {
+	t.Parallel()
+	files, err := diff.Parse(strings.NewReader("--- a/a.go\n+++ b/a.go\n@@ -7,3 +7,3 @@\n lock()\n-pay(old)\n+pay(new)\n unlock()\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	quote := scrub.Const("lock()\npay(old)\npay(new)")
+	p, ok := Place(files, "a.go", quote)
+	if !ok || p.Line != 7 || p.EndLine != 8 || p.Removed || p.Code.String() != "lock()\npay(new)" {
+		t.Errorf("got %+v, %t", p, ok)
+	}
+	if patch, ok := Suggestion(p, quote, scrub.Const("pay(other)")); ok {
+		t.Errorf("suggested %q, though there is no telling what it replaces", patch)
+	}
 }

@@ -23,8 +23,8 @@ type side struct {
 	ends  []int  // where each line ends in text
 }
 
-func newSide(file string, hunk diff.Hunk, old bool) side {
-	s := side{file: file, old: old, lines: sideLines(hunk, old)}
+func newSide(file string, lines []diff.Line, old bool) side {
+	s := side{file: file, old: old, lines: lines}
 	var text strings.Builder
 	for _, line := range s.lines {
 		text.WriteString(squeeze(line.Text.String()))

@@ -141,7 +141,7 @@ func (p *parser) entry() error {
 }
 
 func (p *parser) add(file File) {
-	file.Path, file.OldPath = scrub.Valid(file.Path), scrub.Valid(file.OldPath)
+	file.Path, file.OldPath = scrub.Path(file.Path), scrub.Path(file.OldPath)
 	p.files = append(p.files, file)
 }
 

@@ -74,7 +74,7 @@ func summaryBody(head string, s Summary, inline map[string]Comment) string {
 // verdict says "no findings" only of a review that looked at everything it should have.
 func verdict(head string, s Summary) string {
 	commit := codeSpan(head[:min(len(head), 7)])
-	failed := 0
+	failed := s.Unread
 	for _, file := range s.NotReviewed {
 		failed += rank(file.Failed)
 	}

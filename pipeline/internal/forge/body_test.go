@@ -93,6 +93,7 @@ func TestOnlyAWholeReviewReadsAsClean(t *testing.T) {
 		"no findings":             {ModelRan: true},
 		"No model ran":            {},
 		"is incomplete":           {ModelRan: true, NotReviewed: []Unreviewed{{Failed: true}}},
+		"12 files could not":      {ModelRan: true, NotReviewed: []Unreviewed{{}}, Unread: 12},
 		"but for 1 file":          {ModelRan: true, NotReviewed: []Unreviewed{{}}},
 		"failed:** the model hid": {ModelRan: true, Failure: "the model hid"},
 		"1 finding dismissed":     {ModelRan: true, Dismissed: 1},

@@ -8,6 +8,7 @@ package forge
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -142,20 +143,31 @@ const (
 // everyPage reads a whole list. Only the page number is taken from a Link
 // header, so that no answer can send us to another address.
 func everyPage[T any](fetch func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
-	var all []T
+	var all, last []T
 	options := github.ListOptions{PerPage: pageSize}
 	for range maxPages {
 		items, resp, err := fetch(options)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, items...)
-		if resp.NextPage == 0 {
+		if len(items) > 0 && reflect.DeepEqual(items, last) {
+			return all, nil // the server does not page at all
+		}
+		all, last = append(all, items...), items
+		if options.Page = nextPage(resp, max(options.Page, 1), len(items)); options.Page == 0 {
 			return all, nil
 		}
-		options.Page = resp.NextPage
 	}
 	return nil, errEndlessList()
+}
+
+// nextPage is 0 after the last page. A proxy may drop the Link header, so a
+// full page without one is not taken for the last.
+func nextPage(resp *github.Response, page, items int) int {
+	if resp.Header.Get("Link") == "" && items == pageSize {
+		return page + 1
+	}
+	return resp.NextPage
 }
 
 func errEndlessList() error {

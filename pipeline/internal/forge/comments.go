@@ -2,11 +2,14 @@ package forge
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/go-github/v93/github"
@@ -18,7 +21,9 @@ import (
 // as GitHub sends them: not yet scrubbed. A non-zero since keeps those changed
 // at or after it. The first page is "", and next is "" after the last.
 func (c *Client) ReviewComments(ctx context.Context, repo string, since time.Time, page string) (raw []json.RawMessage, next string, err error) {
-	number, _ := strconv.Atoi(page)
+	// A page is named by its number, and by a digest of how the one before began.
+	digits, before, _ := strings.Cut(page, " ")
+	number, _ := strconv.Atoi(digits)
 	number = max(number, 1)
 	query := url.Values{"per_page": {strconv.Itoa(pageSize)}, "page": {strconv.Itoa(number)}}
 	if !since.IsZero() {
@@ -30,13 +35,18 @@ func (c *Client) ReviewComments(ctx context.Context, repo string, since time.Tim
 			return err
 		}
 		resp, err := api.Do(req, &raw)
-		switch {
-		case err != nil || resp.NextPage == 0:
+		if err != nil {
 			return err
-		case resp.NextPage <= number:
-			return fault.New(fault.ForgeRejected, "GitHub's pages of the review comments of %s run in a circle", repo)
 		}
-		next = strconv.Itoa(resp.NextPage)
+		start := fmt.Sprintf("%.8x", sha256.Sum256(slices.Concat(raw[:min(len(raw), 1)]...)))
+		switch following := nextPage(resp, number, len(raw)); {
+		case following == 0:
+		case resp.NextPage == 0 && start == before: // the server does not page at all
+		case following <= number:
+			return fault.New(fault.ForgeRejected, "GitHub's pages of the review comments of %s run in a circle", repo)
+		default:
+			next = fmt.Sprintf("%d %s", following, start)
+		}
 		return nil
 	})
 	if err != nil {

@@ -31,6 +31,9 @@ type identity struct {
 // for an author that no stranger can be: only a repo's admins can add a bot.
 func (id identity) wrote(user *github.User, association string) bool {
 	switch {
+	case association == "" && (id.login == "" || user.GetLogin() == ""):
+		// GitHub always gives an association. This server leaves only the marker to go by.
+		return true
 	case id.login != "" && id.integration:
 		// GraphQL may give a bot's name without its suffix.
 		return isBot(user) && strings.EqualFold(strings.TrimSuffix(user.GetLogin(), "[bot]"), strings.TrimSuffix(id.login, "[bot]"))

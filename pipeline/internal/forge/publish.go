@@ -44,7 +44,9 @@ type Summary struct {
 	Dismissed   int
 	Precedents  []finding.Precedent
 	NotReviewed []Unreviewed
-	ModelRan    bool
+	// Unread counts the changed files for which GitHub gave no diff.
+	Unread   int
+	ModelRan bool
 	// Failure says why the review as a whole failed, if it did.
 	Failure string
 }

@@ -3,7 +3,9 @@ package forge
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
@@ -259,6 +261,31 @@ func TestBodiesFitGitHubsLimit(t *testing.T) {
 		}
 		if strings.ContainsRune(summary+comment, utf8.RuneError) || strings.Contains(comment, "suggestion") {
 			t.Errorf("%q: a character or a suggestion was cut in two", filler)
+		}
+	}
+}
+
+func TestAServerThatSaysNothingOfAuthorsGetsEachCommentOnce(t *testing.T) {
+	t.Parallel()
+	for _, hidden := range [][]string{{"author_association"}, {"author_association", "user"}} {
+		r := newRig(t, func(s *fakegithub.Server, _ *Options) { s.Login = "maintainer" })
+		for _, path := range []string{"/user", "/graphql"} {
+			r.github.Fail(fakegithub.Fault{Path: path, Status: http.StatusNotFound, Times: fakegithub.Always})
+		}
+		r.options.APIURL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			answer := httptest.NewRecorder()
+			r.github.ServeHTTP(answer, req)
+			body := answer.Body.String()
+			for _, field := range hidden {
+				body = strings.ReplaceAll(body, `"`+field+`":`, `"hidden":`)
+			}
+			w.WriteHeader(answer.Code)
+			_, _ = io.WriteString(w, body)
+		}))
+		for range 2 {
+			r.restart(t)
+			r.publish(t, publication(inlineAt(3, finding.High)))
+			r.wantPosted(t, 1, 1, 1)
 		}
 	}
 }

@@ -82,6 +82,8 @@ func (c *Client) RecentPullRequests(ctx context.Context, repo string, since time
 type Omitted struct {
 	Path   string
 	Reason string
+	// Unlisted is set on a last entry, which stands for that many files whose names are unknown.
+	Unlisted int
 }
 
 // Diff returns a pull request's diff, which is not yet scrubbed. One that
@@ -89,7 +91,9 @@ type Omitted struct {
 func (c *Client) Diff(ctx context.Context, repo string, pr PullRequest) (raw []byte, omitted []Omitted, err error) {
 	err = c.call(ctx, repo, fmt.Sprintf("the diff of pull request %d", pr.Number), func(api repoAPI) error {
 		whole, _, err := api.PullRequests.GetRaw(ctx, api.owner, api.name, pr.Number, github.RawOptions{Type: github.Diff})
-		if statusOf(err) != http.StatusNotAcceptable && !says(err, "too long to generate") {
+		// An empty diff would pass for a clean review, so it must agree with the count of files.
+		hollow := err == nil && (pr.changedFiles > 0 && strings.TrimSpace(whole) == "" || strings.HasPrefix(whole, "{"))
+		if !hollow && statusOf(err) != http.StatusNotAcceptable && !says(err, "too long to generate") {
 			raw = []byte(whole)
 			return err
 		}
@@ -120,8 +124,8 @@ func assemble(files []*github.CommitFile, changed int) (raw []byte, omitted []Om
 		if file.GetPreviousFilename() != "" {
 			oldPath = file.GetPreviousFilename()
 		}
-		if patch == "" && (oldPath == path || file.GetChanges() > 0) {
-			omitted = append(omitted, Omitted{scrub.Valid(path), "GitHub sends no patch for it: it is binary, empty or too large"})
+		if patch == "" && file.GetStatus() != "removed" && (oldPath == path || file.GetChanges() > 0) {
+			omitted = append(omitted, Omitted{Path: scrub.Path(path), Reason: "GitHub sends no patch for it: it is binary, empty or too large"})
 			continue
 		}
 		from, to := gitQuote("a/"+oldPath), gitQuote("b/"+path)
@@ -141,7 +145,7 @@ func assemble(files []*github.CommitFile, changed int) (raw []byte, omitted []Om
 		}
 	}
 	if unlisted := changed - len(files); unlisted > 0 {
-		omitted = append(omitted, Omitted{fmt.Sprintf("(%d more)", unlisted), fmt.Sprintf("GitHub lists only the first %d files", len(files))})
+		omitted = append(omitted, Omitted{fmt.Sprintf("(%d more)", unlisted), fmt.Sprintf("GitHub lists only the first %d files", len(files)), unlisted})
 	}
 	return raw, omitted
 }

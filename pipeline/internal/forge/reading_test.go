@@ -2,6 +2,7 @@ package forge
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -98,7 +99,7 @@ func TestFilesBeyondGitHubsListAreOwnedUpTo(t *testing.T) {
 	check(t, err)
 	raw, omitted, err := r.Diff(t.Context(), shop, pr)
 	check(t, err)
-	if n := bytes.Count(raw, []byte("diff --git")); n != 3000 || len(omitted) != 1 || omitted[0].Path != "(12 more)" {
+	if n := bytes.Count(raw, []byte("diff --git")); n != 3000 || len(omitted) != 1 || omitted[0].Unlisted != 12 {
 		t.Errorf("got %d files and omitted %v", n, omitted)
 	}
 }
@@ -235,4 +236,53 @@ func TestACommentIsDeletedOnlyIfGitHubSaysSo(t *testing.T) {
 	// Losing access to a repo looks like the deletion of everything in it.
 	_, err := r.Deleted(t.Context(), "acme/private", 7, []int64{kept.ID})
 	wantFault(t, err, fault.ForgeNotFound, false)
+}
+
+func TestListsAreReadWholeWithoutALinkHeader(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct{ comments, step int }{
+		"several pages": {250, pageSize}, "full pages only": {200, pageSize}, "a server that ignores the page": {pageSize, 0},
+	} {
+		c := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			page, _ := strconv.Atoi(r.FormValue("page"))
+			var items []string
+			for id := max(page-1, 0) * test.step; id < test.comments && len(items) < pageSize; id++ {
+				items = append(items, fmt.Sprintf(`{"id": %d}`, id))
+			}
+			_, _ = io.WriteString(w, "["+strings.Join(items, ",")+"]")
+		}))})
+		whole, err := c.pullComments(t.Context(), shop, 7)
+		check(t, err)
+		paged := map[string]bool{}
+		for page, more := "", true; more; more = page != "" {
+			var raw []json.RawMessage
+			raw, page, err = c.ReviewComments(t.Context(), shop, time.Time{}, page)
+			check(t, err)
+			for _, comment := range raw {
+				paged[string(comment)] = true
+			}
+		}
+		if len(whole) != test.comments || len(paged) != test.comments {
+			t.Errorf("%s: read %d and %d comments, want %d", name, len(whole), len(paged), test.comments)
+		}
+	}
+}
+
+func TestAnAnswerThatIsNoDiffIsNotAnEmptyChange(t *testing.T) {
+	t.Parallel()
+	for _, answer := range []string{"", `{"number": 7}`} {
+		c := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body := answer
+			if strings.HasSuffix(r.URL.Path, "/files") {
+				body = `[{"filename": "a.go", "status": "added", "patch": "@@ -0,0 +1 @@\n+a()"}, {"filename": "huge.sql", "status": "removed"}]`
+			}
+			_, _ = io.WriteString(w, body)
+		}))})
+		raw, omitted, err := c.Diff(t.Context(), shop, PullRequest{Number: 7, changedFiles: 2})
+		check(t, err)
+		files, err := diff.Parse(bytes.NewReader(raw))
+		if err != nil || len(files) != 2 || len(files[0].Hunks) != 1 || !files[1].Deleted || len(omitted) != 0 {
+			t.Errorf("answer %q: got %+v, omitted %v, %v", answer, files, omitted, err)
+		}
+	}
 }

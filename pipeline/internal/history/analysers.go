@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
@@ -48,17 +47,27 @@ type diagnostic struct {
 
 type span struct{ Start, End struct{ Line, Column int } }
 
-var rdSeverities = map[string]finding.Severity{
-	"ERROR": finding.High, "1": finding.High, "WARNING": finding.Medium, "2": finding.Medium, "INFO": finding.Info, "3": finding.Info,
+// rdLevels spells out the numbers of reviewdog's enum, and its word for none.
+var rdLevels = map[string]string{"<nil>": "", "0": "", "UNKNOWN_SEVERITY": "", "1": "error", "2": "warning", "3": "info"}
+
+func (d defaults) level() string {
+	level := fmt.Sprint(d.Severity)
+	if word, ok := rdLevels[level]; ok {
+		return word
+	}
+	return level
 }
 
-func (d diagnostic) result(all defaults) (r sarif.Result, url string) {
-	severity := func(v any) finding.Severity { return rdSeverities[strings.ToUpper(strings.TrimSpace(fmt.Sprint(v)))] }
+func (f *file) fromDiagnostic(d diagnostic, all defaults) Record {
+	severity, err := sarif.Severity(cmp.Or(d.level(), all.level()))
+	if err != nil {
+		return badValue(err)
+	}
 	at := d.Location.Range
-	r = sarif.Result{
+	r := sarif.Result{
 		Tool: cmp.Or(d.Source.Name, all.Source.Name), Rule: d.Code.Value, Path: d.Location.Path,
 		Line: max(at.Start.Line, 0), EndLine: max(at.Start.Line, at.End.Line, 0),
-		Severity: cmp.Or(severity(d.Severity), severity(all.Severity)), Message: prose(d.Message),
+		Severity: severity, Message: prose(d.Message),
 	}
 	// The end is exclusive when it has a column.
 	if at.End.Column == 1 && r.EndLine > r.Line {
@@ -70,7 +79,7 @@ func (d diagnostic) result(all defaults) (r sarif.Result, url string) {
 			r.Fix = code(d.Suggestions[0].Text)
 		}
 	}
-	return r, d.Code.URL
+	return f.fromResult(r, d.Code.URL)
 }
 
 // readRDJSON reads one result, or several that follow each other.
@@ -107,7 +116,7 @@ func (f *file) readDiagnostics(in *jsonscan.Scanner) error {
 		if bad != nil {
 			return f.emit(line, badValue(bad))
 		}
-		return f.emit(line, f.fromResult(d.result(all)))
+		return f.emit(line, f.fromDiagnostic(d, all))
 	})
 }
 

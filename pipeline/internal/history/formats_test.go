@@ -123,6 +123,9 @@ func TestSkippedComments(t *testing.T) {
 	if r := wary.Comment(githubComment(map[string]any{"in_reply_to_id": 9, "author_association": "NONE"})); r != (Record{}) {
 		t.Errorf("a stranger's reply gave %+v", r)
 	}
+	if r := wary.Comment(githubComment(map[string]any{"author_association": nil})); r.Thread == nil {
+		t.Errorf("a server that gives no association gave %+v", r)
+	}
 	ours := wary.Comment(githubComment(map[string]any{"body": "<!-- precedent:finding:ab12 -->\nwhy", "reactions": map[string]int{"-1": 5}})).Thread
 	wantText(t, "why 0", ours.Rationale, ours.ThumbsDown)
 }
@@ -206,4 +209,16 @@ func TestEditingAnExportedGuessMakesItAStatement(t *testing.T) {
 	const guess = `,"outcome_source":"thread","outcome_note":"Done","replies":[{"body":"Done"}],"outcome":`
 	wantText(t, "thread", read(t, plain, ownLine("a", guess+`"accepted"`))[0].Thread.OutcomeSource)
 	wantText(t, "stated", read(t, plain, ownLine("a", guess+`"dismissed"`))[0].Thread.OutcomeSource)
+}
+
+func TestAMisspelledLevelIsABadRow(t *testing.T) {
+	t.Parallel()
+	var file string
+	for _, level := range []string{`"WARNING"`, `2`, `"UNKNOWN_SEVERITY"`, `"EROR"`} {
+		file += `{"message": "m", "severity": ` + level + `, "location": {"path": "src/cart.go", "range": {"start": {"line": 2}}}}` + "\n"
+	}
+	options := plain
+	options.Checkout = checkoutOf(t)
+	r := read(t, options, file)
+	wantText(t, "medium medium true 4:invalid", r[0].Thread.Severity, r[1].Thread.Severity, r[2].Thread.Severity == "", outline(r[3:]))
 }

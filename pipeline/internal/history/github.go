@@ -56,8 +56,9 @@ func (w *whole) UnmarshalJSON(raw []byte) error {
 
 func (w whole) String() string { return strconv.FormatUint(uint64(w), 10) }
 
-// tied lists the associations of people who have some part in a repo.
-var tied = []string{"OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR"}
+// tied lists the associations of people who have some part in a repo. GitHub
+// always gives one, so a server that gives none does not know of strangers.
+var tied = []string{"OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR", ""}
 
 // Comment reads one of GitHub's review comments.
 func (o Options) Comment(raw []byte) Record {

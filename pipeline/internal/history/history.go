@@ -3,6 +3,7 @@
 package history
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"strings"
@@ -106,6 +107,15 @@ func (o Options) opened(t store.Thread) Record {
 	return r
 }
 
+// sourceID puts a digest in place of an id that holds a credential, as a signed
+// link does. Scrubbed, two such ids could be the same.
+func sourceID(id string) string {
+	if id = scrub.Valid(id); scrub.Clean(id).String() != id {
+		return fmt.Sprintf("id-%.12x", sha256.Sum256([]byte(id)))
+	}
+	return id
+}
+
 var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func unixLines(s string) string {
@@ -142,7 +152,7 @@ func filePath(s string) string {
 	if !strings.Contains(s, "/") {
 		s = strings.ReplaceAll(s, `\`, "/")
 	}
-	return path.Clean(scrub.Valid(s))
+	return path.Clean(scrub.Path(s))
 }
 
 // repoName reads "owner/name", or the address of a repo or of something in one.

@@ -200,7 +200,7 @@ func (f *file) readObject(in *jsonscan.Scanner) error {
 		if err := jsonscan.Unmarshal(raw, &d); err != nil {
 			return f.emit(line, badValue(err))
 		}
-		return f.emit(line, f.fromResult(d.result(defaults{})))
+		return f.emit(line, f.fromDiagnostic(d, defaults{}))
 	case fields["documentation_url"] != nil:
 		return f.emit(line, badRow(Invalid, "this is an error from GitHub, so comments may be missing"))
 	case fields["issue_url"] != nil:

@@ -301,15 +301,13 @@ func TestNoFieldCarriesACredential(t *testing.T) {
 	t.Parallel()
 	token := "ghp_" + "R8x2LmQ9vT4kWz7NpB3cYd6HsJ1fGa5UeK0o"
 	files := []string{
-		ownLine("a", `,"replies":[{"body":"TOKEN","author":"TOKEN"}]`),
-		strings.NewReplacer("Café", "TOKEN ", "pay(", "TOKEN(", "Done", "TOKEN").Replace(githubLines),
-		strings.NewReplacer("Café", "TOKEN ", "pay(", "TOKEN(", "lint", "TOKEN").Replace(sarifLog),
+		ownLine("a", `,"replies":[{"id":"TOKEN","body":"TOKEN","author":"TOKEN"}]`),
+		strings.NewReplacer("Café", "TOKEN ", "pay(", "TOKEN(", "Done", "TOKEN", "cart", "TOKEN").Replace(githubLines),
+		strings.NewReplacer("Café", "TOKEN ", "pay(", "TOKEN(", "lint", "TOKEN", "gone", "TOKEN", "src", "TOKEN").Replace(sarifLog),
 		strings.NewReplacer("Café", "TOKEN ", "lint", "TOKEN").Replace(rdjsonResult),
 	}
 	for _, column := range columns {
-		if column != "id" && column != "file" {
-			files = append(files, ownLine("a", "")+ownLine("b", `,"`+column+`":"TOKEN"`))
-		}
+		files = append(files, ownLine("a", "")+ownLine("b", `,"`+column+`":"TOKEN"`))
 	}
 	options := plain
 	options.Checkout = checkoutOf(t)

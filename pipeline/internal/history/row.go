@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"precedent/internal/finding"
-	"precedent/internal/scrub"
 	"precedent/pipeline/internal/outcome"
 	"precedent/store"
 )
@@ -108,18 +107,13 @@ func choice[T any](c *cells, column string, meanings map[string]T, want string) 
 }
 
 var (
-	truths     = map[string]bool{"true": true, "yes": true, "1": true, "false": false, "no": false, "0": false}
-	severities = map[string]finding.Severity{
-		"info": finding.Info, "low": finding.Low, "medium": finding.Medium, "high": finding.High, "critical": finding.Critical,
-		"nit": finding.Info, "note": finding.Low, "minor": finding.Low, "warning": finding.Medium, "major": finding.High,
-		"error": finding.High, "blocker": finding.Critical,
-	}
+	truths   = map[string]bool{"true": true, "yes": true, "1": true, "false": false, "no": false, "0": false}
 	outcomes = map[string]finding.Outcome{"accepted": finding.Accepted, "dismissed": finding.Dismissed, "unknown": finding.Unknown}
 	sources  = map[string]store.OutcomeSource{"thread": store.FromThread, "stated": store.Stated, "corrected": store.Corrected}
 )
 
 func (c *cells) id() string {
-	id := scrub.Valid(strings.TrimSpace(c.text("id", maxIDBytes)))
+	id := sourceID(strings.TrimSpace(c.text("id", maxIDBytes)))
 	switch {
 	case id == "":
 		c.refuse(Invalid, "id is missing")
@@ -161,7 +155,7 @@ func (c *cells) replies(threadID string) (replies []store.Reply) {
 			return nil
 		}
 		replies = append(replies, store.Reply{UpdatedAt: c.replyTime(r.UpdatedAt), Reply: finding.Reply{
-			SourceID: cmp.Or(scrub.Valid(r.ID), strconv.Itoa(i+1)), ThreadID: threadID,
+			SourceID: cmp.Or(sourceID(r.ID), strconv.Itoa(i+1)), ThreadID: threadID,
 			Author: login(r.Author), Body: prose(r.Body), CreatedAt: c.replyTime(r.CreatedAt),
 		}})
 	}
@@ -177,7 +171,7 @@ func (c *cells) thread() (t store.Thread) {
 	t.Author, t.URL = login(c.text("author", maxNameBytes)), prose(c.text("url", maxNameBytes)).String()
 	t.PR, t.Line, t.EndLine = c.number("pr"), c.number("line"), c.number("end_line")
 	t.Category = c.text("category", maxNameBytes)
-	t.Severity = choice(c, "severity", severities, "info, low, medium, high or critical")
+	t.Severity = choice(c, "severity", finding.SeverityWords, "info, low, medium, high or critical")
 	t.Outcome = cmp.Or(choice(c, "outcome", outcomes, "accepted, dismissed or unknown"), finding.Unknown)
 	t.OutcomeSource = choice(c, "outcome_source", sources, "thread, stated or corrected")
 	t.Own, t.Resolved, t.Outdated, t.Applied = flag("own"), flag("resolved"), flag("outdated"), flag("applied")

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -188,19 +189,5 @@ func flatten(value any) string {
 
 // severityOf takes the words of other tools too, and the middle for one it does not know.
 func severityOf(word string) finding.Severity {
-	word = strings.ToLower(strings.Trim(word, " \t\n*.!"))
-	if severity, err := finding.ParseSeverity(word); err == nil {
-		return severity
-	}
-	switch word {
-	case "blocker", "blocking", "fatal", "p0":
-		return finding.Critical
-	case "error", "major", "severe", "important", "p1":
-		return finding.High
-	case "minor", "suggestion", "p3":
-		return finding.Low
-	case "nit", "nitpick", "note", "trivial", "informational":
-		return finding.Info
-	}
-	return finding.Medium
+	return cmp.Or(finding.SeverityWords[strings.ToLower(strings.Trim(word, " \t\n*.!"))], finding.Medium)
 }

@@ -20,7 +20,6 @@ var (
 // Skip says why a file is not worth a model's time, or "" if it is. It goes by
 // name and never by a "generated" comment, which any author could add.
 func Skip(file diff.File) string {
-	base := path.Base(file.Path)
 	switch {
 	case file.Binary:
 		return "binary file"
@@ -30,6 +29,13 @@ func Skip(file diff.File) string {
 		return "moved or copied from " + file.OldPath + " with no change"
 	case len(file.Hunks) == 0:
 		return "no lines changed"
+	}
+	return SkipByName(file.Path)
+}
+
+// SkipByName is Skip for a file of which only the name is known.
+func SkipByName(name string) string {
+	switch base := path.Base(name); {
 	case slices.Contains(lockFiles, base):
 		return "lock file"
 	case slices.ContainsFunc(minified, func(suffix string) bool { return strings.HasSuffix(base, suffix) }):

@@ -13,22 +13,22 @@ import (
 // maxLogBytes bounds a log that is read into memory.
 const maxLogBytes = 256 << 20
 
-// Read returns every result of a user's file. Any that cannot be read is an
-// error, as is a run that failed: neither may pass for a clean result.
-func Read(r io.Reader) ([]Result, error) {
+// Read returns every result of a user's file, and the tools that ran. A result
+// that cannot be read is an error, as is a run that failed: neither may pass for clean.
+func Read(r io.Reader) (results []Result, tools []string, err error) {
 	text, err := textfile.NewReader(r, maxLogBytes)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var results []Result
-	err = Scan(jsonscan.New(text), func(line int, result Result, bad error) error {
+	ran := func(tool string) { tools = append(tools, tool) }
+	err = scan(jsonscan.New(text), ran, func(line int, result Result, bad error) error {
 		results = append(results, result)
 		return jsonscan.Refuse(line, bad)
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return results, nil
+	return results, tools, nil
 }
 
 // Visit takes a result and the line of the log on which it starts or, for a
@@ -36,7 +36,9 @@ func Read(r io.Reader) ([]Result, error) {
 type Visit func(line int, result Result, bad error) error
 
 // Scan streams the results of one log, or of several that follow each other.
-func Scan(in *jsonscan.Scanner, visit Visit) error {
+func Scan(in *jsonscan.Scanner, visit Visit) error { return scan(in, func(string) {}, visit) }
+
+func scan(in *jsonscan.Scanner, ran func(tool string), visit Visit) error {
 	notSARIF := fault.New(fault.InputInvalid, "the file is not a SARIF log").
 		WithHint(`have the analyser write SARIF 2.1.0, which is a JSON object with "runs"`)
 	for logs := 0; ; logs++ {
@@ -53,7 +55,7 @@ func Scan(in *jsonscan.Scanner, visit Visit) error {
 			switch key {
 			case "runs":
 				hasRuns = true
-				return in.Array(func() error { return scanRun(in, visit) })
+				return in.Array(func() error { return scanRun(in, ran, visit) })
 			case "version":
 				return checkVersion(in)
 			}
@@ -76,7 +78,7 @@ func checkVersion(in *jsonscan.Scanner) error {
 	return fault.New(fault.InputInvalid, "the log is of SARIF version %.20q", version).WithHint("have the analyser write SARIF 2.1.0")
 }
 
-func scanRun(in *jsonscan.Scanner, visit Visit) error {
+func scanRun(in *jsonscan.Scanner, ran func(tool string), visit Visit) error {
 	var about run
 	var results jsonscan.Spool
 	defer results.Close()
@@ -109,6 +111,7 @@ func scanRun(in *jsonscan.Scanner, visit Visit) error {
 		return fault.New(fault.InputInvalid, "line %d: the analyser failed, so its run has no results", start).
 			WithHint(`run it again and read its own errors; a run that found nothing has "results": []`)
 	}
+	ran(about.tool())
 	return jsonscan.Replay(&results, func(line int, r result, bad error) error {
 		switch {
 		case bad != nil:
@@ -116,6 +119,7 @@ func scanRun(in *jsonscan.Scanner, visit Visit) error {
 		case !r.reported():
 			return nil
 		}
-		return visit(line, about.resolve(r), nil)
+		result, bad := about.resolve(r)
+		return visit(line, result, bad)
 	})
 }

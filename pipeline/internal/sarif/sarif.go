@@ -124,12 +124,18 @@ func (r result) reported() bool {
 	return r.Kind != "pass" && r.Kind != "notApplicable" && r.BaselineState != "absent"
 }
 
-func (u *run) resolve(r result) Result {
+func (u *run) tool() string { return scrub.Clean(u.Tool.Driver.Name).String() }
+
+func (u *run) resolve(r result) (Result, error) {
 	owner, rule := u.rule(r)
+	level, err := severity(r, rule)
+	if err != nil {
+		return Result{}, err
+	}
 	out := Result{
-		Tool:     scrub.Clean(u.Tool.Driver.Name).String(),
+		Tool:     u.tool(),
 		Rule:     scrub.Clean(cmp.Or(r.RuleID, r.Rule.ID, rule.ID)).String(),
-		Severity: severity(r, rule),
+		Severity: level,
 		Message:  scrub.Clean(r.Message.words(owner, rule)),
 	}
 	if len(u.VersionControlProvenance) == 1 {
@@ -141,7 +147,7 @@ func (u *run) resolve(r result) Result {
 		}
 	}
 	if len(r.Locations) == 0 {
-		return out
+		return out, nil
 	}
 	where := r.Locations[0].PhysicalLocation
 	out.Path = u.path(where.ArtifactLocation)
@@ -151,7 +157,25 @@ func (u *run) resolve(r result) Result {
 	}
 	out.Snippet, out.Context = where.code()
 	out.Fix = r.fix(where.Region)
-	return out
+	out.dropCredential(strings.TrimSpace(where.Region.Snippet.Text))
+	return out, nil
+}
+
+var aboutCredentials = regexp.MustCompile(`(?i)leaks|trufflehog|secret|passw|credential|token|(api|access|private).?key`)
+
+// dropCredential removes a secret scanner's snippet, which is the credential
+// itself: out of its line, the scrubber cannot know it for one.
+func (r *Result) dropCredential(snippet string) {
+	const shortest = 6
+	if len(strings.Trim(snippet, `"'`)) < shortest || strings.ContainsAny(snippet, " \t\n") || !aboutCredentials.MatchString(r.Tool+" "+r.Rule) {
+		return
+	}
+	if r.Snippet.TrimSpace() == scrub.Clean(snippet) {
+		r.Snippet = scrub.Text{}
+	}
+	for _, text := range []*scrub.Text{&r.Snippet, &r.Context, &r.Message, &r.Fix} {
+		*text = text.ReplaceAll(strings.Trim(snippet, `"'`), scrub.Placeholder)
+	}
 }
 
 func (u *run) rule(r result) (component, rule) {
@@ -200,40 +224,6 @@ func (m message) words(owner component, r rule) string {
 	})
 }
 
-// severity prefers the CVSS score that security scanners add, in its usual bands.
-func severity(r result, rule rule) finding.Severity {
-	if r.Kind != "" && r.Kind != "fail" {
-		return finding.Info
-	}
-	switch score := cmp.Or(r.Properties.score(), rule.Properties.score()); {
-	case score >= 9:
-		return finding.Critical
-	case score >= 7:
-		return finding.High
-	case score >= 4:
-		return finding.Medium
-	case score > 0:
-		return finding.Low
-	}
-	switch strings.ToLower(strings.TrimSpace(cmp.Or(r.Level, rule.DefaultConfiguration.Level))) {
-	case "error":
-		return finding.High
-	case "note":
-		return finding.Low
-	case "none":
-		return finding.Info
-	}
-	return finding.Medium
-}
-
-func (p properties) score() float64 {
-	score, _ := p.SecuritySeverity.(float64)
-	if written, ok := p.SecuritySeverity.(string); ok {
-		score, _ = strconv.ParseFloat(written, 64)
-	}
-	return score
-}
-
 // path follows a location's bases as far as the first absolute one, which is
 // taken for the root of the tree.
 func (u *run) path(l artifactLocation) string {
@@ -266,10 +256,13 @@ func decodeURI(uri string) string {
 	if rest, ok := strings.CutPrefix(uri, "file:"); ok {
 		uri = strings.TrimPrefix(strings.TrimPrefix(rest, "//localhost"), "//")
 	}
+	if strings.Contains(uri, "://") { // an address, which may hold a password
+		uri = scrub.Clean(uri).String()
+	}
 	if decoded, err := url.PathUnescape(uri); err == nil {
 		uri = decoded
 	}
-	return path.Clean(scrub.Valid(strings.ReplaceAll(uri, `\`, "/")))
+	return path.Clean(scrub.Path(strings.ReplaceAll(uri, `\`, "/")))
 }
 
 func absolute(name string) bool { return path.IsAbs(name) || strings.Contains(name, ":/") }

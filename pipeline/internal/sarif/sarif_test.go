@@ -41,6 +41,7 @@ func TestResults(t *testing.T) {
 		`{"ruleIndex": -1, "message": {"text": "m"}}`:                                       {Message: m},
 		`{"ruleIndex": 0, "message": {"text": "m"}}`:                                        {Rule: "first", Severity: finding.High, Message: m},
 		`{"ruleId": "first", "level": "note", "message": {"text": "m"}}`:                    {Rule: "first", Severity: finding.Low, Message: m},
+		`{"kind": "Fail", "level": "Critical", "message": {"text": "m"}}`:                   {Severity: finding.Critical, Message: m},
 		`{"ruleId": "first", "kind": "review", "message": {"text": "m"}}`:                   {Rule: "first", Severity: finding.Info, Message: m},
 		`{"rule": {"index": 0, "toolComponent": {"index": 0}}, "message": {"text": "m"}}`:   {Rule: "injection", Severity: finding.Critical, Message: m},
 		`{"ruleId": "second", "message": {"id": "unused", "arguments": ["x", "f"]}}`:        {Rule: "second", Severity: finding.Low, Message: scrub.Const("f leaves x unused")},
@@ -64,7 +65,7 @@ func TestResults(t *testing.T) {
 		if want.Tool = "lint"; want.Severity == "" {
 			want.Severity = finding.Medium
 		}
-		got, err := Read(strings.NewReader("\uFEFF" + logOf(result)))
+		got, _, err := Read(strings.NewReader("\uFEFF" + logOf(result)))
 		if diff := cmp.Diff([]Result{want}, got); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", result, err, diff)
 		}
@@ -74,7 +75,7 @@ func TestResults(t *testing.T) {
 func TestCleanRuns(t *testing.T) {
 	t.Parallel()
 	for _, log := range []string{logOf(""), logOf(`{"kind": "pass"}, {"baselineState": "absent"}`), `{"runs": []}`} {
-		if got, err := Read(strings.NewReader(log)); err != nil || len(got) != 0 {
+		if got, _, err := Read(strings.NewReader(log)); err != nil || len(got) != 0 {
 			t.Errorf("%s: got %v, %v", log, got, err)
 		}
 	}
@@ -89,10 +90,12 @@ func TestFailureIsNeverACleanRun(t *testing.T) {
 		`{"version": "1.0.0", "runs": []}`:                                             "version",
 		`{"runs": [{"results": [` + "\n" + `{"message": 5}]}]}`:                        "line 2: message",
 		`{"runs": [{"results": [{"message": {`:                                         "cut short",
+		logOf(`{"level": "eror"}`):                                                     `the level is "eror"`,
+		logOf(`{"kind": "failed"}`):                                                    `the kind is "failed"`,
 		`{"issues": []}`:                                                               "not a SARIF log",
 		"":                                                                             "not a SARIF log",
 	} {
-		if _, err := Read(strings.NewReader(log)); !fault.Is(err, fault.InputInvalid) || !strings.Contains(err.Error(), cause) {
+		if _, _, err := Read(strings.NewReader(log)); !fault.Is(err, fault.InputInvalid) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %q", log, err, cause)
 		}
 	}
@@ -102,7 +105,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(logOf(placed(`{"artifactLocation": {"index": 0}, "region": {"startLine": 2, "endLine": 9}, "contextRegion": {"startLine": 1, "snippet": {"text": "a\nb"}}}`)))
 	f.Add(logOf(`{"ruleIndex": 1, "message": {"id": "unused", "arguments": ["{0}"]}}`))
 	f.Fuzz(func(t *testing.T, log string) {
-		results, err := Read(strings.NewReader(log))
+		results, _, err := Read(strings.NewReader(log))
 		if err != nil && !fault.Is(err, fault.InputInvalid) && !fault.Is(err, fault.InputTooLarge) {
 			t.Errorf("untyped error: %v", err)
 		}
