@@ -79,12 +79,15 @@ func (s *Store) ListThreads(ctx context.Context, filter ThreadFilter, limit int)
 }
 
 // MostRaised returns the latest thread of each of the findings that were raised
-// most often, and more than once.
+// on the most pull requests, and on more than one: remarks on one hunk of one
+// pull request are seldom the same point. A thread that names none counts alone.
 func (s *Store) MostRaised(ctx context.Context, repoID int64, limit int) ([]ListedThread, error) {
 	rows, _ := s.pool.Query(ctx, `
 		WITH top AS (
-			SELECT max(id) AS id, count(*) AS times FROM occurrences WHERE $1::bigint = 0 OR repo_id = $1
-			GROUP BY finding_id HAVING count(*) > 1 ORDER BY 2 DESC, 1 DESC LIMIT $2),
+			SELECT * FROM (
+				SELECT max(id) AS id, count(DISTINCT coalesce(nullif(pr, 0), -id)) AS times FROM occurrences
+				WHERE $1::bigint = 0 OR repo_id = $1 GROUP BY finding_id) counted
+			WHERE times > 1 ORDER BY 2 DESC, 1 DESC LIMIT $2),
 		page AS (SELECT * FROM occurrences JOIN top USING (id))`+listThreads+` ORDER BY o.times DESC, o.id DESC`, replan, repoID, limit)
 	return pgx.CollectRows(rows, scanListed)
 }
