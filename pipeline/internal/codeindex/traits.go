@@ -51,11 +51,11 @@ func isTest(folders []string, base string) bool {
 	if len(words) == 0 {
 		return false
 	}
-	switch last := words[len(words)-1]; {
-	case last == "spec":
+	switch words[len(words)-1] {
+	case "spec":
 		// OpenApiSpec.java is no test; user_spec.rb and user.spec.ts are.
 		return strings.Contains(base, ".spec.") || strings.HasSuffix(base, "_spec.rb")
-	case last == "test", last == "tests", last == "unittest", last == "conftest":
+	case "test", "tests", "unittest", "conftest":
 		return true
 	}
 	return words[0] == "test" && path.Ext(base) != ".go"

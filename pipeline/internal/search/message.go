@@ -154,7 +154,7 @@ func messageMatch(literal, text string, pasted []string) (match float64, opens b
 		match *= 0.7
 	}
 	for piece := range codeindex.Pieces(literal) {
-		if !strings.Contains(text, strings.TrimSpace(piece)) {
+		if !strings.Contains(" "+text+" ", piece) {
 			// Case and punctuation tell apart messages that have the same words.
 			return match * 0.85, first == 0
 		}

@@ -150,14 +150,14 @@ func spread(index *codeindex.Reader, mentions []mention) []mention {
 func (s *searcher) addMentions(mentions []mention, level float64, sure bool, suffix string) {
 	for rank, m := range mentions {
 		c := s.candidateAt(place{m.file, s.index.Outline(m.file).ChunkAt(m.Line)})
-		// The graph's order stands, so its ranks fall gently and stay above the rest.
-		score := level * (1 - float64(rank)/(4*graphHits))
-		if c.linked && score < c.score && c.reasons[0] != mentionReason(m)+suffix {
-			continue
-		}
-		if c.lines = appendNew(c.lines, m.Line); !c.linked {
-			c.linked, c.exact, c.score = true, sure && m.confidence != Ambiguous, max(c.score, score)
-			c.lines, c.reasons = []int{m.Line}, slices.Insert(c.reasons, 0, mentionReason(m)+suffix)
+		switch reason := mentionReason(m) + suffix; {
+		case !c.linked:
+			// The graph's order stands, so its ranks fall gently and stay above the rest.
+			c.score = max(c.score, level*(1-float64(rank)/(4*graphHits)))
+			c.linked, c.exact = true, sure && m.confidence != Ambiguous
+			c.lines, c.reasons = []int{m.Line}, slices.Insert(c.reasons, 0, reason)
+		case c.reasons[0] == reason:
+			c.lines = appendNew(c.lines, m.Line)
 		}
 	}
 }

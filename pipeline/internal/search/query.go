@@ -37,7 +37,10 @@ func parseQuery(text string) *query {
 	q := &query{text: text, intent: intentOf(text)}
 	tokens := slices.Collect(lexical.Scan(text))
 	for i, token := range tokens {
-		if token.Kind == lexical.Punct || codeindex.WordTerms(token.Text) == nil || len(q.words) == maxWords {
+		if len(q.words) == maxWords || len(q.all) == 4*maxWords {
+			break
+		}
+		if token.Kind == lexical.Punct || codeindex.WordTerms(token.Text) == nil {
 			continue
 		}
 		q.all = append(q.all, token.Text)

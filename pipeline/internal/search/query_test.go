@@ -144,7 +144,7 @@ func TestMessageMatch(t *testing.T) {
 	if cause, outer := match("permission denied by policy", pasted), match("cannot open ledger %q", pasted); cause >= outer {
 		t.Errorf("the wrapped cause matches %.2f, and the outer message %.2f", cause, outer)
 	}
-	if with, without := match("unknown code: %d", "unknown code: 7"), match("unknown code %d", "unknown code: 7"); with < without {
+	if with, without := match("unknown code: %d", "unknown code: 7"), match("unknown code %d", "unknown code: 7"); with <= without {
 		t.Errorf("punctuation lost: %.2f against %.2f", with, without)
 	}
 	want(t, "two words inside a sentence", match("job list", "fix bugs in the job list filter"), 0)
