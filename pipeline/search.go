@@ -3,8 +3,10 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"precedent/internal/fault"
@@ -38,6 +40,9 @@ const (
 	queryEmbedTimeout = 5 * time.Second
 )
 
+// colourCodes come with an error that is pasted from a log, and would run into its words.
+var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`) })
+
 // SearchRequest is a question about a repo's code.
 type SearchRequest struct {
 	Repo  string `json:"repo"`
@@ -68,7 +73,7 @@ func (p *Pipeline) Search(ctx context.Context, request SearchRequest) (SearchAns
 	if err != nil {
 		return SearchAnswer{}, err
 	}
-	query := scrub.Clean(request.Query).TrimSpace()
+	query := scrub.Clean(colourCodes().ReplaceAllString(request.Query, "")).TrimSpace()
 	asked.Query = query.String()
 	notes := []string{}
 	if asked.Mode == search.Hybrid || asked.Mode == search.Vector {

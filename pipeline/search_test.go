@@ -20,7 +20,7 @@ func TestSearchAnswers(t *testing.T) {
 		{"where is IssueRefund defined", "billing/refund.go:12", "exact symbol; 2 callers"},
 		{"max refund days", "billing/refund.go:4", "exact symbol; ~1 reference by name"},
 		{"Socket.Close", "web/handler.go:7", "exact symbol"},
-		{"ledger close", "billing/ledger.go:7", "exact symbol"},
+		{"\x1b[1;31mledger\x1b[0m close", "billing/ledger.go:7", "exact symbol"},
 		{"RefundRequest", "api/refund.pb.go:3", "generated file"},
 		{"hanging up on customers", "web/handler.go:1", "text"},
 		{"unlock drawer", "ios/Till.swift:1", "text"},
