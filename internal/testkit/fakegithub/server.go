@@ -128,12 +128,6 @@ func (s *Server) Fail(fault Fault) {
 	s.faults = append(s.faults, &fault)
 }
 
-// Heal removes every fault.
-func (s *Server) Heal() {
-	defer s.lock()()
-	s.faults = nil
-}
-
 // Requests returns those received with the method ("" for any) and a path that ends as given.
 func (s *Server) Requests(method, path string) []Request {
 	defer s.lock()()

@@ -56,14 +56,14 @@ func read(r io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var all strings.Builder
-	if _, err := io.Copy(&all, io.LimitReader(decoded, MaxBytes+1)); err != nil {
+	all, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
+	if err != nil {
 		return "", err
 	}
-	text := all.String()
-	if len(text) > MaxBytes {
+	if len(all) > MaxBytes {
 		return "", fault.New(fault.InputTooLarge, "the diff is larger than %d MiB", MaxBytes>>20).WithHint(hintSize)
 	}
+	text := string(all)
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
