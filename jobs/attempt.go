@@ -83,11 +83,11 @@ func (w *Worker) settle(ctx context.Context, k kind, job *rivertype.JobRow, ref 
 	w.log.Warn("job stopped", "kind", k.stage, "job", job.ID, "attempt", job.Attempt, "code", why.Code, "retry", !last)
 	recorded := w.record(ctx, k, ref, why, last)
 	switch {
+	case (waits || last) && !recorded:
+		// Its row would go on showing as running, and hold up those behind it.
+		return "retried", river.JobSnooze(cleanupLimit)
 	case waits:
 		return "waiting", snoozeUntil(why.ResumeAt)
-	case last && !recorded:
-		// Ending the job now would leave its row running for ever.
-		return "retried", river.JobSnooze(cleanupLimit)
 	case last:
 		return "failed", river.JobCancel(code)
 	}

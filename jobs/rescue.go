@@ -35,10 +35,11 @@ func (w *Worker) rescue(ctx context.Context) error {
 	silent, silentErr := w.store.EndSilentWrites(ctx, sliceLimit)
 	dead, deadErr := w.store.RescueJobs(ctx)
 	stray, strayErr := w.store.RescueStrayJobs(ctx, w.river.ID(), w.inHand.ids())
-	if silent+dead+stray > 0 {
-		w.log.Info("rescued abandoned work", "dead_workers_jobs", dead, "stray_jobs", stray, "silent_writes", silent)
+	asleep, asleepErr := w.store.WakeUnpausedTasks(ctx)
+	if silent+dead+stray+asleep > 0 {
+		w.log.Info("rescued abandoned work", "dead_workers_jobs", dead, "stray_jobs", stray, "sleeping_jobs", asleep, "silent_writes", silent)
 	}
-	return errors.Join(silentErr, deadErr, strayErr)
+	return errors.Join(silentErr, deadErr, strayErr, asleepErr)
 }
 
 // inHand counts a worker's attempts at each job.

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -83,19 +82,15 @@ func TestANULOrAPanicInAJobStallsNothing(t *testing.T) {
 func TestASmallRepoIsDoneWhileHugeOnesFillEverySlot(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	var (
-		mu    sync.Mutex
-		order []string
-	)
+	huge, vast, small := r.taskIn("acme/huge"), r.taskIn("acme/vast"), r.taskIn("acme/small")
+	var served atomic.Bool
 	r.serve(func(_ context.Context, s pipeline.Slice) (bool, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		order = append(order, s.Task.Repo)
-		// The huge ones would go on for ever, and end only to end the test.
-		return slices.Contains(order, "acme/small"), nil
-	}, 1, r.taskIn("acme/huge"), r.taskIn("acme/vast"), r.taskIn("acme/small"))
-	if at := slices.Index(order, "acme/small"); at < 1 || at > 3 {
-		t.Errorf("the slices ran in the order %v", order)
+		// The huge ones have more to do for as long as the small one waits.
+		served.CompareAndSwap(false, s.Task.ID == small.ID)
+		return served.Load(), nil
+	}, 1, huge, vast, small)
+	if got := r.jobs(); got != "completed 1, completed 1, completed 1" {
+		t.Errorf("the jobs are %s", got)
 	}
 }
 
@@ -181,5 +176,41 @@ func TestAnOutageOfPostgresMakesNoWorkerDead(t *testing.T) {
 	check(t, r.rescue(t.Context()))
 	if later := r.jobs(); atOnce != "running 1" || later != "available 1" {
 		t.Errorf("the job is %s at once, and %s later", atOnce, later)
+	}
+}
+
+func TestAJobSleepsOnlyOnceItsPauseIsRecorded(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	tomorrow := time.Now().Add(24 * time.Hour)
+	for recording, sleeps := range map[error]bool{nil: true, errors.New("no database"): false} {
+		k := kind{
+			attempts: 1,
+			run: func(*pipeline.Pipeline, context.Context, store.Ref) error {
+				return fault.New(fault.CeilingReached, "spent").Until(tomorrow)
+			},
+			failed: func(*pipeline.Pipeline, context.Context, store.Ref, *fault.Error, bool) error { return recording },
+		}
+		snooze, ok := errors.AsType[*river.JobSnoozeError](r.attempt(t.Context(), k, &rivertype.JobRow{Attempt: 1}, store.Ref{}))
+		if !ok || snooze.Duration > time.Hour != sleeps {
+			t.Errorf("when recording gives %v: %v", recording, snooze)
+		}
+	}
+}
+
+func TestASleepingJobIsWokenIfItsTaskIsNotPaused(t *testing.T) {
+	t.Parallel()
+	r, ctx := newRig(t), t.Context()
+	paused, running := r.addTask(1), r.addTask(2)
+	spent := fault.New(fault.CeilingReached, "spent").Until(time.Now().Add(time.Hour))
+	check(t, r.setStatus(ctx, store.Fence{Repo: r.repo}, paused.ID, store.Paused, spent))
+	check(t, r.setStatus(ctx, store.Fence{Repo: r.repo}, running.ID, store.Running, nil))
+	for _, args := range []river.JobArgs{backfillArgs{paused}, backfillArgs{running}, reviewArgs{running}} {
+		_, err := r.river.Insert(ctx, args, &river.InsertOpts{ScheduledAt: spent.ResumeAt})
+		check(t, err)
+	}
+	check(t, r.rescue(ctx))
+	if got := r.jobs(); got != "scheduled 0, available 0, scheduled 0" {
+		t.Errorf("the jobs are %s", got)
 	}
 }

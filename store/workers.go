@@ -62,6 +62,20 @@ func (s *Store) RescueStrayJobs(ctx context.Context, worker string, inHand []int
 	return tag.RowsAffected(), err
 }
 
+// WakeUnpausedTasks makes available each job that sleeps although its task is
+// not paused. When a job runs twice at once River keeps the verdict of the first
+// to end, while the task shows what the other did last.
+func (s *Store) WakeUnpausedTasks(ctx context.Context) (int64, error) {
+	tag, err := s.pool.Exec(ctx, `
+		UPDATE river_job SET state = 'available', scheduled_at = now()
+		WHERE id IN (
+			SELECT j.id FROM river_job j JOIN tasks t ON t.id = (j.args->>'id')::bigint AND t.kind = j.kind
+			WHERE j.state = 'scheduled' AND j.scheduled_at > now() + $1::interval
+			  AND t.status IN ('queued', 'running') AND t.error IS NULL
+			FOR UPDATE OF j SKIP LOCKED)`, WorkerTTL)
+	return tag.RowsAffected(), err
+}
+
 // ForgiveJob makes a running job's attempt count as its first.
 func (s *Store) ForgiveJob(ctx context.Context, id int64) error {
 	_, err := s.pool.Exec(ctx, `UPDATE river_job SET attempt = 1, errors = NULL WHERE id = $1 AND state = 'running'`, id)

@@ -163,9 +163,10 @@ func TestReviewsAndPurgesGoOnWhileBulkWorkFillsItsQueue(t *testing.T) {
 	r.worker()
 	for _, name := range []string{"acme/huge", "acme/vast"} {
 		r.github.Repo(name)
-		endless := r.hold("GET /repos/"+name+"/pulls/comments", 0)
+		history := name + "/pulls/comments"
+		r.github.Fail(fakegithub.Fault{Path: history, Delay: time.Hour, Times: fakegithub.Always})
 		r.ok("backfill", "--repo", name, "--detach")
-		endless.await()
+		eventually(t, history, func() bool { return len(r.github.Requests("GET", history)) > 0 })
 	}
 	r.ai.Script(fakeopenai.Review("Leaks.", leakFinding("gateway.go")))
 	r.ok("review", "--pr", "acme/shop#1", "--post")

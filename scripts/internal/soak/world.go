@@ -157,6 +157,9 @@ batch_size = 8
 timeout = "10s"
 base_url = "%[1]s/v1"
 
+[recall]
+timeout = "30s" # so that a loaded machine fails no probe
+
 [review]
 model = "reviewer"
 base_url = "%[1]s/v1"
