@@ -86,7 +86,7 @@ func newWorker(s *store.Store, p *pipeline.Pipeline, log *slog.Logger, options O
 	var err error
 	w.river, err = river.NewClient(riverpgxv5.New(s.Pool()), &river.Config{
 		ID:                fmt.Sprintf("%.60s:%d:%.6s", host, os.Getpid(), rand.Text()),
-		Logger:            slog.New(riverLog{log.Handler()}),
+		Logger:            slog.New(&riverLog{Handler: log.Handler()}),
 		Workers:           workers,
 		Queues:            queues,
 		RetryPolicy:       retryPolicy{},
@@ -154,14 +154,4 @@ func (w *Worker) repeat(ctx context.Context, name string, every time.Duration, c
 			}
 		}
 	})
-}
-
-// riverLog lowers River's routine lines to debug: ours say what matters.
-type riverLog struct{ slog.Handler }
-
-func (h riverLog) Enabled(ctx context.Context, level slog.Level) bool {
-	if level < slog.LevelWarn {
-		level = slog.LevelDebug
-	}
-	return h.Handler.Enabled(ctx, level)
 }

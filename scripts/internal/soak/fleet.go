@@ -94,7 +94,7 @@ func (f *fleet) launch() (*worker, error) {
 	go func() {
 		defer close(w.exited)
 		if err := w.cmd.Wait(); !w.doomed.Swap(true) {
-			f.soak.problem("a worker exited by itself: %v\n%s", err, w.output())
+			f.soak.problem("a worker exited by itself: %v\n%s", err, tail(w.output()))
 		}
 	}()
 	return w, nil
@@ -154,3 +154,5 @@ func (f *fleet) killAll() {
 		w.end(syscall.SIGKILL)
 	}
 }
+
+func tail(log string) string { return log[max(0, len(log)-4000):] }
