@@ -397,6 +397,7 @@ components:
           properties:
             model: {type: string, description: Empty when no model ran.}
             linter: {type: boolean}
+            unread: {type: integer, description: "Files for which GitHub gave no diff. Above 0, the review is incomplete."}
             semantic_recall: {enum: [injected, no_matches, empty_change, error, "off"]}
             semantic_write: {type: string, description: "queued, upserted=N, error or off."}
     ReviewsPage:

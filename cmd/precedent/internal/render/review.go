@@ -100,6 +100,8 @@ func showVerdict(p *Page, r pipeline.Review) {
 		p.Line("%s %s.", Red.Of("The review failed:"), tally)
 	case !r.Status.Ended():
 		p.Line("%s %s.", Yellow.Of("The review is not finished, and stays queued:"), tally)
+	case r.Stats.Unread > 0:
+		p.Line("%s %s; GitHub gave no diff for %s.", Yellow.Of("The review is incomplete:"), tally, Count(r.Stats.Unread, "file"))
 	case len(r.Files) == 0:
 		p.Line("The change is empty: nothing to review.")
 	case r.Stats.Model == "" && !r.Stats.Linter:

@@ -32,7 +32,7 @@ func SARIF(w io.Writer, r pipeline.Review, version string) error {
 		run.Results = append(run.Results, sarifResult(f).WithRuleIndex(rule))
 	}
 	// An empty list of results says "clean", and a null one that nothing was established.
-	if len(r.Findings) == 0 && (r.Error != nil || r.Stats.Model == "" && !r.Stats.Linter) {
+	if len(r.Findings) == 0 && (!whole(r) || r.Stats.Model == "" && !r.Stats.Linter) {
 		run.Results = nil
 	}
 	out := json.NewEncoder(w)
@@ -42,8 +42,10 @@ func SARIF(w io.Writer, r pipeline.Review, version string) error {
 	})
 }
 
+func whole(r pipeline.Review) bool { return r.Error == nil && r.Stats.Unread == 0 }
+
 func sarifInvocation(r pipeline.Review) *sarif.Invocation {
-	invocation := sarif.NewInvocation().WithExecutionSuccessful(r.Error == nil)
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(whole(r))
 	notify := func(level, text string) {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(level).WithMessage(sarif.NewTextMessage(text)))
 	}
