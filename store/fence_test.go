@@ -87,7 +87,7 @@ func TestAHolderWhoseLeaseWasTakenOverIsRefused(t *testing.T) {
 	wantCode(t, s.Write(ctx, first, nothing), fault.LeaseLost)
 	_, err = s.Renew(ctx, first)
 	wantCode(t, err, fault.LeaseLost)
-	s.release(ctx, first)
+	wantCode(t, s.release(ctx, first), fault.LeaseLost)
 	check(t, s.Write(ctx, second, nothing))
 }
 
