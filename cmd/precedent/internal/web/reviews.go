@@ -104,6 +104,8 @@ func verdictOf(r pipeline.Review) verdict {
 		return verdict{string(r.Status), string(r.Status)}
 	case len(r.Findings) > 0:
 		return verdict{"found", render.Count(len(r.Findings), "finding")}
+	case r.Stats.Unread > 0:
+		return verdict{"unknown", "incomplete"}
 	case r.Stats.Model == "" && !r.Stats.Linter:
 		return verdict{"unknown", "no model ran"}
 	case !slices.ContainsFunc(r.Files, func(f pipeline.ReviewFile) bool { return f.Status == pipeline.FileReviewed }):

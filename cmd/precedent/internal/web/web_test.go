@@ -32,6 +32,7 @@ func TestOnlyAReviewThatReadSomethingIsClear(t *testing.T) {
 		{"failed", "failed"}:            {Status: store.Failed, Stats: model, Files: read},
 		{"running", "running"}:          {Status: store.Running, Stats: model, Files: read},
 		{"unknown", "no model ran"}:     {Status: store.Done, Files: read},
+		{"unknown", "incomplete"}:       {Status: store.Done, Stats: pipeline.ReviewStats{Model: "reviewer", Unread: 1}, Files: read},
 		{"unknown", "no file reviewed"}: {Status: store.Done, Stats: model, Files: skipped},
 	} {
 		same(t, verdictOf(review), want)
