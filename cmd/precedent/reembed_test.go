@@ -131,10 +131,11 @@ func TestStatusShowsWaitingJobsAndWorkers(t *testing.T) {
 
 func TestReembedMovesTheVectorsOfCodeSearch(t *testing.T) {
 	t.Parallel()
-	h := newHome(t, localMemory)
+	const config = "[search]\nvectors = true\n" + localMemory
+	h := newHome(t, config)
 	h.write("src/notes.txt", ledgerLine(1)+"\n")
 	h.ok("index", "src", "--repo", "acme/shop")
-	h.write("config.toml", localMemory+"dim = 64\n")
+	h.write("config.toml", config+"dim = 64\n")
 	if dry := data[pipeline.Reembedding](h, "reembed", "--dry-run"); dry.Estimate.CodeVectors != 1 {
 		t.Errorf("a dry run gave %+v", dry.Estimate)
 	}
