@@ -266,7 +266,7 @@ func TestCredentialsStayOnTheirHost(t *testing.T) {
 		if !req.URL.Query().Has("page") {
 			w.Header().Set("Link", "<"+otherURL+`/user?page=2>; rel="next"`)
 		}
-		_, _ = io.WriteString(w, "[{}]")
+		_, _ = io.WriteString(w, `[{"id": 1`+req.URL.Query().Get("page")+`}]`)
 	}))})
 	if comments, err := linking.pullComments(t.Context(), shop, 7); err != nil || len(comments) != 2 {
 		t.Errorf("got %d comments and error %v, want both pages", len(comments), err)
