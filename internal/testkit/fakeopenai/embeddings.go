@@ -2,6 +2,7 @@ package fakeopenai
 
 import (
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -14,7 +15,10 @@ import (
 const maxRequestTokens = 300_000
 
 func (s *Server) embed(request *Request) *Fault {
-	var params struct{ Dimensions int }
+	var params struct {
+		Dimensions int
+		Format     string `json:"encoding_format"`
+	}
 	maxInputs, maxTokens := cmp.Or(s.MaxInputs, 2048), cmp.Or(s.MaxInputTokens, 8192)
 	switch {
 	case json.Unmarshal([]byte(request.Body), &params) != nil || len(request.Inputs) == 0 || params.Dimensions < 0:
@@ -38,7 +42,12 @@ func (s *Server) embed(request *Request) *Fault {
 	data := make([]any, len(request.Inputs))
 	for i, input := range request.Inputs {
 		vector := Vector(request.Model, input, cmp.Or(params.Dimensions, s.Dim, 1536))
-		data[len(data)-1-i] = map[string]any{"object": "embedding", "index": i, "embedding": vector}
+		var encoded any = vector
+		if params.Format == "base64" {
+			// JSON writes bytes as base64, and floats always encode.
+			encoded, _ = binary.Append(nil, binary.LittleEndian, vector)
+		}
+		data[len(data)-1-i] = map[string]any{"object": "embedding", "index": i, "embedding": encoded}
 	}
 	return success(map[string]any{
 		"object": "list", "model": request.Model, "data": data,

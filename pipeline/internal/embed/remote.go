@@ -46,8 +46,9 @@ type Remote struct {
 // Learned is what a server's refusals have taught us about it. Sharing it
 // between embedders saves each of them from being refused in turn.
 type Learned struct {
-	refusesDim atomic.Bool
-	batchSize  atomic.Int64 // 0 until a batch is refused
+	refusesDim    atomic.Bool
+	refusesBase64 atomic.Bool
+	batchSize     atomic.Int64 // 0 until a batch is refused
 }
 
 // Space returns the space of the model.
@@ -188,17 +189,24 @@ func (r *remoteRun) request(ctx context.Context, texts []scrub.Text) ([][]float3
 	if r.AskDim && !r.Learned.refusesDim.Load() {
 		params.Dimensions = openai.Int(int64(r.In.Dim))
 	}
+	// Several times cheaper to read than decimals. A server may ignore it.
+	if !r.Learned.refusesBase64.Load() {
+		params.EncodingFormat = openai.EmbeddingNewParamsEncodingFormatBase64
+	}
 	body, _, err := r.Endpoint.Call(ctx, bound, func(ctx context.Context, options ...option.RequestOption) error {
 		service := openai.NewEmbeddingService(options...)
 		_, err := service.New(ctx, params)
 		return err
 	})
-	if refusal, invalid := objection(err); invalid && params.Dimensions.Valid() && refusal.Mentions("dimension", "matryoshka") {
+	switch refusal, invalid := objection(err); {
+	case invalid && params.Dimensions.Valid() && refusal.Mentions("dimension", "matryoshka"):
 		// The model has one width. The reply shows whether it is the configured one.
 		r.Learned.refusesDim.Store(true)
 		return r.request(ctx, texts)
-	}
-	if err != nil {
+	case invalid && params.EncodingFormat != "" && refusal.Mentions("encoding_format", "encoding format", "base64"):
+		r.Learned.refusesBase64.Store(true)
+		return r.request(ctx, texts)
+	case err != nil:
 		return nil, err
 	}
 	vectors, err := r.decode(body, len(texts))

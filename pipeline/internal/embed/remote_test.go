@@ -217,6 +217,22 @@ func TestRemoteStopsAskingForDimensionsOnceRefused(t *testing.T) {
 	}
 }
 
+func TestRemoteStopsAskingForBase64OnceRefused(t *testing.T) {
+	t.Parallel()
+	ai := &fakeopenai.Server{Intercept: func(r fakeopenai.Request) *fakeopenai.Fault {
+		if r.Has("encoding_format") {
+			return fakeopenai.Error(400, "", "encoding_format must be float")
+		}
+		return nil
+	}}
+	r := remoteOn(t, ai)
+	embedAll(t, r, numbered(3))
+	embedAll(t, r, numbered(5))
+	if n := refused(ai); n != 1 {
+		t.Errorf("was refused %d times, want once", n)
+	}
+}
+
 func TestRemoteUsesWhatIsLeftOfTheBudgetAndKeepsIt(t *testing.T) {
 	t.Parallel()
 	r := remoteOn(t, &fakeopenai.Server{})
