@@ -97,6 +97,12 @@ func TestHunksFromGitRebuildTheNewFiles(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	before := map[string]string{}
 	repo.Commit("Start")
+	var trying string
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(trying)
+		}
+	})
 	for round := range 4 {
 		after, want := map[string]string{}, map[string][]string{}
 		for _, name := range awkwardNames {
@@ -108,7 +114,7 @@ func TestHunksFromGitRebuildTheNewFiles(t *testing.T) {
 		repo.Commit("Change\n\n--- not a file\n+++ at all\n@@ -1 +1 @@")
 		for _, format := range formats {
 			text := repo.Git(append(strings.Fields(format), "--no-renames")...)
-			t.Log("round", round, "git", format)
+			trying = fmt.Sprintf("round %d: git %s", round, format)
 			for _, input := range []string{text, throughWindows(t, text)} {
 				got := map[string][]string{}
 				for _, file := range mustParse(t, input) {
