@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"slices"
 
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/diff"
@@ -16,7 +15,7 @@ import (
 // maxTokens. It returns none for a repo with no index, and enqueues nothing.
 func (p *Pipeline) codeContext(ctx context.Context, repo store.Repo, files []diff.File, maxTokens int) (excerpts []prompt.Excerpt, err error) {
 	// Which names a withheld file uses must not show either.
-	files = slices.DeleteFunc(slices.Clone(files), p.withholds)
+	files = p.sendable(files)
 	_, err = p.readIndex(ctx, repo, false, func(index *codeindex.Reader) (err error) {
 		excerpts, err = search.Around(ctx, index, files, lexical.Budget(maxTokens))
 		return err

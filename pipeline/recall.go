@@ -127,9 +127,7 @@ func (p *Pipeline) memoryOn() bool { return p.cfg.Embedding.Enabled && p.store !
 
 // sendable leaves out the files that must never reach a provider.
 func (p *Pipeline) sendable(files []diff.File) []diff.File {
-	return slices.DeleteFunc(slices.Clone(files), func(f diff.File) bool {
-		return p.cfg.Privacy.Withholds(f.Path) || f.OldPath != "" && p.cfg.Privacy.Withholds(f.OldPath)
-	})
+	return slices.DeleteFunc(slices.Clone(files), p.withholds)
 }
 
 func (p *Pipeline) findPrecedents(ctx context.Context, repo store.Repo, files []diff.File, opts recallOptions) (_ []finding.Precedent, err error) {
