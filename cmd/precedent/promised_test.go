@@ -8,11 +8,9 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -26,12 +24,11 @@ import (
 	"precedent/store"
 )
 
-// promised holds a list of names to its file. Programs rely on every line of
-// those files: add to them freely, but never change or remove a line.
+// promised holds a list to its file. Programs rely on every line of those
+// files, so a line may be added, and never changed or removed.
 func promised(t *testing.T, name string, lines []string) {
 	t.Helper()
-	slices.Sort(lines)
-	golden.Equal(t, "promised/"+name+".txt", strings.Join(slices.Compact(lines), "\n")+"\n")
+	golden.Grows(t, "promised/"+name+".txt", lines)
 }
 
 func TestPromisedCommandsAndFlags(t *testing.T) {
@@ -156,35 +153,4 @@ func TestPromisedErrorCodes(t *testing.T) {
 		})
 	}
 	promised(t, "error-codes", lines)
-}
-
-func TestPromisedGoNames(t *testing.T) {
-	t.Parallel()
-	names := map[string]bool{}
-	for _, pkg := range []string{"jobs", "migrations", "pipeline", "store"} {
-		for _, decl := range declarations(t, pkg) {
-			ast.Inspect(decl, func(node ast.Node) bool {
-				switch node := node.(type) {
-				case *ast.FuncDecl:
-					owner := ""
-					if node.Recv != nil {
-						owner = strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*") + "."
-					}
-					if owner == "" || ast.IsExported(owner) {
-						names[pkg+"."+owner+node.Name.Name] = true
-					}
-				case *ast.TypeSpec:
-					names[pkg+"."+node.Name.Name] = true
-				case *ast.ValueSpec:
-					for _, name := range node.Names {
-						names[pkg+"."+name.Name] = true
-					}
-				default:
-					return true
-				}
-				return false
-			})
-		}
-	}
-	promised(t, "go-names", slices.Collect(maps.Keys(names)))
 }

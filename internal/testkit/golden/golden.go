@@ -4,6 +4,8 @@ package golden
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -28,5 +30,28 @@ func Equal(t testing.TB, name, got string) {
 	}
 	if diff := cmp.Diff(string(want), got); diff != "" {
 		t.Errorf("%s differs (-want +got); if that is meant, run with UPDATE_GOLDEN=1:\n%s", path, diff)
+	}
+}
+
+// Grows fails the test unless got has the lines of testdata/name, in any order.
+// With UPDATE_GOLDEN=1 it adds new lines to the file, but never erases one.
+func Grows(t testing.TB, name string, got []string) {
+	t.Helper()
+	path := filepath.Join("testdata", name)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	kept := true
+	for line := range strings.Lines(string(data)) {
+		if line = strings.TrimSpace(line); !slices.Contains(got, line) {
+			t.Errorf("%s promises this, and it has changed or gone: %s", path, line)
+			kept = false
+		}
+	}
+	// A line added during a break could not be taken out after the mend.
+	if kept {
+		all := slices.Sorted(slices.Values(got))
+		Equal(t, name, strings.Join(slices.Compact(all), "\n")+"\n")
 	}
 }

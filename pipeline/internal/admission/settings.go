@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -39,27 +41,53 @@ var groups = map[string]string{
 	"ranking":    "this release's ranking",
 }
 
-// Effective hashes the settings that this process runs with. Whole sections are
-// hashed, so a setting added to one is covered without a change here. The two
-// switches are left out: they say whether anything is sent, not what.
+// The first release hashed these fields of each section, in this order.
+const (
+	firstRecall    = "MinConfidence MaxPrecedents MaxTokens Timeout"
+	firstEmbedding = "Enabled Provider Model Dim BaseURL Space BatchSize Timeout USDPerMillionTokens RecallMaxUSDPerDay WriteMaxUSDPerDay"
+	firstReview    = "Model BaseURL MaxInputTokens MaxOutputTokens Timeout USDPerMillionInputTokens USDPerMillionOutputTokens MaxUSDPerDay"
+)
+
+// Effective hashes the settings that this process runs with. The two switches
+// are left out: they say whether anything is sent, not what.
 func Effective(cfg *config.Config, entry Entry, build Build) Digests {
+	defaults := config.Default()
 	embedding := cfg.Embedding
 	embedding.Enabled = false
 	return Digests{
 		"scope":      Digest(asSet(cfg.Indexing.Repos)),
 		"never_send": Digest(asSet(cfg.Privacy.Patterns())),
 		"storage":    Digest(cfg.Store.DSN == ""),
-		"recall":     Digest(cfg.Recall),
-		"embedding":  Digest(embedding),
+		"recall":     digestSection(cfg.Recall, defaults.Recall, firstRecall),
+		"embedding":  digestSection(embedding, defaults.Embedding, firstEmbedding),
 		"endpoint":   Digest(embedding.BaseURL),
 		"catalog":    Digest(entry),
-		"review":     Digest(cfg.Review),
+		"review":     digestSection(cfg.Review, defaults.Review, firstReview),
 		"prompt":     Digest(build.Prompt),
 		"importer":   Digest(build.Importer),
 		"scorer":     Digest(build.Scorer),
 		"scrubber":   Digest(build.Scrubber),
 		"ranking":    Digest(build.Ranking),
 	}
+}
+
+// digestSection hashes a section of the config. A setting newer than the first
+// release counts only when it differs from its default, so an upgrade withdraws
+// no admission, and using the new setting does.
+func digestSection[T any](section, defaults T, first string) string {
+	value, unset := reflect.ValueOf(section), reflect.ValueOf(defaults)
+	names := strings.Fields(first)
+	for field := range value.Type().Fields() {
+		isNew := field.IsExported() && !slices.Contains(names, field.Name)
+		if isNew && !reflect.DeepEqual(value.FieldByIndex(field.Index).Interface(), unset.FieldByIndex(field.Index).Interface()) {
+			names = append(names, field.Name)
+		}
+	}
+	members := make([]string, len(names))
+	for i, name := range names {
+		members[i] = fmt.Sprintf("%q:%s", name, marshal(value.FieldByName(name).Interface()))
+	}
+	return digestBytes([]byte("{" + strings.Join(members, ",") + "}"))
 }
 
 func asSet(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
@@ -79,13 +107,15 @@ func (d Digests) changedFrom(other Digests) string {
 }
 
 // Digest hashes a value's JSON, so that a file's layout and line endings do not count.
-func Digest(value any) string {
+func Digest(value any) string { return digestBytes(marshal(value)) }
+
+func marshal(value any) []byte {
 	data, err := json.Marshal(value)
 	if err != nil {
 		// Only a number that is not finite: it equals no digest of a real value.
-		data = []byte(err.Error())
+		return []byte(err.Error())
 	}
-	return digestBytes(data)
+	return data
 }
 
 func digestBytes(data []byte) string {
