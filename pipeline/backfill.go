@@ -9,6 +9,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/pipeline/internal/history"
+	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
 
@@ -112,9 +113,9 @@ func (b *Backfill) add(part Backfill) {
 func (b *Backfill) count(result string, n int) {
 	switch result {
 	case "":
-	case threadImported:
+	case memory.Imported:
 		b.Imported += n
-	case threadUnchanged:
+	case memory.Unchanged:
 		b.Unchanged += n
 	default:
 		if b.Skipped[result] += n; b.Skipped[result] == 0 {

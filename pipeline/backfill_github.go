@@ -10,6 +10,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/history"
+	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
 
@@ -121,7 +122,7 @@ func (g *githubImport) readPull(ctx context.Context, client *forge.Client, at *g
 		return err
 	}
 	return g.commit(ctx, func(tx *store.Tx) error {
-		changed, err := keepStates(ctx, tx, states)
+		changed, err := memory.LearnStates(ctx, tx, states)
 		if err != nil {
 			return err
 		}
@@ -131,7 +132,7 @@ func (g *githubImport) readPull(ctx context.Context, client *forge.Client, at *g
 		}
 		results := map[string]string{}
 		for _, id := range changed {
-			results[id] = threadImported
+			results[id] = memory.Imported
 		}
 		return g.tally(ctx, tx, at.Import, before, results, nil)
 	})

@@ -9,6 +9,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
+	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
 
@@ -102,7 +103,7 @@ func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event)
 	case forge.CommentWritten:
 		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []json.RawMessage{e.Comment}) }, nil
 	case forge.CommentDeleted:
-		return func(tx *store.Tx) error { return p.forgetComment(ctx, tx, strconv.FormatInt(e.CommentID, 10)) }, nil
+		return func(tx *store.Tx) error { return memory.Forget(ctx, tx, strconv.FormatInt(e.CommentID, 10)) }, nil
 	case forge.BranchPushed:
 		// No commit is named, so that the task takes the newest when it runs.
 		return func(tx *store.Tx) error { return p.addGitHubIndex(ctx, tx, "") }, nil
@@ -167,6 +168,9 @@ func (p *Pipeline) refreshThreads(ctx context.Context, github *forge.Client, rep
 		if err != nil || len(states) == 0 {
 			return err
 		}
-		return p.store.Write(ctx, fence, func(tx *store.Tx) error { return p.learnThreads(ctx, tx, states) })
+		return p.store.Write(ctx, fence, func(tx *store.Tx) error {
+			_, err := memory.LearnStates(ctx, tx, states)
+			return err
+		})
 	})
 }

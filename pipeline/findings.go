@@ -9,6 +9,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
+	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
 
@@ -114,7 +115,7 @@ func (p *Pipeline) Forget(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	return p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error { return p.forgetComment(ctx, tx, sourceID) })
+	return p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error { return memory.Forget(ctx, tx, sourceID) })
 }
 
 // Insights sums up what is remembered.

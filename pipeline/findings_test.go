@@ -14,6 +14,7 @@ import (
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/history"
+	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
 
@@ -122,7 +123,7 @@ func awkwardThread(random *rand.Rand, n int) (t store.Thread) {
 func TestExportThenImportGivesTheSameMemory(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	memory := func(name string) (threads []store.Thread) {
+	stored := func(name string) (threads []store.Thread) {
 		repo, err := r.store.Repo(t.Context(), name)
 		check(t, err)
 		check(t, r.store.EachThread(t.Context(), repo, func(thread store.Thread) error {
@@ -141,14 +142,14 @@ func TestExportThenImportGivesTheSameMemory(t *testing.T) {
 	repo, err := r.store.EnsureRepo(t.Context(), "acme/shop")
 	check(t, err)
 	check(t, r.store.Write(t.Context(), store.Fence{Repo: repo}, func(tx *store.Tx) error {
-		_, err := keep(t.Context(), tx, records)
+		_, err := memory.Learn(t.Context(), tx, records)
 		return err
 	}))
-	want := memory("acme/shop")
+	want := stored("acme/shop")
 	for _, format := range []string{"jsonl", "csv"} {
 		file := r.exported("acme/shop", format)
 		wantSame(t, format+" imported", r.backfill(BackfillRequest{Repo: "acme/" + format, From: strings.NewReader(file)}).Imported, threads)
-		if diff := cmp.Diff(want, memory("acme/"+format), cmpopts.IgnoreUnexported(store.Thread{})); diff != "" {
+		if diff := cmp.Diff(want, stored("acme/"+format), cmpopts.IgnoreUnexported(store.Thread{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", format, diff)
 		}
 		wantSame(t, format+" unchanged where it came from", r.importFile(file).Unchanged, threads)

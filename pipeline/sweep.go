@@ -12,6 +12,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/pipeline/internal/forge"
+	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
 
@@ -182,7 +183,7 @@ func (s sweep) revisit(ctx context.Context, pr int, commentIDs []int64) error {
 		return err
 	}
 	for _, id := range deleted {
-		if err := s.write(ctx, func(tx *store.Tx) error { return s.forgetComment(ctx, tx, strconv.FormatInt(id, 10)) }); err != nil {
+		if err := s.write(ctx, func(tx *store.Tx) error { return memory.Forget(ctx, tx, strconv.FormatInt(id, 10)) }); err != nil {
 			return err
 		}
 	}
