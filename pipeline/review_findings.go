@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -63,9 +62,7 @@ func (c *collector) carry(earlier reviewResult, ch change) {
 	}
 }
 
-func sameCode(a, b scrub.Text) bool { return bare(a) == bare(b) }
-
-func bare(code scrub.Text) string { return strings.Join(strings.Fields(code.String()), "") }
+func sameCode(a, b scrub.Text) bool { return finding.Bare(a) == finding.Bare(b) }
 
 // addQuoted places a model's finding by its quoted code.
 func (c *collector) addQuoted(f finding.Finding) {
@@ -98,7 +95,7 @@ func (c *collector) addLinted(f lintFinding) {
 // snippetAgrees allows for a range that the hunk cuts short, and for lines that
 // have lost a credential which the snippet may still show in part.
 func snippetAgrees(place anchor.Placement, snippet scrub.Text) bool {
-	lines, flagged := bare(place.Code), bare(snippet)
+	lines, flagged := finding.Bare(place.Code), finding.Bare(snippet)
 	return strings.Contains(lines, flagged) || !place.Whole && strings.Contains(flagged, lines) || strings.Contains(lines, scrub.Placeholder)
 }
 
@@ -145,9 +142,6 @@ func (c *collector) add(raw placedFinding, place anchor.Placement, placed bool) 
 	c.result.Fixed = slices.DeleteFunc(c.result.Fixed, func(fixed finding.Finding) bool { return fixed.Fingerprint == f.Fingerprint })
 }
 
-// sort puts the most severe first, and then goes by place.
 func (c *collector) sort() {
-	slices.SortStableFunc(c.result.Findings, func(a, b placedFinding) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), strings.Compare(a.File, b.File), a.Line-b.Line)
-	})
+	slices.SortStableFunc(c.result.Findings, func(a, b placedFinding) int { return finding.Compare(a.Finding, b.Finding) })
 }

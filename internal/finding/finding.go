@@ -2,6 +2,7 @@
 package finding
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -32,9 +33,17 @@ type Finding struct {
 // when code moves or is reformatted and when a model rephrases itself.
 // Fingerprints are stored and posted: this function never changes.
 func Fingerprint(path, category string, code scrub.Text) string {
-	bare := strings.Join(strings.Fields(code.String()), "")
-	sum := sha256.Sum256([]byte(path + "\x00" + category + "\x00" + bare))
+	sum := sha256.Sum256([]byte(path + "\x00" + category + "\x00" + Bare(code)))
 	return hex.EncodeToString(sum[:16])
+}
+
+// Bare is code without its white space, the form in which a fingerprint sees it.
+func Bare(code scrub.Text) string { return strings.Join(strings.Fields(code.String()), "") }
+
+// Compare puts the most severe finding first, and then goes by place. It is a
+// total order, so that every run picks the same findings to post.
+func Compare(a, b Finding) int {
+	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Fingerprint, b.Fingerprint))
 }
 
 // DefaultCategory is the category of a finding whose source gives none.

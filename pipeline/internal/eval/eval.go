@@ -138,14 +138,12 @@ func Run(ctx context.Context, memory Memory, in Input) (Result, error) {
 func flaggedCode(comments []finding.Occurrence) (flagged []finding.Occurrence) {
 	seen := map[string]bool{}
 	for _, c := range comments {
-		if key := bare(c.QuotedCode); !seen[key] && worthCopying(c.QuotedCode.String()) {
+		if key := finding.Bare(c.QuotedCode); !seen[key] && worthCopying(c.QuotedCode.String()) {
 			seen[key], flagged = true, append(flagged, c)
 		}
 	}
 	return flagged
 }
-
-func bare(code scrub.Text) string { return strings.Join(strings.Fields(code.String()), "") }
 
 // find returns the first wanted precedent among the top few, or nil.
 func (r *run) find(ctx context.Context, change []diff.File, how Ranking, wanted func(finding.Precedent) bool) (*finding.Precedent, error) {
@@ -174,7 +172,9 @@ func (r *run) findCopies(ctx context.Context, flagged []finding.Occurrence) erro
 		r.Progress(fmt.Sprintf("disguising flagged code, %d of %d", n+1, len(flagged)))
 		code, file := c.QuotedCode.String(), probeFolder+"change"+path.Ext(c.File)
 		// Repeats are folded, so any comment on this code, or on more than it, counts.
-		wanted := func(p finding.Precedent) bool { return strings.Contains(bare(p.QuotedCode), bare(c.QuotedCode)) }
+		wanted := func(p finding.Precedent) bool {
+			return strings.Contains(finding.Bare(p.QuotedCode), finding.Bare(c.QuotedCode))
+		}
 		if _, err := r.compare(ctx, added(file, c.QuotedCode), func(s *admission.Scores) *admission.Rate { return &s.Exact }, wanted); err != nil {
 			return err
 		}

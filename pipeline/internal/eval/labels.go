@@ -10,6 +10,7 @@ import (
 	"github.com/kljensen/snowball/english"
 
 	"precedent/internal/finding"
+	"precedent/internal/markdown"
 	"precedent/pipeline/internal/lexical"
 )
 
@@ -126,15 +127,11 @@ func unspaced(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana,
 
 // prose drops Markdown's fenced blocks, quotations, links and mentions, and
 // negations such as "doesn't", whose halves are not words.
-func prose(markdown string) string {
+func prose(text string) string {
 	var kept strings.Builder
-	fenced := false
-	for line := range strings.Lines(markdown) {
-		switch start := strings.TrimSpace(line); {
-		case strings.HasPrefix(start, "~~~") || strings.HasPrefix(start, "```") && strings.Count(start, "```") == 1:
-			fenced = !fenced
-		case !fenced && !strings.HasPrefix(start, ">"):
-			for field := range strings.FieldsSeq(line) {
+	for _, part := range markdown.Split(text) {
+		if !part.Fenced && !strings.HasPrefix(strings.TrimSpace(part.Lines[0]), ">") {
+			for field := range strings.FieldsSeq(part.Lines[0]) {
 				if !strings.Contains(field, "://") && field[0] != '@' && !strings.HasSuffix(field, "'t") && !strings.HasSuffix(field, "’t") {
 					kept.WriteString(field + " ")
 				}

@@ -60,7 +60,7 @@ func summaryBody(head string, s Summary, inline map[string]Comment) string {
 	// Detail gives way before any finding does.
 	room := maxBodyLen - len(top) - len(bottom) - len("\n\n\n\n")
 	findings := slices.Clone(s.Findings)
-	slices.SortStableFunc(findings, bySeverity)
+	slices.SortStableFunc(findings, finding.Compare)
 	var entries []string
 	for _, detail := range []int{maxRationaleLen, 1000, 200, 0} {
 		entries = each(findings, func(f finding.Finding) string { return findingEntry(f, inline, detail) })

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"precedent/internal/finding"
+	"precedent/internal/markdown"
 	"precedent/internal/scrub"
 )
 
@@ -159,21 +160,17 @@ func TestUntrustedTextStaysText(t *testing.T) {
 // outsideCode returns what is left of a body without its marker and its code,
 // and whether a code block was left open.
 func outsideCode(body string) (text string, open bool) {
-	fence := ""
-	for _, line := range strings.Split(body, "\n")[1:] {
-		if fence != "" {
-			if closes(line, fence) {
-				fence = ""
-			}
-		} else if fence, _ = openingFence(line); fence == "" {
-			for line != "" {
+	// The added line is prose, unless a block is still open.
+	for _, part := range markdown.Split(body + "\nend")[1:] {
+		if open = part.Fenced; !open {
+			for line := part.Lines[0]; line != ""; {
 				var before string
 				before, _, line = cutCodeSpan(line)
 				text += before + " "
 			}
 		}
 	}
-	return text, fence != ""
+	return text, open
 }
 
 func FuzzBodies(f *testing.F) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"precedent/internal/markdown"
 	"precedent/internal/scrub"
 )
 
@@ -14,20 +15,13 @@ import (
 // kept. HTML, images, labelled links, headings, tables, suggestions and
 // mentions become plain text, and no block is left open.
 func prose(text scrub.Text, limit int) string {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(shorten(text, limit)), "\n")
 	var out []string
-	for i := 0; i < len(lines); i++ {
-		fence, info := openingFence(lines[i])
-		if fence == "" {
-			out = append(out, escapeLine(lines[i]))
-			continue
+	for _, part := range markdown.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(shorten(text, limit))) {
+		if part.Fenced {
+			out = append(out, codeBlock(language(part.Info), strings.Join(part.Lines, "\n")))
+		} else {
+			out = append(out, escapeLine(part.Lines[0]))
 		}
-		code := lines[i+1:]
-		if end := slices.IndexFunc(code, func(line string) bool { return closes(line, fence) }); end >= 0 {
-			code = code[:end]
-		}
-		i += len(code) + 1
-		out = append(out, codeBlock(language(info), strings.Join(code, "\n")))
 	}
 	return strings.Join(out, "\n")
 }
@@ -42,22 +36,6 @@ func shorten(text scrub.Text, limit int) string {
 		return text.Truncate(limit).String() + "…"
 	}
 	return text.String()
-}
-
-func openingFence(line string) (fence, info string) {
-	line = strings.TrimSpace(line)
-	for _, mark := range []string{"`", "~"} {
-		info = strings.TrimLeft(line, mark)
-		if fence = line[:len(line)-len(info)]; len(fence) >= 3 && !strings.Contains(info, "`") {
-			return fence, strings.TrimSpace(info)
-		}
-	}
-	return "", ""
-}
-
-func closes(line, fence string) bool {
-	other, info := openingFence(line)
-	return info == "" && strings.HasPrefix(other, fence)
 }
 
 // language keeps a fence's label only if it asks for nothing but colours.

@@ -1,7 +1,6 @@
 package forge
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -84,7 +83,7 @@ func (c *Client) Publish(ctx context.Context, repo string, pub Publication) (Pub
 		return Published{}, err
 	}
 	inline := slices.Clone(pub.Inline)
-	slices.SortStableFunc(inline, func(a, b Inline) int { return bySeverity(a.Finding, b.Finding) })
+	slices.SortStableFunc(inline, func(a, b Inline) int { return finding.Compare(a.Finding, b.Finding) })
 	seen := map[string]bool{}
 	inline = slices.DeleteFunc(inline, func(f Inline) bool {
 		repeat := seen[f.Fingerprint]
@@ -103,9 +102,4 @@ func (c *Client) Publish(ctx context.Context, repo string, pub Publication) (Pub
 		Comments: p.comments, SummaryURL: url,
 		Posted: missing - len(p.unposted(inline)), AlreadyPosted: len(inline) - missing,
 	}, err
-}
-
-// bySeverity is a total order, so that every run picks the same findings.
-func bySeverity(a, b finding.Finding) int {
-	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Fingerprint, b.Fingerprint))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"precedent/internal/finding"
+	"precedent/internal/markdown"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/forge"
@@ -185,20 +186,11 @@ func withoutMarker(body string) string {
 
 // suggestion returns the content of a comment's first suggestion block.
 func suggestion(body scrub.Text) scrub.Text {
-	if !strings.Contains(body.String(), "```suggestion") {
-		return scrub.Text{}
-	}
-	lines := body.Lines()
-	for i, line := range lines {
-		fence, ok := strings.CutSuffix(strings.TrimSpace(line.String()), "suggestion")
-		if !ok || len(fence) < 3 || strings.Trim(fence, "`") != "" {
-			continue
+	blocks, _ := markdown.Read(body)
+	for _, block := range blocks {
+		if block.Info == "suggestion" {
+			return joinCode(block.Code.Lines())
 		}
-		rest := lines[i+1:]
-		if end := slices.IndexFunc(rest, func(l scrub.Text) bool { return strings.HasPrefix(strings.TrimSpace(l.String()), fence) }); end >= 0 {
-			rest = rest[:end]
-		}
-		return joinCode(rest)
 	}
 	return scrub.Text{}
 }
