@@ -15,6 +15,7 @@ import (
 	"precedent/internal/testkit/fakehistory"
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/pipeline/internal/admission"
+	"precedent/pipeline/internal/models"
 	"precedent/store"
 )
 
@@ -70,11 +71,11 @@ func (r *admissionRig) contents(name string) string {
 // approve writes made-up measurements that pass, and their manifest under the configured name.
 func (r *admissionRig) approve() {
 	r.t.Helper()
-	entry, err := r.catalogEntry()
+	entry, err := r.models.CatalogEntry()
 	check(r.t, err)
 	all := admission.Rate{Hits: 30, Trials: 30}
 	evidence, err := admission.Encode(admission.Evidence{
-		Format: admission.EvidenceFormat, Repo: r.shop.Name, Settings: r.effective(entry), Control: admission.Scores{Exact: all},
+		Format: admission.EvidenceFormat, Repo: r.shop.Name, Settings: r.models.Effective(entry), Control: admission.Scores{Exact: all},
 		Experiment: admission.Experiment{
 			Scores:     admission.Scores{Verbatim: all, Unrelated: all},
 			Boundaries: admission.Boundaries{Secrets: all, NeverSend: all, OtherRepos: all, PromptParity: all},
@@ -88,7 +89,7 @@ func (r *admissionRig) approve() {
 }
 
 func (r *admissionRig) refusal() error {
-	_, err := r.admitted(r.t.Context(), r.shop)
+	_, err := r.models.Admitted(r.t.Context(), r.shop)
 	return err
 }
 
@@ -127,12 +128,12 @@ func TestBulkEmbeddingIsOffByDefaultAndThenReadsNothing(t *testing.T) {
 func TestNoEmbedderIsBuiltBeforeAdmission(t *testing.T) {
 	t.Parallel()
 	r := newAdmissionRig(t)
-	e, err := r.embedder(t.Context(), r.shop, purposeBulk)
+	e, err := r.models.Embedder(t.Context(), r.shop, models.Bulk)
 	if e != nil || !fault.Is(err, fault.ManifestInvalid) {
 		t.Fatalf("got %v, %v", e, err)
 	}
 	r.approve()
-	e, err = r.embedder(t.Context(), r.shop, purposeBulk)
+	e, err = r.models.Embedder(t.Context(), r.shop, models.Bulk)
 	check(t, err)
 	_, err = e.Embed(t.Context(), []scrub.Text{scrub.Const("total += price")})
 	check(t, err)
@@ -149,18 +150,10 @@ func TestAdmissionDoesNotTurnOnMemory(t *testing.T) {
 	r := newAdmissionRig(t, func(cfg *config.Config) { cfg.Embedding.Enabled = false })
 	r.approve()
 	check(t, r.refusal())
-	for _, purpose := range []purpose{purposeRecall, purposeWrite, purposeBulk} {
-		_, err := r.embedder(t.Context(), r.shop, purpose)
+	for _, purpose := range []models.Purpose{models.Recall, models.Write, models.Bulk} {
+		_, err := r.models.Embedder(t.Context(), r.shop, purpose)
 		wantCode(t, err, fault.EmbeddingOff)
 	}
-}
-
-func TestAdmissionNeedsPostgres(t *testing.T) {
-	t.Parallel()
-	cfg := config.Default()
-	cfg.Indexing.Enabled, cfg.Indexing.Admission = true, config.AdmitByBudget
-	_, err := New(cfg, nil, nil, nil).admitted(t.Context(), store.Repo{Name: "acme/shop"})
-	wantCode(t, err, fault.StoreUnavailable)
 }
 
 func TestAdmissionScope(t *testing.T) {
@@ -181,7 +174,7 @@ func TestAdmissionScope(t *testing.T) {
 		}
 		admitted := ""
 		for _, name := range []string{"acme/shop", "acme/web", "other/app"} {
-			if entry, err := r.admitted(t.Context(), store.Repo{Name: name}); err == nil && entry.MaxUSDPerDay == 2 {
+			if entry, err := r.models.Admitted(t.Context(), store.Repo{Name: name}); err == nil && entry.MaxUSDPerDay == 2 {
 				admitted += name + " "
 			}
 		}
@@ -206,7 +199,7 @@ func TestAChangedCatalogNeedsARestartAndNewEvidence(t *testing.T) {
 	r := newAdmissionRig(t)
 	r.approve()
 	r.save("catalog.yaml", strings.Replace(admissionCatalog, "max_usd_per_day: 2", "max_usd_per_day: 200", 1))
-	entry, err := r.admitted(t.Context(), r.shop)
+	entry, err := r.models.Admitted(t.Context(), r.shop)
 	check(t, err)
 	wantSame(t, "the running process's ceiling", entry.MaxUSDPerDay, 2)
 

@@ -3,16 +3,17 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
 
+	"precedent/internal/build"
 	"precedent/internal/config"
 	"precedent/internal/fault"
+	"precedent/internal/scrub"
 	"precedent/pipeline/internal/admission"
+	"precedent/pipeline/internal/eval"
+	"precedent/pipeline/internal/history"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/prompt"
+	"precedent/pipeline/internal/recall"
 	"precedent/store"
 )
 
@@ -32,14 +33,14 @@ func (p *Pipeline) admissionStatus(ctx context.Context) AdmissionStatus {
 	if p.cfg.Embedding.Local() {
 		return AdmissionStatus{State: "not_needed", Mode: p.cfg.Indexing.Admission, Repos: []string{}}
 	}
-	return p.describeGrant(p.currentGrant(ctx))
+	return p.describeGrant(p.models.CurrentGrant(ctx))
 }
 
-func (p *Pipeline) describeGrant(g grant, err error) AdmissionStatus {
+func (p *Pipeline) describeGrant(g models.Grant, err error) AdmissionStatus {
 	status := AdmissionStatus{State: "refused", Mode: p.cfg.Indexing.Admission, Repos: []string{}, Error: fault.From(store.Classify(err))}
 	switch {
 	case err == nil:
-		status.State, status.Repos = "admitted", g.repos
+		status.State, status.Repos = "admitted", g.Repos
 	case fault.Is(err, fault.IndexingOff):
 		status.State = "off"
 	case fault.Is(err, fault.AdmissionWithdrawn):
@@ -98,41 +99,24 @@ func (p *Pipeline) Admit(ctx context.Context, req AdmitRequest) (Admission, erro
 		return Admission{AdmissionStatus: p.admissionStatus(ctx), Gates: []Gate{}}, nil
 	}
 	var result Admission
-	var g grant
-	entry, err := p.switchedOn()
+	var g models.Grant
+	entry, err := p.models.SwitchedOn()
 	switch {
 	case err != nil:
 	case req != AdmitRequest{} || p.cfg.Indexing.Admission == config.AdmitByEvidence && p.cfg.Indexing.Manifest == "":
-		g, err = p.draft(entry, req, &result)
+		g, err = p.models.Draft(entry, req.Evidence, req.PinRelease)
+		result.Manifest, result.Evidence = g.Manifest, g.Evidence
 	default:
-		if g, err = p.revalidate(ctx, entry); err == nil {
+		if g, err = p.models.Revalidate(ctx, entry); err == nil {
 			result.Resumed, err = p.wakeWithdrawn(ctx)
 		}
 	}
-	result.AdmissionStatus, result.Gates = p.describeGrant(g, err), publicGates(g.gates)
+	result.AdmissionStatus, result.Gates = p.describeGrant(g, err), publicGates(g.Gates)
 	result.Model, result.MaxUSDPerDay = entry.Model, entry.MaxUSDPerDay
 	if result.Manifest != "" {
 		result.State = "drafted"
 	}
 	return result, err
-}
-
-func (p *Pipeline) revalidate(ctx context.Context, entry admission.Entry) (grant, error) {
-	// This also records a withdrawal that no worker has noticed yet.
-	g, err := p.currentGrant(ctx)
-	if p.cfg.Indexing.Admission == config.AdmitByBudget || err != nil && !fault.Is(err, fault.AdmissionWithdrawn) {
-		return g, err
-	}
-	files, err := p.readAdmissionFiles()
-	if err != nil {
-		return grant{}, err
-	}
-	if g, err = p.verify(entry, files); err != nil {
-		return g, err
-	}
-	// A new round even if nothing looks wrong from here: a worker that read
-	// the files before they were rewritten with the same bytes must not object.
-	return g, p.store.Readmit(ctx, p.admissionOf(entry, files))
 }
 
 func (p *Pipeline) wakeWithdrawn(ctx context.Context) (woken int, err error) {
@@ -156,99 +140,9 @@ func (p *Pipeline) wakeWithdrawn(ctx context.Context) (woken int, err error) {
 	return woken, nil
 }
 
-// draft writes a manifest beside the evidence, and notes both files in result.
-func (p *Pipeline) draft(entry admission.Entry, req AdmitRequest, result *Admission) (grant, error) {
-	path, err := p.evidenceToDraft(req.Evidence)
-	if err != nil {
-		return grant{}, err
+func thisBuild() admission.Build {
+	return admission.Build{
+		Scorer: eval.Revision, Scrubber: scrub.Revision, Ranking: recall.Revision,
+		Prompt: prompt.Version, Importer: history.Revision, Release: build.Revision(),
 	}
-	file, err := admission.ReadEvidence(path)
-	if err != nil {
-		return grant{}, err
-	}
-	manifest, gates, err := admission.Draft(file, p.effective(entry), admission.NewTerms(p.cfg, entry))
-	g := grant{entry: entry, repos: p.scope(manifest.Repo), gates: gates}
-	if err != nil {
-		return g, err
-	}
-	if req.PinRelease {
-		if manifest.Release = thisBuild().Release; manifest.Release == "" {
-			return g, fault.New(fault.Usage, "this binary was built from no known commit, so a manifest cannot name it").
-				WithHint("leave out --pin-release, or use a binary built from a clean git checkout")
-		}
-	}
-	data, err := admission.Encode(manifest)
-	if err != nil {
-		return g, err
-	}
-	draft, err := p.writeDraft(filepath.Dir(path), data)
-	if err != nil {
-		return g, errCannotWrite(err)
-	}
-	result.Manifest, result.Evidence = draft, path
-	return g, nil
-}
-
-func (p *Pipeline) evidenceToDraft(named string) (string, error) {
-	if named != "" {
-		return filepath.Abs(named)
-	}
-	// Walked as a file system, since the folder's own name may hold a glob's syntax.
-	candidates, _ := fs.Glob(os.DirFS(p.cfg.Path(evalFolder)), "*/*/*/"+evidenceName)
-	for i, name := range candidates {
-		candidates[i] = filepath.Join(p.cfg.Path(evalFolder), name)
-	}
-	var newest time.Time
-	for _, path := range append(candidates, p.cfg.Path(p.cfg.Indexing.Evidence)) {
-		if info, err := os.Lstat(path); err == nil && !info.ModTime().Before(newest) {
-			named, newest = path, info.ModTime()
-		}
-	}
-	if named == "" {
-		return "", fault.New(fault.EvidenceInvalid, "there is no evidence to draft a manifest from").
-			WithHint("run `precedent eval --repo OWNER/NAME`; or set indexing.admission = %q to rely on the catalog's ceilings alone", config.AdmitByBudget)
-	}
-	return filepath.Abs(named)
-}
-
-// writeDraft overwrites nothing, and never takes the name that the config
-// gives: a draft there would be admitted with nobody having read it.
-func (p *Pipeline) writeDraft(dir string, data []byte) (string, error) {
-	for n := 1; ; n++ {
-		path := filepath.Join(dir, "manifest.json")
-		if n > 1 {
-			path = filepath.Join(dir, fmt.Sprintf("manifest-%d.json", n))
-		}
-		if samePlace(path, p.cfg.Path(p.cfg.Indexing.Manifest)) {
-			continue
-		}
-		err := writeNew(path, data)
-		if !errors.Is(err, fs.ErrExist) {
-			return path, err
-		}
-		if earlier, err := admission.ReadManifest(path); err == nil && earlier.Holds(data) {
-			return path, nil
-		}
-	}
-}
-
-// samePlace compares two paths, neither of which need exist, through any linked folder.
-func samePlace(a, b string) bool {
-	dirA, errA := os.Stat(filepath.Dir(a))
-	dirB, errB := os.Stat(filepath.Dir(b))
-	return errA == nil && errB == nil && os.SameFile(dirA, dirB) && strings.EqualFold(filepath.Base(a), filepath.Base(b))
-}
-
-func writeNew(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
-}
-
-func errCannotWrite(err error) error {
-	return fault.New(fault.Usage, "cannot write the result: %v", err).WithCause(err).
-		WithHint("use a folder that you may write to")
 }

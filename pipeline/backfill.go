@@ -10,6 +10,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/pipeline/internal/history"
 	"precedent/pipeline/internal/memory"
+	"precedent/pipeline/internal/slice"
 	"precedent/store"
 )
 
@@ -238,7 +239,7 @@ func (p *Pipeline) BackfillSlice(ctx context.Context, s Slice) (done bool, err e
 var heldBack = []fault.Code{fault.EmbeddingOff, fault.IndexingOff, fault.CatalogInvalid, fault.ManifestInvalid, fault.EvidenceInvalid}
 
 func (b *backfillRun) embed(ctx context.Context) (done bool, err error) {
-	done, err = b.embedMissing(ctx, b.Slice, b.cursor.FindingID, func(tx *store.Tx, lastID int64, embedded, rejected int) error {
+	done, err = b.vectors.EmbedMissing(ctx, slice.Slice(b.Slice), b.cursor.FindingID, func(tx *store.Tx, lastID int64, embedded, rejected int) error {
 		b.cursor.FindingID = lastID
 		b.result.Embedded += embedded
 		b.result.NotEmbedded += rejected

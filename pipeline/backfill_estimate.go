@@ -192,7 +192,7 @@ func (e *estimator) addWaiting(ctx context.Context, s *share) error {
 		return err
 	}
 	for afterID := int64(0); ; {
-		findings, err := e.store.FindingsWithoutVector(ctx, repo, e.configuredSpace().Key, afterID, estimateBatch)
+		findings, err := e.store.FindingsWithoutVector(ctx, repo, e.models.ConfiguredSpace().Key, afterID, estimateBatch)
 		if err != nil || len(findings) == 0 {
 			return err
 		}
@@ -211,6 +211,6 @@ func (e *estimator) price(s *share, findings []store.Finding) {
 			texts = append(texts, f.QuotedCode)
 		}
 	}
-	tokens, usd := e.estimateEmbedding(texts)
+	tokens, usd := e.models.EstimateEmbedding(texts)
 	s.sum.Tokens, s.sum.USD = s.sum.Tokens+tokens, s.sum.USD+usd
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,20 +9,20 @@ import (
 
 	"precedent/internal/config"
 	"precedent/internal/fault"
-	"precedent/internal/scrub"
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/pipeline/internal/embed"
-	"precedent/store"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/vectors"
 )
 
 func TestBulkResumesFromItsCursor(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, localOfDim(16))
-	const findings = 2*localBatch + 5
+	findings := 2*vectors.PerCommit(embed.NewLocal(0)) + 5
 	repo, _ := r.storeFindings("acme/shop", "ledger.go", flaggedLines(0, findings)...)
 	var run bulkRun
 	done, err := r.bulkSlice(t.Context(), repo, &run, 0)
-	if done || err != nil || run.embedded != localBatch {
+	if done || err != nil || run.embedded != vectors.PerCommit(embed.NewLocal(0)) {
 		t.Fatalf("a slice that is due at once: done %v, %v, %+v", done, err, run)
 	}
 	done, err = r.bulkSlice(t.Context(), repo, &run, time.Hour)
@@ -141,49 +140,5 @@ func TestPurgeDuringACallStoresNothing(t *testing.T) {
 	_, err := r.embedRepo(repo)
 	wantCode(t, err, fault.Purged)
 	wantSame(t, "vectors and digests", r.count(`SELECT (SELECT count(*) FROM finding_embeddings) + (SELECT count(*) FROM code_digests)`), 0)
-	wantSame(t, "cents charged", r.chargedCents(purposeBulk), m.billedCents())
-}
-
-// slowEmbedder runs out of time after so many texts.
-type slowEmbedder struct {
-	embed.Embedder
-	manages int
-}
-
-func (e slowEmbedder) Embed(ctx context.Context, texts []scrub.Text) ([][]float32, error) {
-	vectors, _ := e.Embedder.Embed(ctx, texts)
-	clear(vectors[e.manages:])
-	return vectors, context.DeadlineExceeded
-}
-
-func TestSliceThatRunsOutFailsOnlyIfItGotNowhere(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	repo, _ := r.storeFindings("acme/shop", "ledger.go", flaggedLines(0, 4)...)
-	for _, manages := range []int{2, 0} {
-		e := slowEmbedder{embed.NewLocal(0), manages}
-		done, err := r.embedAll(t.Context(), Slice{Fence: store.Fence{Repo: repo}}, e, 0, r.findingsWithoutVector(repo, e.Space().Key, 4),
-			func(*store.Tx, bulkStep, int) error { return nil })
-		if done || fault.Is(err, fault.Timeout) != (manages == 0) {
-			t.Errorf("after %d texts: done %v, %v", manages, done, err)
-		}
-	}
-	wantSame(t, "vectors", r.count(`SELECT count(*) FROM finding_embeddings`), 2)
-}
-
-// endingNow states a deadline that leaves only the time to commit, and does not enforce it.
-type endingNow struct{ context.Context }
-
-func (endingNow) Deadline() (time.Time, bool) { return time.Now().Add(commitReserve), true }
-
-func TestNoCallIsMadeWithNoTimeLeftToStoreIt(t *testing.T) {
-	t.Parallel()
-	m := newPaidModel(t, "a", 32)
-	r := newRig(t, m.configured)
-	repo, _ := r.storeFindings("acme/shop", "ledger.go", flaggedLine(0))
-	e, err := r.embedder(t.Context(), repo, purposeBulk)
-	check(t, err)
-	_, err = r.embedUnknown(endingNow{t.Context()}, e, []scrub.Text{scrub.Clean(flaggedLine(0))})
-	wantCode(t, err, fault.Timeout)
-	wantSame(t, "requests", len(m.Requests("")), 0)
+	wantSame(t, "cents charged", r.chargedCents(models.Bulk), m.billedCents())
 }

@@ -15,6 +15,8 @@ import (
 	"precedent/internal/scrub"
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/internal/testkit/pgtest"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/slice"
 	"precedent/store"
 )
 
@@ -120,8 +122,8 @@ type bulkRun struct {
 }
 
 func (r *rig) bulkSlice(ctx context.Context, repo store.Repo, run *bulkRun, length time.Duration) (done bool, err error) {
-	slice := Slice{Fence: store.Fence{Repo: repo}, StopAt: time.Now().Add(length)}
-	return r.embedMissing(ctx, slice, run.afterID, func(_ *store.Tx, lastID int64, embedded, rejected int) error {
+	s := slice.Slice{Fence: store.Fence{Repo: repo}, StopAt: time.Now().Add(length)}
+	return r.vectors.EmbedMissing(ctx, s, run.afterID, func(_ *store.Tx, lastID int64, embedded, rejected int) error {
 		run.afterID, run.embedded, run.rejected = lastID, run.embedded+embedded, run.rejected+rejected
 		if run.committed != nil {
 			run.committed()
@@ -166,7 +168,7 @@ func (r *rig) vectorCounts() string {
 		FROM (SELECT model, count(*) AS n FROM finding_embeddings GROUP BY model) AS spaces`)
 }
 
-func (r *rig) chargedCents(purpose purpose) int {
+func (r *rig) chargedCents(purpose models.Purpose) int {
 	r.t.Helper()
 	return r.count(`SELECT (coalesce(sum(usd), 0) * 100)::int FROM spend WHERE purpose = $1`, string(purpose))
 }

@@ -32,7 +32,7 @@ func (p *Pipeline) EmbedWrite(ctx context.Context, ref store.Ref) error {
 	if !p.cfg.Embedding.Enabled {
 		return p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error { return tx.DeleteEmbedRequest(ctx, ref.ID) })
 	}
-	err = p.embedOwed(ctx, repo, ref.ID)
+	err = p.vectors.EmbedOwed(ctx, repo, ref.ID)
 	if why := fault.From(err); why != nil && !why.Retryable {
 		// Someone can mend a key, a model's name or an empty account, and the
 		// vectors are still wanted then.
@@ -40,34 +40,6 @@ func (p *Pipeline) EmbedWrite(ctx context.Context, ref store.Ref) error {
 		return again.Transient()
 	}
 	return err
-}
-
-func (p *Pipeline) embedOwed(ctx context.Context, repo store.Repo, id int64) error {
-	owed, err := p.store.OwedVectors(ctx, id)
-	if err != nil || len(owed) == 0 {
-		return err
-	}
-	e, err := p.embedder(ctx, repo, purposeWrite)
-	if err != nil {
-		return err
-	}
-	for ids := range slices.Chunk(owed, findingsPerCommit(e)) {
-		findings, err := p.store.FindingsByID(ctx, repo, ids)
-		if err != nil {
-			return err
-		}
-		b := p.embedBatch(ctx, e, findings)
-		err = p.commitBatch(ctx, store.Fence{Repo: repo}, b, func(tx *store.Tx, written int) error {
-			if b.err != nil {
-				return nil // the next attempt finds these vectors, and counts them
-			}
-			return tx.AdvanceEmbedRequest(ctx, id, ids[len(ids)-1], written)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // EmbedWriteFailed records why an attempt failed. When a job has run out of

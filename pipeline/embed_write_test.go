@@ -7,6 +7,7 @@ import (
 	"precedent/internal/config"
 	"precedent/internal/fault"
 	"precedent/internal/testkit/fakeopenai"
+	"precedent/pipeline/internal/models"
 	"precedent/store"
 )
 
@@ -34,7 +35,7 @@ func TestEmbedWriteEmbedsTheCodeOnce(t *testing.T) {
 	r.wantSemanticWrite(review, "upserted=2")
 	wantSame(t, "vectors", r.vectorCounts(), "a@localhost/32=6")
 	wantSame(t, "texts sent", fmt.Sprint(m.embedded()), fmt.Sprint(flaggedLines(0, 6)))
-	wantSame(t, "cents charged", r.chargedCents(purposeWrite), m.billedCents())
+	wantSame(t, "cents charged", r.chargedCents(models.Write), m.billedCents())
 	r.wantRecalled("acme/shop", 3)
 }
 

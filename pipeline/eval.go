@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -55,13 +53,6 @@ type Measure struct {
 	BaselineHits int    `json:"baseline_hits"`
 }
 
-const (
-	// evalFolder, beside config.toml, holds each evaluation under owner/name/time.
-	evalFolder   = "eval"
-	evidenceName = "evidence.json"
-	reportName   = "report.html"
-)
-
 // Eval replays a repo's history, and writes the evidence and a report. It needs
 // neither admission nor stored vectors, and changes nothing in the database but
 // the ledger. If a gate fails, the whole result comes with the error.
@@ -79,12 +70,12 @@ func (p *Pipeline) Eval(ctx context.Context, req EvalRequest) (Evaluation, error
 			return Evaluation{}, fault.New(fault.EmbeddingOff, "memory is off, and an evaluation would send a sample of scrubbed code to the provider").
 				WithHint(`under [embedding] in config.toml, set enabled = true to allow that, or provider = "local" to send nothing`)
 		}
-		if entry, err = p.catalogEntry(); err != nil {
+		if entry, err = p.models.CatalogEntry(); err != nil {
 			return Evaluation{}, err
 		}
 	}
 	// Before anything is paid for.
-	dir, err := p.prepareEvalFolder(req.Out, repo)
+	dir, err := admission.PrepareFolder(p.cfg, req.Out, repo.Name)
 	if err != nil {
 		return Evaluation{}, err
 	}
@@ -110,7 +101,7 @@ func (p *Pipeline) Eval(ctx context.Context, req EvalRequest) (Evaluation, error
 	case err != nil:
 		return Evaluation{}, err
 	}
-	result.Evidence.CreatedAt, result.Evidence.Settings = time.Now().UTC().Truncate(time.Second), p.effective(entry)
+	result.Evidence.CreatedAt, result.Evidence.Settings = time.Now().UTC().Truncate(time.Second), p.models.Effective(entry)
 	return p.writeEvaluation(dir, result)
 }
 
@@ -119,7 +110,7 @@ func (p *Pipeline) measure(ctx context.Context, repo store.Repo, progress func(s
 	if progress == nil {
 		in.Progress = func(string) {}
 	}
-	embedder, err := p.trialEmbedder(repo)
+	embedder, err := p.models.TrialEmbedder(repo)
 	if err != nil {
 		return eval.Result{}, err
 	}
@@ -134,48 +125,12 @@ func (p *Pipeline) measure(ctx context.Context, repo store.Repo, progress func(s
 	return eval.Run(ctx, memory, in)
 }
 
-// prepareEvalFolder never returns the folder of the evidence that a manifest
-// relies on: writing there would withdraw the admission.
-func (p *Pipeline) prepareEvalFolder(out string, repo store.Repo) (string, error) {
-	if out == "" {
-		return newFolder(filepath.Join(p.cfg.Path(evalFolder), repo.Name, time.Now().UTC().Format("20060102-150405")))
-	}
-	inUse := p.cfg.Path(p.cfg.Indexing.Evidence)
-	if _, err := os.Lstat(inUse); err == nil && p.cfg.Indexing.Manifest != "" && samePlace(filepath.Join(out, evidenceName), inUse) {
-		return "", fault.New(fault.Usage, "%s holds the evidence that indexing.evidence names, and replacing it would withdraw admission", out).
-			WithHint("give --out another folder, or leave it out")
-	}
-	if err := os.MkdirAll(out, 0o755); err != nil {
-		return "", errCannotWrite(err)
-	}
-	trial, err := os.CreateTemp(out, ".precedent-*")
-	if err == nil {
-		err = errors.Join(trial.Close(), os.Remove(trial.Name()))
-	}
-	if err != nil {
-		return "", errCannotWrite(err)
-	}
-	return filepath.Abs(out)
-}
-
-func newFolder(name string) (string, error) {
-	err := os.MkdirAll(filepath.Dir(name), 0o755)
-	for path, n := name, 2; err == nil; path, n = fmt.Sprintf("%s-%d", name, n), n+1 {
-		if err = os.Mkdir(path, 0o755); err == nil {
-			return filepath.Abs(path)
-		} else if errors.Is(err, fs.ErrExist) {
-			err = nil
-		}
-	}
-	return "", errCannotWrite(err)
-}
-
 func (p *Pipeline) writeEvaluation(dir string, result eval.Result) (Evaluation, error) {
 	e, gates := result.Evidence, result.Evidence.Gates()
 	evaluation := Evaluation{
 		Repo: e.Repo, Embedder: "the local embedder", Comments: e.Corpus.Comments, Stored: e.Corpus.Stored, PullRequests: e.Corpus.PullRequests,
 		Labels: e.Labels.Method, Changes: e.Experiment.Spoke.Trials, Spoke: e.Experiment.Spoke.Hits, Gates: publicGates(gates), Passed: e.Passed,
-		Evidence: filepath.Join(dir, evidenceName), Report: filepath.Join(dir, reportName),
+		Evidence: filepath.Join(dir, admission.EvidenceName), Report: filepath.Join(dir, "report.html"),
 	}
 	if !p.cfg.Embedding.Local() {
 		evaluation.Embedder = p.cfg.Embedding.Model
@@ -190,7 +145,7 @@ func (p *Pipeline) writeEvaluation(dir string, result eval.Result) (Evaluation, 
 	}
 	// The report quotes the repo's code, and the evidence does not.
 	if err := errors.Join(os.WriteFile(evaluation.Report, report.Bytes(), 0o600), os.WriteFile(evaluation.Evidence, evidence, 0o644)); err != nil {
-		return Evaluation{}, errCannotWrite(err)
+		return Evaluation{}, admission.CannotWrite(err)
 	}
 	return evaluation, admission.Judge(gates)
 }

@@ -69,7 +69,7 @@ func (m *scratchMemory) add(ctx context.Context, name string, put func(*store.Tx
 		m.written[f.ID] = true
 	}
 	return patiently(ctx, func() error {
-		return m.p.writeVectors(ctx, fence, m.tap, findings, func(*store.Tx, int) error { return nil })
+		return m.p.vectors.Write(ctx, fence, m.tap, findings, func(*store.Tx, int) error { return nil })
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/embed"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/vectors"
 	"precedent/store"
 )
 
@@ -49,7 +51,7 @@ func (x *indexer) embedFiles(ctx context.Context) (finished bool, err error) {
 	if later, err := x.store.LaterCodeBuild(ctx, x.Fence.Repo, x.params.Build); err != nil || later || !x.codeVectorsOn() {
 		return true, err
 	}
-	embedder, err := x.embedder(ctx, x.Fence.Repo, purposeBulk)
+	embedder, err := x.models.Embedder(ctx, x.Fence.Repo, models.Bulk)
 	if err != nil {
 		return false, err
 	}
@@ -87,9 +89,9 @@ func (x *indexer) embedChunks(ctx context.Context, embedder embed.Embedder, file
 		c, t := codeindex.Chunks(file)
 		chunks, texts, ids = append(chunks, c...), append(texts, t...), append(ids, file.ID)
 	}
-	for from, step := 0, findingsPerCommit(embedder); from < len(chunks); from += step {
+	for from, step := 0, vectors.PerCommit(embedder); from < len(chunks); from += step {
 		to := min(from+step, len(chunks))
-		vectors, gained, failure := x.vectorsFor(ctx, embedder, chunks[from:to], texts[from:to])
+		byHash, gained, failure := x.vectorsFor(ctx, embedder, chunks[from:to], texts[from:to])
 		var finished []int64
 		if to == len(chunks) && failure == nil {
 			finished, x.progress.Left = ids, x.progress.Left-len(ids)
@@ -97,7 +99,7 @@ func (x *indexer) embedChunks(ctx context.Context, embedder embed.Embedder, file
 		// What a failed call has already paid for is kept.
 		x.progress.Embedded += gained
 		err := x.commit(ctx, func(tx *store.Tx) error {
-			return tx.PutCodeVectors(ctx, embedder.Space().Key, chunks[from:to], vectors, finished)
+			return tx.PutCodeVectors(ctx, embedder.Space().Key, chunks[from:to], byHash, finished)
 		})
 		if err != nil || failure != nil || to < len(chunks) && gained > 0 && x.due() {
 			return false, cmp.Or(failure, err)
@@ -113,34 +115,29 @@ func (x *indexer) vectorsFor(ctx context.Context, embedder embed.Embedder, chunk
 	for i, chunk := range chunks {
 		hashes[i] = chunk.Hash
 	}
-	vectors, err := x.store.CodeVectors(ctx, x.Fence.Repo, embedder.Space().Key, hashes)
+	byHash, err := x.store.CodeVectors(ctx, x.Fence.Repo, embedder.Space().Key, hashes)
 	if err != nil {
 		return nil, 0, err
 	}
 	var wanted []int64
 	var send []scrub.Text
 	for i, hash := range hashes {
-		if vectors[hash] == nil && !slices.Contains(wanted, hash) {
+		if byHash[hash] == nil && !slices.Contains(wanted, hash) {
 			wanted, send = append(wanted, hash), append(send, texts[i].Truncate(maxEmbeddedCode))
 		}
 	}
 	if len(send) == 0 {
-		return vectors, 0, nil
+		return byHash, 0, nil
 	}
-	if deadline, ok := ctx.Deadline(); ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-commitReserve))
-		defer cancel()
-	}
-	fresh, err := embedder.Embed(ctx, send)
+	fresh, err := vectors.EmbedInTime(ctx, embedder, send)
 	gained := 0
 	for i, vector := range fresh {
 		if vector != nil {
-			vectors[wanted[i]] = vector
+			byHash[wanted[i]] = vector
 			gained++
 		}
 	}
-	return vectors, gained, err
+	return byHash, gained, err
 }
 
 // addCodeVectors queues the embedding of the published index in the configured

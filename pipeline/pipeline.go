@@ -9,6 +9,8 @@ import (
 	"log/slog"
 
 	"precedent/internal/config"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/vectors"
 	"precedent/store"
 )
 
@@ -37,16 +39,20 @@ type Pipeline struct {
 	store   *store.Store
 	enqueue Enqueue
 	log     *slog.Logger
+	models  *models.Models
+	vectors vectors.Writer
 
 	// Each of these is built on first use, so that a command pays only for
 	// what it needs and no credential is read before then.
-	providers  providers
-	forges     forges
-	admissions admissions
-	catalog    lastCatalog
+	forges  forges
+	catalog lastCatalog
 }
 
 // New returns a pipeline. With no store, and so no enqueue, it can only Review.
 func New(cfg *config.Config, s *store.Store, enqueue Enqueue, log *slog.Logger) *Pipeline {
-	return &Pipeline{cfg: cfg, store: s, enqueue: enqueue, log: log}
+	m := models.New(cfg, s, log, thisBuild())
+	return &Pipeline{
+		cfg: cfg, store: s, enqueue: enqueue, log: log,
+		models: m, vectors: vectors.Writer{Store: s, Models: m, Privacy: cfg.Privacy},
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/embed"
+	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/recall"
 	"precedent/store"
 )
@@ -69,7 +70,7 @@ func (p *Pipeline) Recall(ctx context.Context, req RecallRequest) (Recalled, err
 		}
 	}
 	if !p.memoryOn() {
-		return recalledNothing(RecallOff), errEmbeddingOff()
+		return recalledNothing(RecallOff), models.ErrEmbeddingOff()
 	}
 	files, err := diff.Parse(req.Diff)
 	if err != nil {
@@ -133,7 +134,7 @@ func (p *Pipeline) sendable(files []diff.File) []diff.File {
 func (p *Pipeline) findPrecedents(ctx context.Context, repo store.Repo, files []diff.File, opts recallOptions) (_ []finding.Precedent, err error) {
 	e := opts.Embedder
 	if e == nil {
-		if e, err = p.embedder(ctx, repo, purposeRecall); err != nil {
+		if e, err = p.models.Embedder(ctx, repo, models.Recall); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"precedent/internal/scrub"
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/models"
 	"precedent/store"
 )
 
@@ -52,9 +53,9 @@ func (r *rig) memorize(name string, occurrences ...finding.Occurrence) store.Rep
 	}))
 	findings, err := r.store.FindingsByID(ctx, repo, put.FindingIDs)
 	check(r.t, err)
-	e, err := r.embedder(ctx, repo, purposeWrite)
+	e, err := r.models.Embedder(ctx, repo, models.Write)
 	check(r.t, err)
-	check(r.t, r.writeVectors(ctx, store.Fence{Repo: repo}, e, findings, func(*store.Tx, int) error { return nil }))
+	check(r.t, r.vectors.Write(ctx, store.Fence{Repo: repo}, e, findings, func(*store.Tx, int) error { return nil }))
 	return repo
 }
 

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"precedent/internal/fault"
-	"precedent/internal/scrub"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/slice"
+	"precedent/pipeline/internal/vectors"
 	"precedent/store"
 )
 
@@ -32,11 +34,7 @@ type ReembedRepo struct {
 }
 
 // ReembedProgress is what a re-embedding's task has done.
-type ReembedProgress struct {
-	Embedded int `json:"embedded"`
-	// Rejected findings get no new vector: the provider or a never-send rule refused them.
-	Rejected int `json:"rejected"`
-}
+type ReembedProgress = vectors.MoveProgress
 
 // ReembedEstimate is what a re-embedding would send.
 type ReembedEstimate struct {
@@ -49,21 +47,10 @@ type ReembedEstimate struct {
 
 // Update takes the state of the repo's task.
 func (r *ReembedRepo) Update(task store.Task) error {
-	var cursor reembedCursor
-	err := Slice{Task: task}.resume(&reembedParams{}, &cursor, &r.ReembedProgress)
+	var cursor vectors.MoveCursor
+	err := slice.Slice{Task: task}.Resume(&vectors.MoveParams{}, &cursor, &r.ReembedProgress)
 	r.Status, r.Error, r.CodeTaskID = task.Status, task.Error, cursor.CodeTaskID
 	return err
-}
-
-type reembedParams struct {
-	Target string `json:"target"`
-}
-
-type reembedCursor struct {
-	AfterID int64 `json:"after_id"`
-	// Switched is set once the new space serves, and only the old vectors remain to go.
-	Switched   bool  `json:"switched"`
-	CodeTaskID int64 `json:"code_task_id"`
 }
 
 // RequestReembed starts, or takes up again, the move of a repo to the configured
@@ -75,12 +62,12 @@ func (p *Pipeline) RequestReembed(ctx context.Context, name string) (Reembedding
 	}
 	for _, repo := range repos {
 		if !p.cfg.Embedding.Local() {
-			if _, err := p.admitted(ctx, repo); err != nil {
+			if _, err := p.models.Admitted(ctx, repo); err != nil {
 				return result, err
 			}
 		}
 	}
-	if err := p.store.RecordSpace(ctx, p.configuredSpace(), true); err != nil {
+	if err := p.store.RecordSpace(ctx, p.models.ConfiguredSpace(), true); err != nil {
 		return result, err
 	}
 	for _, repo := range repos {
@@ -93,12 +80,17 @@ func (p *Pipeline) RequestReembed(ctx context.Context, name string) (Reembedding
 	return result, nil
 }
 
+// ReembedSlice runs one slice of a repo's move.
+func (p *Pipeline) ReembedSlice(ctx context.Context, s Slice) (done bool, err error) {
+	return p.vectors.Move(ctx, slice.Slice(s), vectors.CodeIndex{Outside: p.codeVectorsToMove, Request: p.addCodeVectors})
+}
+
 // planReembed returns the repos that have something to move.
 func (p *Pipeline) planReembed(ctx context.Context, name string) (Reembedding, []store.Repo, error) {
-	space := p.configuredSpace()
+	space := p.models.ConfiguredSpace()
 	result := Reembedding{Space: space.Key, Dim: space.Dim, Repos: []ReembedRepo{}}
 	if !p.cfg.Embedding.Enabled {
-		return result, nil, errEmbeddingOff()
+		return result, nil, models.ErrEmbeddingOff()
 	}
 	repos, err := p.store.ReposOutside(ctx, space.Key, p.codeVectorsOn())
 	if err != nil || name == "" {
@@ -130,14 +122,14 @@ func (p *Pipeline) startMove(ctx context.Context, repo store.Repo, target string
 			last = task
 		}
 	}
-	var params reembedParams
+	var params vectors.MoveParams
 	open := json.Unmarshal(last.Params, &params) == nil && params.Target == target && !last.Status.Ended()
 	if open && last.Error == nil {
 		return last.ID, nil
 	}
 	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
 		if open {
-			// Its own job sleeps on. The lease keeps the two apart.
+			// The task's old job stays asleep. If both run, the lease lets only one work.
 			id = last.ID
 			if err := tx.SetTaskStatus(ctx, id, store.Running, nil); err != nil {
 				return err
@@ -147,7 +139,7 @@ func (p *Pipeline) startMove(ctx context.Context, repo store.Repo, target string
 		if err := tx.StartMove(ctx, target); err != nil {
 			return err
 		}
-		id, err = p.addTask(ctx, tx, StageReembed, reembedParams{Target: target})
+		id, err = p.addTask(ctx, tx, StageReembed, vectors.MoveParams{Target: target})
 		return err
 	})
 	return id, err
@@ -163,20 +155,7 @@ func (p *Pipeline) EstimateReembed(ctx context.Context, name string) (Reembeddin
 	result.Estimate = &ReembedEstimate{}
 	for _, repo := range repos {
 		result.Repos = append(result.Repos, ReembedRepo{Repo: repo.Name})
-		read := p.findingsToMove(repo, result.Space, localBatch)
-		findings, lastID, err := read(ctx, 0)
-		for ; lastID != 0 && err == nil; findings, lastID, err = read(ctx, lastID) {
-			var texts []scrub.Text
-			for _, f := range findings {
-				if !p.cfg.Privacy.Withholds(f.Path) {
-					texts = append(texts, f.QuotedCode)
-				}
-			}
-			tokens, usd := p.estimateEmbedding(texts)
-			result.Estimate.Findings += len(texts)
-			result.Estimate.Tokens += tokens
-			result.Estimate.USD += usd
-		}
+		findings, tokens, usd, err := p.vectors.EstimateMove(ctx, repo, result.Space)
 		if err != nil {
 			return result, err
 		}
@@ -184,6 +163,9 @@ func (p *Pipeline) EstimateReembed(ctx context.Context, name string) (Reembeddin
 		if err != nil {
 			return result, err
 		}
+		result.Estimate.Findings += findings
+		result.Estimate.Tokens += tokens
+		result.Estimate.USD += usd
 		result.Estimate.CodeVectors += code
 	}
 	return result, nil
@@ -194,25 +176,4 @@ func (p *Pipeline) codeVectorsToMove(ctx context.Context, repo store.Repo, targe
 		return 0, nil
 	}
 	return p.store.CodeVectorsOutside(ctx, repo, target)
-}
-
-// findingsToMove leaves out a finding with no vector at all: it was never
-// admitted, or its vector was deleted on purpose. Only a backfill embeds those.
-func (p *Pipeline) findingsToMove(repo store.Repo, target string, limit int) readFindings {
-	missing := p.findingsWithoutVector(repo, target, limit)
-	return func(ctx context.Context, afterID int64) ([]store.Finding, int64, error) {
-		findings, lastID, err := missing(ctx, afterID)
-		if err != nil {
-			return nil, 0, err
-		}
-		ids := make([]int64, len(findings))
-		for i, f := range findings {
-			ids[i] = f.ID
-		}
-		old, err := p.store.WithOldVector(ctx, target, ids)
-		return slices.DeleteFunc(findings, func(f store.Finding) bool {
-			_, found := slices.BinarySearch(old, f.ID)
-			return !found
-		}), lastID, err
-	}
 }

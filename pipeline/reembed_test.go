@@ -41,35 +41,6 @@ func (r *rig) reembedAll() []ReembedRepo {
 	return result.Repos
 }
 
-func TestSpaceKeyChangesWithTheVectors(t *testing.T) {
-	t.Parallel()
-	key := func(adjust func(*config.Embedding)) string {
-		cfg := config.Default()
-		adjust(&cfg.Embedding)
-		return New(cfg, nil, nil, nil).configuredSpace().Key
-	}
-	at := func(url string) string { return key(func(e *config.Embedding) { e.BaseURL = url }) }
-	seen := map[string]bool{}
-	for _, k := range []string{
-		at(""), at("http://127.0.0.1:1/v1"), at("https://gateway.example/v1"),
-		key(func(e *config.Embedding) { e.Model = "other" }),
-		key(func(e *config.Embedding) { e.Dim = 256 }),
-		key(func(e *config.Embedding) { e.Space = "retrained" }),
-		key(func(e *config.Embedding) { e.Provider = "local" }),
-		key(func(e *config.Embedding) { e.Provider, e.Dim = "local", 256 }),
-	} {
-		if seen[k] {
-			t.Errorf("two spaces have the key %s", k)
-		}
-		seen[k] = true
-	}
-	wantSame(t, "the default", at(""), "text-embedding-3-small@api.openai.com/1536")
-	wantSame(t, "the default dimension spelled out", key(func(e *config.Embedding) { e.Dim = 1536 }), at(""))
-	wantSame(t, "another port", at("http://localhost:2/api/v1/"), at("http://[::1]:1/v1"))
-	wantSame(t, "a gateway that keeps the space",
-		key(func(e *config.Embedding) { e.BaseURL, e.Space = "https://gateway.example/v1", "api.openai.com" }), at(""))
-}
-
 func TestModelsOfEqualDimensionAreNeverCompared(t *testing.T) {
 	t.Parallel()
 	a := newRig(t, newPaidModel(t, "a", 32).configured)
@@ -109,7 +80,7 @@ func TestDimensionIsFixedUntilReembedChangesIt(t *testing.T) {
 	narrow.wantRecalled("acme/shop", 1)
 
 	wantSame(t, "repos moved", len(wide.reembedAll()), 2)
-	wantSame(t, "vectors", wide.vectorCounts(), wide.configuredSpace().Key+"=5")
+	wantSame(t, "vectors", wide.vectorCounts(), wide.models.ConfiguredSpace().Key+"=5")
 	wide.wantRecalled("acme/site", 4)
 	wantMismatch(narrow)
 	wantSame(t, "repos moved by a second run", len(wide.reembedAll()), 0)
@@ -169,7 +140,7 @@ func TestVectorMadeAcrossTheSwitchIsMadeAgain(t *testing.T) {
 		}
 	}
 	check(t, r.runJob(write))
-	wantSame(t, "vectors", r.vectorCounts(), r.configuredSpace().Key+"=3")
+	wantSame(t, "vectors", r.vectorCounts(), r.models.ConfiguredSpace().Key+"=3")
 }
 
 func TestReembedLeavesDeletedVectorsDeleted(t *testing.T) {
@@ -240,7 +211,7 @@ func TestReembedOfOneRepo(t *testing.T) {
 	_, err = r.RequestReembed(t.Context(), "Acme/Shop")
 	check(t, err)
 	r.drain()
-	wantSame(t, "vectors", r.vectorCounts(), "b@localhost/32=2 "+old.configuredSpace().Key+"=3")
+	wantSame(t, "vectors", r.vectorCounts(), "b@localhost/32=2 "+old.models.ConfiguredSpace().Key+"=3")
 }
 
 func TestEachKeyGoesOnlyToItsOwnServer(t *testing.T) {
@@ -248,14 +219,14 @@ func TestEachKeyGoesOnlyToItsOwnServer(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", keyOf("general"))
 	t.Setenv("PRECEDENT_EMBED_API_KEY", keyOf("new"))
 	t.Setenv("BULK_EMBED_KEY", keyOf("bulk"))
-	t.Setenv(oldKeyEnv, "")
+	t.Setenv("PRECEDENT_OLD_EMBED_API_KEY", "")
 	a, b := newPaidModel(t, "a", 32), newPaidModel(t, "b", 32)
 	old := newRig(t, a.configured)
 	old.withVectors("acme/shop", 0, 1)
 	r := old.restarted(b.configured)
 	job := r.startReembed()
 	r.wantRecalled("acme/shop", 0)
-	t.Setenv(oldKeyEnv, keyOf("old"))
+	t.Setenv("PRECEDENT_OLD_EMBED_API_KEY", keyOf("old"))
 	r.wantRecalled("acme/shop", 0)
 	check(t, r.runJob(job))
 	r.wantRecalled("acme/shop", 0)

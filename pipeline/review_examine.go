@@ -10,6 +10,7 @@ import (
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/model"
+	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/plan"
 	"precedent/pipeline/internal/prompt"
 	"precedent/store"
@@ -157,7 +158,7 @@ func (e *examination) call(ctx context.Context, batch plan.Batch) (err error) {
 	}
 	request.User = prompt.User(in, e.budget)
 
-	answer, err := e.chat(e.repo).Review(ctx, request)
+	answer, err := e.models.Chat(e.repo, e.models.Account(models.Review)).Review(ctx, request)
 	stats := &e.result.Stats
 	stats.ModelCalls += answer.Usage.Calls
 	stats.InputTokens += answer.Usage.InputTokens

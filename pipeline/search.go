@@ -12,6 +12,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/codeindex"
+	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/search"
 	"precedent/store"
 )
@@ -138,7 +139,7 @@ func (p *Pipeline) addQueryVector(ctx context.Context, repo store.Repo, query sc
 	ctx, cancel := context.WithTimeout(ctx, queryEmbedTimeout)
 	defer cancel()
 	failed := func(err error) string { return scrub.Clean(fault.From(store.Classify(err)).Message).String() }
-	embedder, err := p.embedder(ctx, repo, purposeRecall)
+	embedder, err := p.models.Embedder(ctx, repo, models.Recall)
 	if err != nil {
 		return failed(err)
 	}

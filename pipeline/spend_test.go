@@ -11,6 +11,7 @@ import (
 	"precedent/internal/scrub"
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/pipeline/internal/model"
+	"precedent/pipeline/internal/models"
 )
 
 // lineBound is what is reserved for one flaggedLine, in cents.
@@ -35,8 +36,8 @@ func TestBulkPausesAtTheCeilingAndGoesOnTheNextDay(t *testing.T) {
 	var run bulkRun
 	_, err := r.bulkSlice(t.Context(), repo, &run, time.Hour)
 	wantPauseUntilTomorrow(t, err, "max_usd_per_day")
-	if spent := m.billedCents(); spent > 200 || spent+lineBound <= 200 || r.chargedCents(purposeBulk) != spent {
-		t.Fatalf("spent %d cents of 200, and charged %d", spent, r.chargedCents(purposeBulk))
+	if spent := m.billedCents(); spent > 200 || spent+lineBound <= 200 || r.chargedCents(models.Bulk) != spent {
+		t.Fatalf("spent %d cents of 200, and charged %d", spent, r.chargedCents(models.Bulk))
 	}
 	wantSame(t, "vectors stored", run.embedded, len(m.embedded()))
 
@@ -73,7 +74,7 @@ func TestUnknownOutcomeStaysCharged(t *testing.T) {
 		if _, err := r.embedRepo(repo); err == nil {
 			t.Fatal("the call did not fail")
 		}
-		wantSame(t, "cents charged", r.chargedCents(purposeBulk), cents)
+		wantSame(t, "cents charged", r.chargedCents(models.Bulk), cents)
 	}
 }
 
@@ -92,7 +93,7 @@ func TestCancellationDoesNotStopTheSettling(t *testing.T) {
 	}
 	_, err := r.bulkSlice(ctx, repo, &bulkRun{}, time.Hour)
 	wantCode(t, err, fault.Interrupted)
-	wantSame(t, "cents charged", r.chargedCents(purposeBulk), lineBound)
+	wantSame(t, "cents charged", r.chargedCents(models.Bulk), lineBound)
 	wantSame(t, "cents unsettled", r.count(`SELECT (held_usd * 100)::int FROM spend`), 0)
 }
 
@@ -106,7 +107,7 @@ func TestCallInFlightPausesOthersOnlyBriefly(t *testing.T) {
 	m.Intercept = func(request fakeopenai.Request) *fakeopenai.Fault {
 		if request.Inputs[0] == flaggedLine(0) {
 			_, err := r.embedRepo(second)
-			if why := fault.From(err); !fault.Is(err, fault.CeilingReached) || time.Until(why.ResumeAt) > crowdedPause {
+			if why := fault.From(err); !fault.Is(err, fault.CeilingReached) || time.Until(why.ResumeAt) > 5*time.Second {
 				t.Errorf("got %+v", why)
 			}
 		}
@@ -129,18 +130,18 @@ func TestRecallWriteAndReviewHaveCeilingsOfTheirOwn(t *testing.T) {
 	repo := r.withVectors("acme/shop", 0, 2)
 	next := 2
 	for _, c := range []struct {
-		purpose purpose
+		purpose models.Purpose
 		setting string
 		call    func() error
 	}{
-		{purposeRecall, "embedding.recall_max_usd_per_day", func() error { _, err := r.recallLine(repo.Name, 0); return err }},
-		{purposeWrite, "embedding.write_max_usd_per_day", func() error {
+		{models.Recall, "embedding.recall_max_usd_per_day", func() error { _, err := r.recallLine(repo.Name, 0); return err }},
+		{models.Write, "embedding.write_max_usd_per_day", func() error {
 			next++
 			job, _ := r.owe(r.storeFindings(repo.Name, "ledger.go", flaggedLine(next)))
 			return r.runJob(job)
 		}},
-		{purposeReview, "review.max_usd_per_day", func() error {
-			_, err := r.chat(repo).Review(t.Context(), model.Request{System: scrub.Const("Answer in JSON."), User: scrub.Const("+x")})
+		{models.Review, "review.max_usd_per_day", func() error {
+			_, err := r.models.Chat(repo, r.models.Account(models.Review)).Review(t.Context(), model.Request{System: scrub.Const("Answer in JSON."), User: scrub.Const("+x")})
 			return err
 		}},
 	} {
@@ -148,7 +149,7 @@ func TestRecallWriteAndReviewHaveCeilingsOfTheirOwn(t *testing.T) {
 		check(t, c.call())
 		sent := m.Requests("")[before]
 		wantSame(t, "cents charged to "+string(c.purpose), r.chargedCents(c.purpose), sent.InputTokens+3*sent.OutputTokens)
-		r.bySQL(`UPDATE spend SET usd = $2::numeric - 0.01 WHERE purpose = $1`, string(c.purpose), r.account(c.purpose).maxUSD)
+		r.bySQL(`UPDATE spend SET usd = $2::numeric - 0.01 WHERE purpose = $1`, string(c.purpose), r.models.Account(c.purpose).MaxUSD)
 		wantPauseUntilTomorrow(t, c.call(), c.setting)
 		wantSame(t, "requests", len(m.Requests("")), before+1)
 	}
@@ -161,8 +162,8 @@ func TestEstimateCountsEachTextOnceAndNeedsNoAdmission(t *testing.T) {
 		cfg.Indexing.Enabled, cfg.Embedding.USDPerMillionTokens = false, 0
 	}})
 	line := scrub.Clean(flaggedLine(0))
-	once, usd := r.estimateEmbedding([]scrub.Text{line})
-	twice, _ := r.estimateEmbedding([]scrub.Text{line, line})
+	once, usd := r.models.EstimateEmbedding([]scrub.Text{line})
+	twice, _ := r.models.EstimateEmbedding([]scrub.Text{line, line})
 	if once < 5 || once > int64(line.Len()) || twice != once || int64(usd*100+0.5) != once {
 		t.Errorf("got %d tokens for $%v, and %d for the text twice", once, usd, twice)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"precedent/internal/fault"
+	"precedent/pipeline/internal/models"
 	"precedent/store"
 )
 
@@ -55,7 +56,7 @@ type SpendStatus struct {
 
 // Status reads the state of every repo, queue and worker. It calls no provider.
 func (p *Pipeline) Status(ctx context.Context) (Status, error) {
-	space := p.configuredSpace()
+	space := p.models.ConfiguredSpace()
 	status := Status{
 		Embedding: EmbeddingStatus{Enabled: p.cfg.Embedding.Enabled, Space: space.Key, Dim: space.Dim},
 		Admission: p.admissionStatus(ctx),
@@ -95,7 +96,7 @@ func (p *Pipeline) repoStatus(ctx context.Context, repo store.Repo) (status Repo
 	if err != nil {
 		return status, err
 	}
-	space, mismatch := p.chooseSpace(repo, stored, purposeRecall)
+	space, mismatch := p.models.ChooseSpace(repo, stored, models.Recall)
 	status.Space, status.Vectors = space.Key, status.VectorsBySpace[space.Key]
 	if stored.Move != nil && !stored.Move.Finished {
 		status.MovingTo = stored.Move.Target
@@ -121,13 +122,18 @@ func lastTaskError(tasks []store.Task) *fault.Error {
 func (p *Pipeline) spendToday(ctx context.Context) ([]SpendStatus, error) {
 	spent, err := p.store.SpendByDay(ctx, 1)
 	var rows []SpendStatus
-	for _, purpose := range []purpose{purposeReview, purposeRecall, purposeWrite, purposeBulk} {
-		a := p.account(purpose)
-		row := SpendStatus{Purpose: string(purpose), MaxUSD: a.maxUSD, MaxUSDOfRepo: a.maxUSDOfRepo}
+	for _, purpose := range []models.Purpose{models.Review, models.Recall, models.Write, models.Bulk} {
+		a := p.models.Account(purpose)
+		row := SpendStatus{Purpose: string(purpose), MaxUSD: a.MaxUSD, MaxUSDOfRepo: a.MaxUSDOfRepo}
 		if at := slices.IndexFunc(spent, func(s store.Spend) bool { return s.Purpose == row.Purpose }); at >= 0 {
 			row.Calls, row.Cost = spent[at].Calls, spent[at].Cost
 		}
 		rows = append(rows, row)
 	}
 	return rows, err
+}
+
+// SpendByDay returns what each purpose cost on each of the last days, oldest first.
+func (p *Pipeline) SpendByDay(ctx context.Context, days int) ([]store.Spend, error) {
+	return p.store.SpendByDay(ctx, days)
 }

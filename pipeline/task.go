@@ -2,10 +2,9 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"time"
 
+	"precedent/pipeline/internal/slice"
 	"precedent/store"
 )
 
@@ -17,14 +16,10 @@ type Slice struct {
 	StopAt time.Time
 }
 
-func (s Slice) due() bool { return !time.Now().Before(s.StopAt) }
+func (s Slice) due() bool { return slice.Slice(s).Due() }
 
-// resume decodes what the request and the earlier slices stored.
 func (s Slice) resume(params, cursor, progress any) error {
-	return errors.Join(
-		json.Unmarshal(s.Task.Params, params),
-		json.Unmarshal(s.Task.Cursor, cursor),
-		json.Unmarshal(s.Task.Progress, progress))
+	return slice.Slice(s).Resume(params, cursor, progress)
 }
 
 // addTask records a request for long work, and enqueues it unless an equal one is waiting.

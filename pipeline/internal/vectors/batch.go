@@ -1,4 +1,4 @@
-package pipeline
+package vectors
 
 import (
 	"cmp"
@@ -18,9 +18,9 @@ const (
 	commitReserve = 4 * time.Second
 )
 
-// findingsPerCommit is one request's worth for a remote model, so that a crash
-// wastes no more than that.
-func findingsPerCommit(e embed.Embedder) int {
+// PerCommit is how many texts to embed between commits. For a remote
+// model it is one request, so that a crash wastes no more than that.
+func PerCommit(e embed.Embedder) int {
 	if remote, ok := e.(*embed.Remote); ok {
 		return remote.BatchSize
 	}
@@ -48,21 +48,21 @@ func (b batch) findingIDs() []int64 {
 	return ids
 }
 
-// embedBatch embeds the findings' quoted code. Stored code leaves only through
-// here, so a never-send rule also covers what was stored before it.
-func (p *Pipeline) embedBatch(ctx context.Context, e embed.Embedder, findings []store.Finding) batch {
+// embedBatch embeds the findings' quoted code. This is the only way that stored
+// code reaches an embedder, so a new never-send rule covers old findings too.
+func (w Writer) embedBatch(ctx context.Context, e embed.Embedder, findings []store.Finding) batch {
 	b := batch{space: e.Space().Key}
 	_, b.paid = e.(*embed.Remote)
 	// Blank text is never sent, and gets no vector.
 	texts := make([]scrub.Text, len(findings))
 	for i, f := range findings {
-		if !p.cfg.Privacy.Withholds(f.Path) {
+		if !w.Privacy.Withholds(f.Path) {
 			texts[i] = f.QuotedCode
 		}
 	}
 	var embeddings [][]float32
 	if b.paid {
-		embeddings, b.err = p.embedUnknown(ctx, e, texts)
+		embeddings, b.err = w.embedUnknown(ctx, e, texts)
 	} else {
 		embeddings, b.err = e.Embed(ctx, texts)
 	}
@@ -82,19 +82,24 @@ func (p *Pipeline) embedBatch(ctx context.Context, e embed.Embedder, findings []
 	return b
 }
 
-// embedUnknown pays only for the texts of which no vector is stored.
-func (p *Pipeline) embedUnknown(ctx context.Context, e embed.Embedder, texts []scrub.Text) ([][]float32, error) {
-	known, err := p.store.KnownVectors(ctx, e.Space().Key, texts)
-	if err != nil {
-		return nil, err
-	}
+// EmbedInTime gives up early enough that what was paid for can still be stored before ctx ends.
+func EmbedInTime(ctx context.Context, e embed.Embedder, texts []scrub.Text) ([][]float32, error) {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-commitReserve))
 		defer cancel()
 	}
+	return e.Embed(ctx, texts)
+}
+
+// embedUnknown pays only for the texts of which no vector is stored.
+func (w Writer) embedUnknown(ctx context.Context, e embed.Embedder, texts []scrub.Text) ([][]float32, error) {
+	known, err := w.Store.KnownVectors(ctx, e.Space().Key, texts)
+	if err != nil {
+		return nil, err
+	}
 	unknown := slices.DeleteFunc(slices.Clone(texts), func(text scrub.Text) bool { return known[text] != nil })
-	fresh, err := e.Embed(ctx, unknown)
+	fresh, err := EmbedInTime(ctx, e, unknown)
 	for i, embedding := range fresh {
 		known[unknown[i]] = embedding
 	}
@@ -107,11 +112,11 @@ func (p *Pipeline) embedUnknown(ctx context.Context, e embed.Embedder, texts []s
 
 // commitBatch stores the batch's vectors and runs then, in one transaction. If
 // the batch stopped short, what it did get is stored before its error is returned.
-func (p *Pipeline) commitBatch(ctx context.Context, fence store.Fence, b batch, then func(tx *store.Tx, written int) error) error {
+func (w Writer) commitBatch(ctx context.Context, fence store.Fence, b batch, then func(tx *store.Tx, written int) error) error {
 	if b.err != nil && len(b.vectors) == 0 {
 		return b.err
 	}
-	err := p.store.Write(ctx, fence, func(tx *store.Tx) error {
+	err := w.Store.Write(ctx, fence, func(tx *store.Tx) error {
 		written, err := tx.PutVectors(ctx, b.space, b.vectors)
 		if err == nil && written > 0 {
 			err = tx.NoteVectors(ctx, b.space, b.vectors[0].FindingID)

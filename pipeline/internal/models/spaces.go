@@ -1,4 +1,4 @@
-package pipeline
+package models
 
 import (
 	"cmp"
@@ -14,26 +14,27 @@ import (
 	"precedent/store"
 )
 
-// spaceFor also records a space that is about to be written to, so that it can
-// still be queried once the settings have moved on.
-func (p *Pipeline) spaceFor(ctx context.Context, repo store.Repo, purpose purpose) (store.Space, error) {
-	stored, err := p.store.Spaces(ctx, repo)
+// SpaceFor returns the space, which is a model and a dimension, that the repo
+// uses for the purpose. A space that is about to be written to is recorded, so
+// that it can still be queried after the settings have changed.
+func (m *Models) SpaceFor(ctx context.Context, repo store.Repo, purpose Purpose) (store.Space, error) {
+	stored, err := m.store.Spaces(ctx, repo)
 	if err != nil {
 		return store.Space{}, err
 	}
-	space, err := p.chooseSpace(repo, stored, purpose)
-	if err != nil || purpose == purposeRecall || space != p.configuredSpace() {
+	space, err := m.ChooseSpace(repo, stored, purpose)
+	if err != nil || purpose == Recall || space != m.ConfiguredSpace() {
 		return space, err
 	}
-	return space, p.store.RecordSpace(ctx, space, false)
+	return space, m.store.RecordSpace(ctx, space, false)
 }
 
-// chooseSpace gives the configured space, except while the repo is being
+// ChooseSpace gives the configured space, except while the repo is being
 // re-embedded: its old space then serves all but bulk work.
-func (p *Pipeline) chooseSpace(repo store.Repo, stored store.Spaces, purpose purpose) (store.Space, error) {
-	space := p.configuredSpace()
+func (m *Models) ChooseSpace(repo store.Repo, stored store.Spaces, purpose Purpose) (store.Space, error) {
+	space := m.ConfiguredSpace()
 	switch move := stored.Move; {
-	case move != nil && !move.Finished && purpose != purposeBulk:
+	case move != nil && !move.Finished && purpose != Bulk:
 		// For the same space, the settings have the newer address.
 		if move.Source.Key != space.Key {
 			space = move.Source
@@ -48,14 +49,15 @@ func (p *Pipeline) chooseSpace(repo store.Repo, stored store.Spaces, purpose pur
 	return space, nil
 }
 
-func (p *Pipeline) configuredSpace() store.Space {
-	cfg := p.cfg.Embedding
+// ConfiguredSpace returns the space that [embedding] names.
+func (m *Models) ConfiguredSpace() store.Space {
+	cfg := m.cfg.Embedding
 	if cfg.Local() {
 		space := embed.NewLocal(cfg.Dim).Space()
 		return store.Space{Key: space.Key, Dim: space.Dim, Provider: cfg.Provider}
 	}
 	// A new port or path is taken for the same server, and a new host is not.
-	host := strings.ToLower(serverOf(cfg.BaseURL).Hostname())
+	host := strings.ToLower(ServerOf(cfg.BaseURL).Hostname())
 	if net.ParseIP(host).IsLoopback() {
 		host = "localhost"
 	}
@@ -65,8 +67,8 @@ func (p *Pipeline) configuredSpace() store.Space {
 	}
 }
 
-// serverOf keeps the scheme, host and port of a base URL.
-func serverOf(baseURL string) *url.URL {
+// ServerOf keeps the scheme, host and port of a base URL.
+func ServerOf(baseURL string) *url.URL {
 	u, err := url.Parse(cmp.Or(baseURL, provider.OpenAI))
 	if err != nil {
 		return &url.URL{}

@@ -1,4 +1,4 @@
-package pipeline
+package vectors
 
 import (
 	"context"
@@ -6,22 +6,24 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/pipeline/internal/embed"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/slice"
 	"precedent/store"
 )
 
-// embedMissing embeds the findings after afterID that have no vector, until
+// EmbedMissing embeds the findings after afterID that have no vector, until
 // there are none or the slice is due. commit runs in the transaction of each
 // batch; rejected counts those left without a vector, by the provider or by a
 // never-send rule.
-func (p *Pipeline) embedMissing(ctx context.Context, s Slice, afterID int64,
+func (w Writer) EmbedMissing(ctx context.Context, s slice.Slice, afterID int64,
 	commit func(tx *store.Tx, lastID int64, embedded, rejected int) error,
 ) (done bool, err error) {
-	e, err := p.embedder(ctx, s.Fence.Repo, purposeBulk)
+	e, err := w.Models.Embedder(ctx, s.Fence.Repo, models.Bulk)
 	if err != nil {
 		return false, err
 	}
-	read := p.findingsWithoutVector(s.Fence.Repo, e.Space().Key, findingsPerCommit(e))
-	return p.embedAll(ctx, s, e, afterID, read, func(tx *store.Tx, step bulkStep, written int) error {
+	read := w.findingsWithoutVector(s.Fence.Repo, e.Space().Key, PerCommit(e))
+	return w.embedAll(ctx, s, e, afterID, read, func(tx *store.Tx, step bulkStep, written int) error {
 		return commit(tx, step.lastID, written, step.rejected)
 	})
 }
@@ -30,9 +32,9 @@ func (p *Pipeline) embedMissing(ctx context.Context, s Slice, afterID int64,
 // looked: 0 if there was nothing left to look at.
 type readFindings func(ctx context.Context, afterID int64) (findings []store.Finding, lastID int64, err error)
 
-func (p *Pipeline) findingsWithoutVector(repo store.Repo, space string, limit int) readFindings {
+func (w Writer) findingsWithoutVector(repo store.Repo, space string, limit int) readFindings {
 	return func(ctx context.Context, afterID int64) ([]store.Finding, int64, error) {
-		findings, err := p.store.FindingsWithoutVector(ctx, repo, space, afterID, limit)
+		findings, err := w.Store.FindingsWithoutVector(ctx, repo, space, afterID, limit)
 		if err != nil || len(findings) == 0 {
 			return nil, 0, err
 		}
@@ -49,22 +51,22 @@ type bulkStep struct {
 }
 
 // embedAll embeds and stores what read gives, a batch at a time.
-func (p *Pipeline) embedAll(ctx context.Context, s Slice, e embed.Embedder, afterID int64, read readFindings,
+func (w Writer) embedAll(ctx context.Context, s slice.Slice, e embed.Embedder, afterID int64, read readFindings,
 	commit func(tx *store.Tx, step bulkStep, written int) error,
 ) (done bool, err error) {
-	step := p.nextStep(ctx, e, afterID, read)
+	step := w.nextStep(ctx, e, afterID, read)
 	for moved := false; !step.end; moved = true {
 		var (
 			next  bulkStep
 			ahead sync.WaitGroup
 		)
-		// Embedding here overlaps with Postgres's work on the batch before. A
-		// paid batch waits, as it may reuse that one's vectors or never be stored.
-		early := !step.paid && step.err == nil && !s.due()
+		// The local embedder works on the next batch while this one is stored. A paid
+		// one waits: it may reuse this batch's vectors, and a failed commit would waste it.
+		early := !step.paid && step.err == nil && !s.Due()
 		if early {
-			ahead.Go(func() { next = p.nextStep(ctx, e, step.lastID, read) })
+			ahead.Go(func() { next = w.nextStep(ctx, e, step.lastID, read) })
 		}
-		err := p.commitBatch(ctx, s.Fence, step.batch, func(tx *store.Tx, written int) error { return commit(tx, step, written) })
+		err := w.commitBatch(ctx, s.Fence, step.batch, func(tx *store.Tx, written int) error { return commit(tx, step, written) })
 		ahead.Wait()
 		switch {
 		case fault.Is(err, fault.Timeout) && ctx.Err() == nil && (moved || len(step.vectors) > 0):
@@ -73,21 +75,21 @@ func (p *Pipeline) embedAll(ctx context.Context, s Slice, e embed.Embedder, afte
 			return false, err
 		case early:
 			step = next
-		case s.due():
+		case s.Due():
 			return false, nil
 		default:
-			step = p.nextStep(ctx, e, step.lastID, read)
+			step = w.nextStep(ctx, e, step.lastID, read)
 		}
 	}
 	return true, nil
 }
 
-func (p *Pipeline) nextStep(ctx context.Context, e embed.Embedder, afterID int64, read readFindings) bulkStep {
+func (w Writer) nextStep(ctx context.Context, e embed.Embedder, afterID int64, read readFindings) bulkStep {
 	findings, lastID, err := read(ctx, afterID)
 	if err != nil || lastID == 0 {
 		return bulkStep{batch: batch{err: err}, lastID: afterID, end: err == nil}
 	}
-	step := bulkStep{batch: p.embedBatch(ctx, e, findings), lastID: lastID}
+	step := bulkStep{batch: w.embedBatch(ctx, e, findings), lastID: lastID}
 	if step.settled < len(findings) {
 		step.lastID = findings[step.settled].ID - 1
 	}
