@@ -116,16 +116,16 @@ func (e *estimator) readGitHub(ctx context.Context, req BackfillRequest) error {
 	}
 	e.shareOf(repo.Name, repo.Name)
 	for page, read := "", 0; ; {
-		raw, next, err := client.ReviewComments(ctx, repo.Name, since, page)
+		comments, next, err := client.Comments(ctx, repo.Name, since, page)
 		if err != nil {
 			return err
 		}
-		for _, r := range readComments(e.githubOptions(), raw) {
+		for _, r := range e.githubOptions().Comments(comments) {
 			if err := e.add(ctx, repo.Name, r); err != nil {
 				return err
 			}
 		}
-		if read += len(raw); req.Progress != nil {
+		if read += len(comments); req.Progress != nil {
 			req.Progress(read)
 		}
 		if page = next; page == "" {

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -90,17 +89,14 @@ func (g *githubImport) begin(ctx context.Context, at *githubCursor) (err error) 
 }
 
 func (g *githubImport) readPage(ctx context.Context, client *forge.Client, at *githubCursor) error {
-	raw, next, err := client.ReviewComments(ctx, g.Fence.Repo.Name, at.Since, at.Page)
+	comments, next, err := client.Comments(ctx, g.Fence.Repo.Name, at.Since, at.Page)
 	if err != nil {
 		return err
 	}
-	records := readComments(g.githubOptions(), raw)
-	for _, comment := range raw {
-		var changed struct {
-			At time.Time `json:"updated_at"`
-		}
-		if json.Unmarshal(comment, &changed) == nil && changed.At.After(at.Newest) {
-			at.Newest = changed.At
+	records := g.githubOptions().Comments(comments)
+	for _, comment := range comments {
+		if comment.UpdatedAt.After(at.Newest) {
+			at.Newest = comment.UpdatedAt
 		}
 	}
 	at.Page, at.Read = next, next == ""

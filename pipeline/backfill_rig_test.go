@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"precedent/pipeline/internal/forge"
+	"precedent/pipeline/internal/forge/github"
 	"precedent/store"
 )
 
@@ -129,8 +131,12 @@ func (r *rig) overhear(comments ...pastComment) {
 	r.t.Helper()
 	repo, err := r.store.EnsureRepo(r.t.Context(), "acme/shop")
 	check(r.t, err)
+	var decoded []forge.Comment
+	for _, c := range comments {
+		decoded = append(decoded, github.DecodeComment(c.json()))
+	}
 	check(r.t, r.store.Write(r.t.Context(), store.Fence{Repo: repo}, func(tx *store.Tx) error {
-		_, err := r.learnComments(r.t.Context(), tx, pastJSON(comments...))
+		_, err := r.learnComments(r.t.Context(), tx, decoded)
 		return err
 	}))
 }

@@ -2,9 +2,9 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
+	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/history"
 	"precedent/pipeline/internal/memory"
 	"precedent/store"
@@ -68,20 +68,12 @@ func (p *Pipeline) githubOptions() history.Options {
 	return history.Options{Withholds: p.cfg.Privacy.Withholds, SkipStrangers: !p.cfg.GitHub.TrustStrangers}
 }
 
-func readComments(options history.Options, raw []json.RawMessage) []history.Record {
-	records := make([]history.Record, len(raw))
-	for i, comment := range raw {
-		records[i] = options.Comment(comment)
-	}
-	return records
-}
-
 // learnComments stores people's review comments as they happen, in any order,
 // and returns the findings that may need a vector. It passes over what a
 // backfill would skip, and what bots write.
-func (p *Pipeline) learnComments(ctx context.Context, tx *store.Tx, raw []json.RawMessage) (findingIDs []int64, err error) {
+func (p *Pipeline) learnComments(ctx context.Context, tx *store.Tx, comments []forge.Comment) (findingIDs []int64, err error) {
 	options := p.githubOptions()
 	options.SkipBots = true
-	k, err := memory.Learn(ctx, tx, readComments(options, raw))
+	k, err := memory.Learn(ctx, tx, options.Comments(comments))
 	return k.FindingIDs, err
 }

@@ -2,13 +2,12 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"strconv"
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
+	"precedent/pipeline/internal/forge/github"
 	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
@@ -20,8 +19,8 @@ const maxDeliveryIDLen = 200
 // X-GitHub-Delivery and X-GitHub-Event headers. It gives false for a repeat, for
 // an event that asks nothing of us, and for a repo outside github.repos.
 func (p *Pipeline) AcceptDelivery(ctx context.Context, id, event string, body []byte) (accepted bool, err error) {
-	e, ok, err := forge.ParseEvent(event, body, p.cfg.GitHub.Allows)
-	if !ok || e.Path != "" && p.cfg.Privacy.Withholds(e.Path) {
+	e, ok, err := github.ParseEvent(event, body, p.cfg.GitHub.Allows)
+	if !ok || e.Comment.Path != "" && p.cfg.Privacy.Withholds(e.Comment.Path) {
 		return false, err
 	}
 	if id == "" || len(id) > maxDeliveryIDLen {
@@ -29,16 +28,17 @@ func (p *Pipeline) AcceptDelivery(ctx context.Context, id, event string, body []
 	}
 	key := "delivery:" + scrub.Valid(id)
 	if e.Kind == forge.ReviewAsked {
-		// The one event that costs something each time. The signature does not
-		// cover the id, and a repo can have two hooks, so the comment is the key.
-		key = fmt.Sprintf("command:%d", e.CommentID)
+		// Each command costs a review. It could come twice under two ids, as the
+		// signature does not cover the id and a repo can have two hooks, so the
+		// comment's id is the key.
+		key = "command:" + e.CommentID
 	}
 	repo, err := p.store.EnsureRepo(ctx, e.Repo)
 	if err != nil {
 		return false, err
 	}
 	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
-		row, added, err := tx.AddDelivery(ctx, key, e.Author, e)
+		row, added, err := tx.AddDelivery(ctx, key, e.Author.Login, e)
 		if accepted = added; !added {
 			return err
 		}
@@ -63,8 +63,8 @@ func (p *Pipeline) HandleDelivery(ctx context.Context, ref store.Ref) error {
 	if err != nil || stored == nil {
 		return err
 	}
-	var e forge.Event
-	if err := json.Unmarshal(stored, &e); err != nil {
+	e, err := github.StoredEvent(stored)
+	if err != nil {
 		return err
 	}
 	var act effect
@@ -101,39 +101,39 @@ type effect func(*store.Tx) error
 func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event) (effect, error) {
 	switch e.Kind {
 	case forge.CommentWritten:
-		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []json.RawMessage{e.Comment}) }, nil
+		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []forge.Comment{e.Comment}) }, nil
 	case forge.CommentDeleted:
-		return func(tx *store.Tx) error { return memory.Forget(ctx, tx, strconv.FormatInt(e.CommentID, 10)) }, nil
+		return func(tx *store.Tx) error { return memory.Forget(ctx, tx, e.CommentID) }, nil
 	case forge.BranchPushed:
 		// No commit is named, so that the task takes the newest when it runs.
 		return func(tx *store.Tx) error { return p.addGitHubIndex(ctx, tx, "") }, nil
 	}
-	github, err := p.forge()
+	client, err := p.forge()
 	if err != nil {
 		return nil, err
 	}
 	switch e.Kind {
 	case forge.ThreadsChanged:
-		return nil, p.refreshThreads(ctx, github, repo, e.PR)
+		return nil, p.refreshThreads(ctx, client, repo, e.PR)
 	case forge.ReviewAsked:
-		if may, err := github.CanWrite(ctx, repo.Name, e.Author, e.Association); !may {
+		if may, err := client.CanWrite(ctx, repo.Name, e.Author); !may {
 			return nil, err
 		}
-		return p.reviewEffect(ctx, github, repo, e.PR, true)
+		return p.reviewEffect(ctx, client, repo, e.PR, true)
 	case forge.PullChanged:
-		return p.reviewEffect(ctx, github, repo, e.PR, false)
+		return p.reviewEffect(ctx, client, repo, e.PR, false)
 	}
 	return nil, fmt.Errorf("unknown kind of delivery %q", e.Kind) // retried, as a newer worker may know it
 }
 
-func (p *Pipeline) reviewEffect(ctx context.Context, github *forge.Client, repo store.Repo, number int, asked bool) (effect, error) {
-	pr, err := github.PullRequest(ctx, repo.Name, number)
+func (p *Pipeline) reviewEffect(ctx context.Context, client *forge.Client, repo store.Repo, number int, asked bool) (effect, error) {
+	pr, err := client.PullRequest(ctx, repo.Name, number)
 	if err != nil || !pr.Open || !asked && !p.reviewsUnasked(pr) {
 		return nil, err
 	}
 	// A thumb sends no webhook, and the review should know what was turned
 	// down. It is better a little out of date than held up.
-	if err := p.refreshThreads(ctx, github, repo, number); err != nil {
+	if err := p.refreshThreads(ctx, client, repo, number); err != nil {
 		p.log.Debug("threads not refreshed", "repo", repo.ID, "pr", number, "code", fault.From(err).Code)
 	}
 	return func(tx *store.Tx) error {
@@ -149,7 +149,7 @@ func (p *Pipeline) reviewsUnasked(pr forge.PullRequest) bool {
 }
 
 // learnNow learns from comments and, unlike a backfill, asks for their vectors at once.
-func (p *Pipeline) learnNow(ctx context.Context, tx *store.Tx, comments []json.RawMessage) error {
+func (p *Pipeline) learnNow(ctx context.Context, tx *store.Tx, comments []forge.Comment) error {
 	findingIDs, err := p.learnComments(ctx, tx, comments)
 	if err != nil || len(findingIDs) == 0 {
 		return err
@@ -159,12 +159,12 @@ func (p *Pipeline) learnNow(ctx context.Context, tx *store.Tx, comments []json.R
 
 // refreshThreads reads which of a pull request's remembered threads are resolved,
 // and their thumbs. The lease keeps an earlier reading from overwriting a later.
-func (p *Pipeline) refreshThreads(ctx context.Context, github *forge.Client, repo store.Repo, pr int) error {
+func (p *Pipeline) refreshThreads(ctx context.Context, client *forge.Client, repo store.Repo, pr int) error {
 	if raised, err := p.store.PullOccurrences(ctx, repo, pr); err != nil || len(raised) == 0 {
 		return err
 	}
 	return p.store.Hold(ctx, repo, fmt.Sprintf("threads:%d", pr), func(ctx context.Context, fence store.Fence) error {
-		states, err := github.Threads(ctx, repo.Name, pr)
+		states, err := client.Threads(ctx, repo.Name, pr)
 		if err != nil || len(states) == 0 {
 			return err
 		}

@@ -14,6 +14,8 @@ import (
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/embed"
 	"precedent/pipeline/internal/eval"
+	"precedent/pipeline/internal/forge"
+	"precedent/pipeline/internal/forge/github"
 	"precedent/pipeline/internal/prompt"
 	"precedent/store"
 )
@@ -48,7 +50,8 @@ func (m *scratchMemory) Remember(ctx context.Context, repo string, comments []fi
 }
 
 func (m *scratchMemory) Import(ctx context.Context, repo string, comment json.RawMessage) error {
-	return m.add(ctx, repo, func(tx *store.Tx) ([]int64, error) { return m.p.learnComments(ctx, tx, []json.RawMessage{comment}) })
+	comments := []forge.Comment{github.DecodeComment(comment)}
+	return m.add(ctx, repo, func(tx *store.Tx) ([]int64, error) { return m.p.learnComments(ctx, tx, comments) })
 }
 
 func (m *scratchMemory) add(ctx context.Context, name string, put func(*store.Tx) ([]int64, error)) error {

@@ -7,6 +7,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
+	"precedent/pipeline/internal/forge/github"
 )
 
 type forges struct {
@@ -27,11 +28,14 @@ func (p *Pipeline) forge() (*forge.Client, error) {
 	}
 	cfg := p.cfg.GitHub
 	scrub.Conceal(cfg.Token())
-	p.forges.client, err = forge.New(forge.Options{
-		APIURL: cfg.APIURL, Token: cfg.Token(), AppID: cfg.AppID, AppKey: key,
-		WriteInterval: cfg.WriteInterval.Duration, TrustStrangers: cfg.TrustStrangers,
+	adapter, err := github.New(github.Options{
+		APIURL: cfg.APIURL, Token: cfg.Token(), AppID: cfg.AppID, AppKey: key, TrustStrangers: cfg.TrustStrangers,
 	})
-	return p.forges.client, err
+	if err != nil {
+		return nil, err
+	}
+	p.forges.client = forge.NewClient(adapter, cfg.WriteInterval.Duration)
+	return p.forges.client, nil
 }
 
 func (p *Pipeline) appKey() ([]byte, error) {

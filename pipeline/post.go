@@ -62,7 +62,7 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 	if siblings, err := p.store.Siblings(ctx, r.fence.Repo, r.Review); err != nil || siblings.Overtaken {
 		return forge.Published{}, err
 	}
-	github, err := p.forge()
+	client, err := p.forge()
 	if err != nil {
 		return forge.Published{}, err
 	}
@@ -77,13 +77,13 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 		if err != nil {
 			return deadline, err
 		}
-		pull, err := github.PullRequest(ctx, r.Repo, r.PR)
+		pull, err := client.PullRequest(ctx, r.Repo, r.PR)
 		if err == nil && pull.HeadSHA != r.HeadSHA {
 			err = errHeadMoved
 		}
 		return deadline, err
 	}
-	return github.Publish(ctx, r.Repo, publication)
+	return client.Publish(ctx, r.Repo, publication)
 }
 
 // publication leaves out what the team has already dismissed on this pull request.
@@ -131,7 +131,7 @@ func (r *heldReview) occurrences(published forge.Published, known []finding.Occu
 		}
 		comment, inline := published.Comments[f.Fingerprint]
 		if inline {
-			o.SourceID, o.URL, o.Author = comment.SourceID, comment.URL, comment.Author
+			o.SourceID, o.URL, o.Author = comment.ID, comment.URL, comment.Author
 		}
 		if !slices.ContainsFunc(known, func(k finding.Occurrence) bool {
 			return k.Fingerprint == f.Fingerprint && (!inline || k.SourceID == o.SourceID)

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
@@ -65,8 +64,8 @@ func (p *Pipeline) Sweep(ctx context.Context, ref store.Ref) error {
 	if err != nil || !p.cfg.GitHub.Allows(repo.Name) {
 		return err
 	}
-	s := sweep{Pipeline: p, repo: repo}
-	if s.github, err = p.forge(); err != nil {
+	s := sweep{p: p, repo: repo}
+	if s.client, err = p.forge(); err != nil {
 		return err
 	}
 	err = s.write(ctx, func(tx *store.Tx) (err error) {
@@ -77,7 +76,7 @@ func (p *Pipeline) Sweep(ctx context.Context, ref store.Ref) error {
 		return err
 	}
 	since := s.window.From.Add(-sweepOverlap)
-	pulls, err := s.github.RecentPullRequests(ctx, repo.Name, slices.MinFunc([]time.Time{since, s.window.To.Add(-revisitFor)}, time.Time.Compare))
+	pulls, err := s.client.RecentPullRequests(ctx, repo.Name, slices.MinFunc([]time.Time{since, s.window.To.Add(-revisitFor)}, time.Time.Compare))
 	if err != nil {
 		return err
 	}
@@ -92,26 +91,26 @@ func (p *Pipeline) Sweep(ctx context.Context, ref store.Ref) error {
 
 // sweep is one run of Sweep. Each step is safe to repeat.
 type sweep struct {
-	*Pipeline
-	github *forge.Client
+	p      *Pipeline
+	client *forge.Client
 	repo   store.Repo
 	window store.SweepWindow
 }
 
 func (s sweep) write(ctx context.Context, fn func(*store.Tx) error) error {
-	return s.store.Write(ctx, store.Fence{Repo: s.repo}, fn)
+	return s.p.store.Write(ctx, store.Fence{Repo: s.repo}, fn)
 }
 
 func (s sweep) review(ctx context.Context, pulls []forge.PullRequest) error {
 	for _, pr := range slices.Backward(pulls) {
-		if !s.reviewsUnasked(pr) || pr.UpdatedAt.Before(s.window.WatchedFrom) {
+		if !s.p.reviewsUnasked(pr) || pr.UpdatedAt.Before(s.window.WatchedFrom) {
 			continue
 		}
 		err := s.write(ctx, func(tx *store.Tx) error {
 			if unseen, err := tx.SeeHead(ctx, pr.Number, pr.HeadSHA); !unseen {
 				return err
 			}
-			return s.addPullReview(ctx, tx, pr.Number, pr.HeadSHA, false)
+			return s.p.addPullReview(ctx, tx, pr.Number, pr.HeadSHA, false)
 		})
 		if err != nil {
 			return err
@@ -122,7 +121,7 @@ func (s sweep) review(ctx context.Context, pulls []forge.PullRequest) error {
 
 func (s sweep) learn(ctx context.Context, since time.Time, pulls []forge.PullRequest) error {
 	for page, more := "", true; more; more = page != "" {
-		comments, next, err := s.github.ReviewComments(ctx, s.repo.Name, since, page)
+		comments, next, err := s.client.Comments(ctx, s.repo.Name, since, page)
 		if err != nil {
 			return err
 		}
@@ -133,7 +132,7 @@ func (s sweep) learn(ctx context.Context, since time.Time, pulls []forge.PullReq
 	}
 	revisited := 0
 	for _, pr := range pulls {
-		ids, err := s.store.PullCommentIDs(ctx, s.repo, pr.Number, pr.URL)
+		ids, err := s.p.store.PullCommentIDs(ctx, s.repo, pr.Number, pr.URL)
 		if err != nil {
 			return err
 		}
@@ -152,42 +151,38 @@ func (s sweep) learn(ctx context.Context, since time.Time, pulls []forge.PullReq
 
 // learnRecent leaves out old comments that were merely edited, unless their
 // thread is remembered already: importing history is for a backfill.
-func (s sweep) learnRecent(ctx context.Context, tx *store.Tx, comments []json.RawMessage) error {
-	threadIDs, old := make([]string, len(comments)), make([]bool, len(comments))
-	for i, raw := range comments {
-		var c struct {
-			ID        int64     `json:"id"`
-			InReplyTo int64     `json:"in_reply_to_id"`
-			CreatedAt time.Time `json:"created_at"`
-		}
-		old[i] = json.Unmarshal(raw, &c) != nil || c.CreatedAt.Before(s.window.WatchedFrom)
-		threadIDs[i] = strconv.FormatInt(cmp.Or(c.InReplyTo, c.ID), 10)
+func (s sweep) learnRecent(ctx context.Context, tx *store.Tx, comments []forge.Comment) error {
+	threadIDs := make([]string, len(comments))
+	for i, c := range comments {
+		threadIDs[i] = c.ThreadID
 	}
 	remembered, err := tx.Threads(ctx, threadIDs)
 	if err != nil {
 		return err
 	}
-	var recent []json.RawMessage
-	for i, raw := range comments {
-		if _, ok := remembered[threadIDs[i]]; ok || !old[i] {
-			recent = append(recent, raw)
-		}
-	}
-	return s.learnNow(ctx, tx, recent)
+	recent := slices.DeleteFunc(slices.Clone(comments), func(c forge.Comment) bool {
+		_, known := remembered[c.ThreadID]
+		return !known && c.CreatedAt.Before(s.window.WatchedFrom)
+	})
+	return s.p.learnNow(ctx, tx, recent)
 }
 
 // revisit forgets those of a pull request's comments that are gone, and refreshes its threads.
 func (s sweep) revisit(ctx context.Context, pr int, commentIDs []int64) error {
-	deleted, err := s.github.Deleted(ctx, s.repo.Name, pr, commentIDs)
+	ids := make([]string, len(commentIDs))
+	for i, id := range commentIDs {
+		ids[i] = strconv.FormatInt(id, 10)
+	}
+	deleted, err := s.client.Deleted(ctx, s.repo.Name, pr, ids)
 	if err != nil {
 		return err
 	}
 	for _, id := range deleted {
-		if err := s.write(ctx, func(tx *store.Tx) error { return memory.Forget(ctx, tx, strconv.FormatInt(id, 10)) }); err != nil {
+		if err := s.write(ctx, func(tx *store.Tx) error { return memory.Forget(ctx, tx, id) }); err != nil {
 			return err
 		}
 	}
-	if err := s.refreshThreads(ctx, s.github, s.repo, pr); !fault.Is(err, fault.LeaseHeld) {
+	if err := s.p.refreshThreads(ctx, s.client, s.repo, pr); !fault.Is(err, fault.LeaseHeld) {
 		return err
 	}
 	return nil // a delivery is reading them now

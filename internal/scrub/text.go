@@ -77,6 +77,14 @@ func (t Text) Slice(from, to int) Text { return Text{t.s[t.boundary(from):t.boun
 // Truncate returns at most the first n bytes, cut between characters.
 func (t Text) Truncate(n int) Text { return t.Slice(0, n) }
 
+// Shorten trims t and, if more than n bytes are left, cuts it there and adds an ellipsis.
+func (t Text) Shorten(n int) Text {
+	if t = t.TrimSpace(); t.Len() > n {
+		return Text{t.Truncate(n).s + "…"}
+	}
+	return t
+}
+
 func (t Text) boundary(i int) int {
 	i = min(max(i, 0), len(t.s))
 	for i > 0 && i < len(t.s) && !utf8.RuneStart(t.s[i]) {

@@ -9,7 +9,7 @@ import (
 	"precedent/internal/scrub"
 )
 
-// GitHub counts a body in characters. We count bytes, which are never fewer.
+// maxBodyLen is GitHub's limit, which is in characters. We count bytes, which are never fewer.
 // The other limits are on text before it is escaped, which can grow it fivefold.
 const (
 	maxBodyLen      = 65536
@@ -22,16 +22,17 @@ const (
 )
 
 // inlineBody words one inline comment.
-func inlineBody(f Inline) string {
+func inlineBody(f Inline, dialect Dialect) string {
 	body := findingMarker(f.Fingerprint) + "\n" + badge(f.Finding)
 	if !f.Title.IsZero() {
 		body += ": " + phrase(f.Title, maxPhraseLen)
 	}
 	body = paragraphs(body, prose(f.Rationale, maxRationaleLen))
-	// GitHub applies a suggestion to the new file, so removed lines take none.
+	// A suggestion applies to the new file, so removed lines take none.
 	// One cut short would break the code, so it goes in whole or not at all.
-	if !f.Removed && !f.Suggestion.TrimSpace().IsZero() {
-		if with := paragraphs(body, codeBlock("suggestion", f.Suggestion.String())); len(with) <= maxBodyLen {
+	if dialect.Suggestion != nil && !f.Removed && !f.Suggestion.TrimSpace().IsZero() {
+		label := dialect.Suggestion(max(f.Line, f.EndLine) - f.Line + 1)
+		if with := paragraphs(body, codeBlock(label, f.Suggestion.String())); len(with) <= maxBodyLen {
 			return with
 		}
 	}
@@ -47,7 +48,7 @@ func badge(f finding.Finding) string {
 }
 
 // summaryBody words the summary. Inline holds the findings that have a comment of their own.
-func summaryBody(head string, s Summary, inline map[string]Comment) string {
+func summaryBody(head string, s Summary, inline map[string]OwnComment) string {
 	top := paragraphs(summaryMarker+"\n### precedent", verdict(head, s), prose(s.Text, maxOverviewLen))
 
 	unreviewed := slices.Clone(s.NotReviewed)
@@ -57,7 +58,7 @@ func summaryBody(head string, s Summary, inline map[string]Comment) string {
 		list("Fixed", each(s.Fixed, func(f finding.Finding) string { return "- " + headline(f, "") }), maxListLen),
 		list("Precedents", each(s.Precedents, precedentEntry), maxListLen))
 
-	// Detail gives way before any finding does.
+	// To make room, shorten every entry before leaving any finding out.
 	room := maxBodyLen - len(top) - len(bottom) - len("\n\n\n\n")
 	findings := slices.Clone(s.Findings)
 	slices.SortStableFunc(findings, finding.Compare)
@@ -107,7 +108,7 @@ func verdict(head string, s Summary) string {
 }
 
 // findingEntry gives a finding with no comment of its own up to detail bytes of its reason and code.
-func findingEntry(f finding.Finding, inline map[string]Comment, detail int) string {
+func findingEntry(f finding.Finding, inline map[string]OwnComment, detail int) string {
 	comment, posted := inline[f.Fingerprint]
 	entry := "- " + headline(f, comment.URL)
 	if posted || detail == 0 {
@@ -115,7 +116,7 @@ func findingEntry(f finding.Finding, inline map[string]Comment, detail int) stri
 	}
 	var code string
 	if !f.QuotedCode.IsZero() {
-		code = codeBlock("", shorten(f.QuotedCode, min(detail, 1000)))
+		code = codeBlock("", f.QuotedCode.Shorten(min(detail, 1000)).String())
 	}
 	// Not indented under the item: indenting changes where a code block ends.
 	return paragraphs(entry, code, prose(f.Rationale, detail)) + "\n"
@@ -130,7 +131,7 @@ func headline(f finding.Finding, url string) string {
 }
 
 func place(path string, line int) string {
-	path = shorten(scrub.Clean(path), maxPathLen)
+	path = scrub.Clean(path).Shorten(maxPathLen).String()
 	if line > 0 {
 		path = fmt.Sprintf("%s:%d", path, line)
 	}

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -12,13 +13,24 @@ import (
 	"precedent/internal/scrub"
 )
 
+const head = "1234567890abcdef"
+
+var suggesting = Dialect{Suggestion: func(int) string { return "suggestion" }}
+
+func inlineAt(line int, severity finding.Severity) Inline {
+	return Inline{Finding: finding.Finding{
+		File: "cart.go", Line: line, Severity: severity, Category: "bug", QuotedCode: scrub.Sprintf("total += price // %d", line),
+		Title: scrub.Sprintf("Problem on line %d.", line), Rationale: scrub.Sprintf("Reason for line %d.", line), Fingerprint: strconv.Itoa(line),
+	}}
+}
+
 // Comments with these markers stand on pull requests for good. If this test
 // fails, a new version would post all of them again.
 func TestMarkersNeverChange(t *testing.T) {
 	t.Parallel()
 	const fingerprint = "0123456789abcdef0123456789abcdef"
 	const posted = "<!-- precedent:finding:0123456789abcdef0123456789abcdef -->\n"
-	if body := inlineBody(Inline{Finding: finding.Finding{Fingerprint: fingerprint}}); !strings.HasPrefix(body, posted) {
+	if body := inlineBody(Inline{Finding: finding.Finding{Fingerprint: fingerprint}}, suggesting); !strings.HasPrefix(body, posted) {
 		t.Errorf("an inline comment begins %q", body)
 	}
 	if body := summaryBody(head, Summary{}, nil); !strings.HasPrefix(body, "<!-- precedent:summary -->\n") {
@@ -51,7 +63,7 @@ func TestSummaryLayout(t *testing.T) {
 			Rationale: scrub.Const("Money is\nkept in cents."), Outcome: finding.Accepted,
 			Match: finding.Match{TimesRaised: 7, Matched: []finding.Matched{{File: "cart.go", Line: 3}}},
 		}},
-	}, map[string]Comment{posted.Fingerprint: {URL: "https://github.example/c"}})
+	}, map[string]OwnComment{posted.Fingerprint: {URL: "https://github.example/c"}})
 	want := strings.ReplaceAll(`<!-- precedent:summary -->
 ### precedent
 
@@ -110,7 +122,9 @@ func TestSuggestionFenceOutgrowsItsCode(t *testing.T) {
 	t.Parallel()
 	f := inlineAt(1, finding.Low)
 	f.Suggestion = scrub.Const("````go\n\t@Override <b>\n````")
-	wantText(t, inlineBody(f), "\n\n`````suggestion\n````go\n\t@Override <b>\n````\n`````")
+	if body := inlineBody(f, suggesting); !strings.HasSuffix(body, "\n\n`````suggestion\n````go\n\t@Override <b>\n````\n`````") {
+		t.Errorf("got:\n%s", body)
+	}
 }
 
 // In these, ' stands for a backtick.
@@ -180,7 +194,7 @@ func FuzzBodies(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw string) {
 		text := scrub.Clean(raw)
 		one := finding.Finding{File: raw, Category: raw, Title: text, Rationale: text, QuotedCode: text, Fingerprint: "abc"}
-		inline := inlineBody(Inline{Finding: one, Suggestion: text})
+		inline := inlineBody(Inline{Finding: one, Suggestion: text}, suggesting)
 		if got := markedFingerprint(inline); got != "abc" {
 			t.Errorf("the marker reads %q", got)
 		}

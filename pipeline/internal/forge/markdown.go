@@ -16,7 +16,7 @@ import (
 // mentions become plain text, and no block is left open.
 func prose(text scrub.Text, limit int) string {
 	var out []string
-	for _, part := range markdown.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(shorten(text, limit))) {
+	for _, part := range markdown.Split(unixLines.Replace(text.Shorten(limit).String())) {
 		if part.Fenced {
 			out = append(out, codeBlock(language(part.Info), strings.Join(part.Lines, "\n")))
 		} else {
@@ -28,14 +28,7 @@ func prose(text scrub.Text, limit int) string {
 
 // phrase is prose on one line, for the middle of a line of ours.
 func phrase(text scrub.Text, limit int) string {
-	return escapeLine(strings.Join(strings.Fields(shorten(text, limit)), " "))
-}
-
-func shorten(text scrub.Text, limit int) string {
-	if text = text.TrimSpace(); text.Len() > limit {
-		return text.Truncate(limit).String() + "…"
-	}
-	return text.String()
+	return escapeLine(strings.Join(strings.Fields(text.Shorten(limit).String()), " "))
 }
 
 // language keeps a fence's label only if it asks for nothing but colours.
@@ -49,7 +42,7 @@ func language(info string) string {
 }
 
 // escapeLine keeps the line's code spans and escapes the rest. Every other
-// backtick is escaped, so GitHub pairs them as we did.
+// backtick is escaped, so the forge pairs them as we did.
 func escapeLine(line string) string {
 	if strings.Contains(line, "-") && strings.Trim(line, "-:|>*+.) \t\v\f0123456789") == "" {
 		// It would make a heading or a table of the line above, and a table's cells cut through code spans.

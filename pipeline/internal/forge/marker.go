@@ -26,3 +26,11 @@ func markedFingerprint(body string) string {
 // HasMarker reports whether a comment has the form of a finding of ours. Anyone
 // can copy the form, so it proves nothing about the author.
 func HasMarker(body string) bool { return markedFingerprint(body) != "" }
+
+// WithoutMarker drops the marker from a comment that has the form of a finding of ours.
+func WithoutMarker(body string) string {
+	if HasMarker(body) {
+		_, body, _ = strings.Cut(body, markerClose)
+	}
+	return body
+}

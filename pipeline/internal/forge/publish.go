@@ -9,7 +9,7 @@ import (
 	"precedent/internal/scrub"
 )
 
-// maxInline keeps a review readable, and small enough for GitHub to take in time.
+// maxInline keeps a review readable, and small enough for a forge to take in time.
 const maxInline = 25
 
 // Publication is what a review has to say on a pull request.
@@ -43,7 +43,7 @@ type Summary struct {
 	Dismissed   int
 	Precedents  []finding.Precedent
 	NotReviewed []Unreviewed
-	// Unread counts the changed files for which GitHub gave no diff.
+	// Unread counts the changed files for which the forge gave no diff.
 	Unread   int
 	ModelRan bool
 	// Failure says why the review as a whole failed, if it did.
@@ -60,21 +60,14 @@ type Unreviewed struct {
 // Published is what stands on the pull request afterwards.
 type Published struct {
 	// Comments holds every inline comment of ours there, by fingerprint.
-	Comments map[string]Comment
+	Comments map[string]OwnComment
 	// Posted and AlreadyPosted count the Inline that got a comment now, and that
 	// had one. The rest are in the summary.
 	Posted, AlreadyPosted int
 	SummaryURL            string
 }
 
-// Comment is an inline comment of ours.
-type Comment struct {
-	SourceID string
-	URL      string
-	Author   string
-}
-
-// Publish posts the findings that have no comment yet as one review, and writes
+// Publish posts the findings that have no comment yet, and writes
 // or edits the summary. It may be called again after any failure, but never
 // twice at once for one pull request: hold a lease, and renew it in BeforeSend.
 func (c *Client) Publish(ctx context.Context, repo string, pub Publication) (Published, error) {
@@ -94,8 +87,14 @@ func (c *Client) Publish(ctx context.Context, repo string, pub Publication) (Pub
 
 	// The cap counts those already posted, or each run would add more.
 	placed := slices.DeleteFunc(slices.Clone(inline), func(f Inline) bool { return f.Line <= 0 })
-	if err := p.postReview(ctx, placed[:min(len(placed), maxInline)]); err != nil {
-		return Published{}, err
+	perWrite := 1
+	if c.Dialect().Batches {
+		perWrite = maxInline
+	}
+	for batch := range slices.Chunk(placed[:min(len(placed), maxInline)], perWrite) {
+		if err := p.postReview(ctx, batch); err != nil {
+			return Published{}, err
+		}
 	}
 	url, err := p.postSummary(ctx, p.summaryOf(inline))
 	return Published{

@@ -4,16 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/google/go-github/v93/github"
+	"sync"
+	"time"
 
 	"precedent/internal/fault"
-	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 )
 
@@ -22,28 +20,19 @@ type publisher struct {
 	*Client
 	Publication
 	repo     string
-	comments map[string]Comment
-	files    []diff.File // read only once GitHub has refused an anchor
+	comments map[string]OwnComment
+	files    []diff.File // read only once the forge has refused an anchor
 }
 
 func (p *publisher) readComments(ctx context.Context) error {
-	me, err := p.whoAmI(ctx, p.repo)
+	own, err := p.OwnInline(ctx, p.repo, p.PR)
 	if err != nil {
 		return err
 	}
-	all, err := p.pullComments(ctx, p.repo, p.PR)
-	if err != nil {
-		return err
-	}
-	p.comments = map[string]Comment{}
-	for _, comment := range slices.Backward(all) { // so that the earliest stays
-		fingerprint := markedFingerprint(comment.GetBody())
-		if fingerprint != "" && comment.GetInReplyTo() == 0 && me.wrote(comment.GetUser(), comment.GetAuthorAssociation()) {
-			p.comments[fingerprint] = Comment{
-				SourceID: strconv.FormatInt(comment.GetID(), 10),
-				URL:      scrub.Valid(comment.GetHTMLURL()),
-				Author:   scrub.Valid(comment.GetUser().GetLogin()),
-			}
+	p.comments = map[string]OwnComment{}
+	for _, comment := range slices.Backward(own) { // so that the earliest stays
+		if fingerprint := markedFingerprint(comment.Body); fingerprint != "" {
+			p.comments[fingerprint] = comment
 		}
 	}
 	return nil
@@ -56,34 +45,29 @@ func (p *publisher) unposted(findings []Inline) []Inline {
 	})
 }
 
-// postReview comments on as many of the findings as GitHub will take.
+// postReview comments on as many of the findings as the forge will take.
 func (p *publisher) postReview(ctx context.Context, findings []Inline) error {
 	if findings = p.unposted(findings); len(findings) == 0 {
 		return nil
 	}
-	review := &github.PullRequestReviewRequest{
-		CommitID: &p.HeadSHA, Event: new("COMMENT"),
-		Body: new(fmt.Sprintf("precedent has %s on this commit.", count(len(findings), "comment"))),
-	}
+	review := Review{HeadSHA: p.HeadSHA, Body: fmt.Sprintf("precedent has %s on this commit.", count(len(findings), "comment"))}
 	for _, f := range findings {
-		review.Comments = append(review.Comments, draft(f))
+		review.Drafts = append(review.Drafts, Draft{f, inlineBody(f, p.Dialect())})
 	}
-	err := p.write(ctx, "a review", func(ctx context.Context, api repoAPI) error {
-		created, _, err := api.PullRequests.CreateReview(ctx, api.owner, api.name, p.PR, review)
-		p.wroteAs(created.GetUser())
-		return err
+	err := p.write(ctx, func(ctx context.Context) error {
+		return p.PostInline(ctx, p.repo, p.PR, review)
 	}, func() (bool, error) {
 		err := p.readComments(ctx)
 		return len(p.unposted(findings)) == 0, err
 	})
-	if !fault.Is(err, fault.ForgeRejected) || statusOf(err) != http.StatusUnprocessableEntity {
+	badAnchor := errors.Is(err, ErrBadAnchor)
+	if errors.Is(err, ErrNoInline) || badAnchor && len(findings) == 1 {
+		return nil // whatever gets no comment goes in the summary
+	}
+	if !badAnchor {
 		return err
 	}
-	// GitHub refuses a whole review for one bad anchor, and does not say which.
-	// Whatever gets no comment goes in the summary.
-	if len(findings) == 1 || says(err, "pending review") || says(err, "commit") {
-		return nil
-	}
+	// One bad anchor fails the whole review, and the forge does not say which.
 	if valid := p.inDiff(ctx, findings); len(valid) < len(findings) {
 		return p.postReview(ctx, valid)
 	}
@@ -94,7 +78,7 @@ func (p *publisher) postReview(ctx context.Context, findings []Inline) error {
 	return p.postReview(ctx, findings[half:])
 }
 
-// inDiff keeps the findings whose lines are in GitHub's diff as it is now,
+// inDiff keeps the findings whose lines are in the forge's diff as it is now,
 // which changes with the base branch too. If it cannot tell, it keeps them all.
 func (p *publisher) inDiff(ctx context.Context, findings []Inline) []Inline {
 	if p.files == nil {
@@ -122,18 +106,6 @@ func (f Inline) within(hunk diff.Hunk) bool {
 	return has(f.Line) && has(max(f.Line, f.EndLine))
 }
 
-func draft(f Inline) *github.DraftReviewComment {
-	side := "RIGHT"
-	if f.Removed {
-		side = "LEFT"
-	}
-	comment := &github.DraftReviewComment{Path: &f.File, Body: new(inlineBody(f)), Side: &side, Line: new(max(f.Line, f.EndLine))}
-	if f.EndLine > f.Line {
-		comment.StartLine, comment.StartSide = &f.Line, &side
-	}
-	return comment
-}
-
 // summaryOf words the summary, in which no finding without a comment may be missing.
 func (p *publisher) summaryOf(inline []Inline) string {
 	summary := p.Summary
@@ -152,53 +124,38 @@ func (p *publisher) summaryOf(inline []Inline) string {
 
 func (p *publisher) postSummary(ctx context.Context, body string) (url string, err error) {
 	current, err := p.readSummary(ctx)
-	if err != nil || current.GetBody() == body {
-		return scrub.Valid(current.GetHTMLURL()), err
+	if err != nil || current.Body == body {
+		return current.URL, err
 	}
-	var written *github.IssueComment
-	request := github.IssueCommentRequest{Body: body}
-	err = p.write(ctx, "the summary", func(ctx context.Context, api repoAPI) (err error) {
-		if current == nil {
-			written, _, err = api.Issues.CreateComment(ctx, api.owner, api.name, p.PR, request)
-		} else {
-			written, _, err = api.Issues.UpdateComment(ctx, api.owner, api.name, current.GetID(), request)
-		}
-		p.wroteAs(written.GetUser())
+	var written OwnComment
+	err = p.write(ctx, func(ctx context.Context) (err error) {
+		written, err = p.PostSummary(ctx, p.repo, p.PR, current.ID, body)
 		return err
 	}, func() (bool, error) {
-		if written != nil {
+		if written.ID != "" {
 			return true, nil
 		}
 		shown, err := p.readSummary(ctx)
-		if shown.GetBody() == body {
+		if shown.Body == body {
 			written = shown
 		}
-		return written != nil, err
+		return written.ID != "", err
 	})
-	if current != nil && fault.Is(err, fault.ForgeNotFound) {
+	if current.ID != "" && fault.Is(err, fault.ForgeNotFound) {
 		err = fault.From(err).Transient() // it was deleted just now; the next attempt writes another
 	}
-	return scrub.Valid(written.GetHTMLURL()), err
+	return written.URL, err
 }
 
-// readSummary returns our summary, or nil.
-func (p *publisher) readSummary(ctx context.Context) (summary *github.IssueComment, err error) {
-	me, err := p.whoAmI(ctx, p.repo)
-	if err != nil {
-		return nil, err
-	}
-	err = p.call(ctx, p.repo, fmt.Sprintf("the comments on pull request %d", p.PR), func(api repoAPI) error {
-		all, err := everyPage(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
-			return api.Issues.ListComments(ctx, api.owner, api.name, p.PR, &github.IssueListCommentsOptions{ListOptions: page})
-		})
-		if i := slices.IndexFunc(all, func(comment *github.IssueComment) bool {
-			return strings.HasPrefix(comment.GetBody(), summaryMarker) && me.wrote(comment.GetUser(), comment.GetAuthorAssociation())
-		}); i >= 0 {
-			summary = all[i]
+// readSummary returns our summary, which has no ID if there is none.
+func (p *publisher) readSummary(ctx context.Context) (OwnComment, error) {
+	own, err := p.OwnConversation(ctx, p.repo, p.PR)
+	for _, comment := range own {
+		if strings.HasPrefix(comment.Body, summaryMarker) {
+			return comment, err
 		}
-		return err
-	})
-	return summary, err
+	}
+	return OwnComment{}, err
 }
 
 // settleChecks is how often to look for a write that has not shown yet.
@@ -206,10 +163,10 @@ const settleChecks = 3
 
 // write sends once, and then reads back until stored reports that the write shows.
 //
-// GitHub can answer 502 and store the write all the same, even some seconds
+// A forge can answer 502 and store the write all the same, even some seconds
 // later. So a failure whose outcome is unknown is returned, for the job to
 // retry, only when the write has had time to show and has not.
-func (p *publisher) write(ctx context.Context, what string, send func(context.Context, repoAPI) error, stored func() (bool, error)) error {
+func (p *publisher) write(ctx context.Context, send func(context.Context) error, stored func() (bool, error)) error {
 	if err := p.writes.wait(ctx); err != nil {
 		return err
 	}
@@ -219,13 +176,17 @@ func (p *publisher) write(ctx context.Context, what string, send func(context.Co
 		if err != nil {
 			return err
 		}
-		// A send is seen through. If a stopping worker hung up, GitHub could still
-		// be storing it when the next worker looked for its markers.
+		// Cancelling ctx does not cancel a send. If a stopping worker hung up, the forge
+		// could still be storing the write when the next worker looked for its markers.
 		var cancel context.CancelFunc
 		bounded, cancel = context.WithDeadline(context.WithoutCancel(ctx), deadline)
 		defer cancel()
 	}
-	sent := p.call(ctx, p.repo, fmt.Sprintf("%s on pull request %d", what, p.PR), func(api repoAPI) error { return send(bounded, api) })
+	sent := send(bounded)
+	if late := bounded.Err(); late != nil && errors.Is(sent, late) {
+		sent = fault.New(fault.ForgeUnavailable, "a write on pull request %d of %s got no answer in time", p.PR, p.repo).
+			WithHint("check the network and the forge's address").Transient()
+	}
 	if sent != nil && !fault.Is(sent, fault.ForgeUnavailable) {
 		return sent
 	}
@@ -237,8 +198,33 @@ func (p *publisher) write(ctx context.Context, what string, send func(context.Co
 		if check == settleChecks {
 			return cmp.Or(sent, err)
 		}
-		if err := sleep(ctx, p.options.WriteInterval<<check); err != nil {
+		if err := sleep(ctx, p.writes.interval<<check); err != nil {
 			return err
 		}
+	}
+}
+
+// pacer spaces writes, as forges ask of every integration.
+type pacer struct {
+	interval time.Duration
+
+	mu   sync.Mutex
+	next time.Time
+}
+
+func (p *pacer) wait(ctx context.Context) error {
+	p.mu.Lock()
+	pause := max(time.Until(p.next), 0)
+	p.next = time.Now().Add(pause + p.interval)
+	p.mu.Unlock()
+	return sleep(ctx, pause)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
 	}
 }

@@ -96,11 +96,11 @@ func TestQuotedCodeOfAComment(t *testing.T) {
 		"a b c":       {"diff_hunk": "@@ -1,9 +1,9 @@\n a\n+x\n b\n-c\n\\ No newline at end of file", "side": "RIGHT"},
 		"a":           {"diff_hunk": "@@ -0,0 +1,9 @@\n+a\n+\n+\n+\n+"},
 	} {
-		wantText(t, want, strings.Join(strings.Fields(plain.Comment(githubComment(fields)).Thread.QuotedCode.String()), " "))
+		wantText(t, want, strings.Join(strings.Fields(plain.githubComment(githubComment(fields)).Thread.QuotedCode.String()), " "))
 	}
-	long := plain.Comment(githubComment(map[string]any{"diff_hunk": "@@ -0,0 +1,99 @@" + strings.Repeat("\n+a()", 60)})).Thread
+	long := plain.githubComment(githubComment(map[string]any{"diff_hunk": "@@ -0,0 +1,99 @@" + strings.Repeat("\n+a()", 60)})).Thread
 	wantText(t, "4 15", len(long.QuotedCode.Lines()), len(long.Context.Lines()))
-	minified := plain.Comment(githubComment(map[string]any{"diff_hunk": "@@ -0,0 +1 @@\n+" + strings.Repeat("é;", maxFieldBytes/2)})).Thread
+	minified := plain.githubComment(githubComment(map[string]any{"diff_hunk": "@@ -0,0 +1 @@\n+" + strings.Repeat("é;", maxFieldBytes/2)})).Thread
 	if n := minified.QuotedCode.Len(); n == 0 || n > maxFieldBytes {
 		t.Errorf("a long line gave %d bytes of code", n)
 	}
@@ -118,15 +118,15 @@ func TestSkippedComments(t *testing.T) {
 		NeverSend: {"path": "tls/server.pem"},
 		Invalid:   {"id": nil},
 	} {
-		wantText(t, string(want), wary.Comment(githubComment(fields)).Skip)
+		wantText(t, string(want), wary.githubComment(githubComment(fields)).Skip)
 	}
-	if r := wary.Comment(githubComment(map[string]any{"in_reply_to_id": 9, "author_association": "NONE"})); r != (Record{}) {
+	if r := wary.githubComment(githubComment(map[string]any{"in_reply_to_id": 9, "author_association": "NONE"})); r != (Record{}) {
 		t.Errorf("a stranger's reply gave %+v", r)
 	}
-	if r := wary.Comment(githubComment(map[string]any{"author_association": nil})); r.Thread == nil {
+	if r := wary.githubComment(githubComment(map[string]any{"author_association": nil})); r.Thread == nil {
 		t.Errorf("a server that gives no association gave %+v", r)
 	}
-	ours := wary.Comment(githubComment(map[string]any{"body": "<!-- precedent:finding:ab12 -->\nwhy", "reactions": map[string]int{"-1": 5}})).Thread
+	ours := wary.githubComment(githubComment(map[string]any{"body": "<!-- precedent:finding:ab12 -->\nwhy", "reactions": map[string]int{"-1": 5}})).Thread
 	wantText(t, "why 0", ours.Rationale, ours.ThumbsDown)
 }
 

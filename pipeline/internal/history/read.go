@@ -194,7 +194,7 @@ func (f *file) readObject(in *jsonscan.Scanner) error {
 		return err
 	case fields["quoted_code"] != nil:
 	case fields["diff_hunk"] != nil || fields["pull_request_url"] != nil || fields["in_reply_to_id"] != nil:
-		return f.emit(line, f.Comment(raw))
+		return f.emit(line, f.githubComment(raw))
 	case fields["location"] != nil && fields["message"] != nil:
 		var d diagnostic
 		if err := jsonscan.Unmarshal(raw, &d); err != nil {

@@ -1,8 +1,7 @@
-package forge
+package github
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/testkit/fakegithub"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/forge"
 )
 
 func newFile(path string, lines int) string {
@@ -23,7 +23,7 @@ func newFile(path string, lines int) string {
 		path, lines, strings.Repeat("+x\n", lines))
 }
 
-func (r *rig) diffOf(t *testing.T, text string) ([]diff.File, []Omitted) {
+func (r *rig) diffOf(t *testing.T, text string) ([]diff.File, []forge.Omitted) {
 	t.Helper()
 	r.repo.SetPull(fakegithub.Pull{Number: 8, Diff: text})
 	pr, err := r.PullRequest(t.Context(), shop, 8)
@@ -80,7 +80,9 @@ deleted file mode 100644
 	}
 	refused := 0
 	for _, req := range r.github.Requests("GET", "/pulls/8") {
-		refused += rank(req.Status == http.StatusNotAcceptable)
+		if req.Status == http.StatusNotAcceptable {
+			refused++
+		}
 	}
 	if refused != 1 {
 		t.Errorf("was refused %d times, want once", refused)
@@ -104,23 +106,13 @@ func TestFilesBeyondGitHubsListAreOwnedUpTo(t *testing.T) {
 	}
 }
 
-func TestFilesAndRefs(t *testing.T) {
+func TestAFileTooLargeForGitHubCountsAsNone(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	_, err := r.Resolve(t.Context(), shop, "")
-	wantFault(t, err, fault.ForgeNotFound, false)
-	r.repo.SetCommit("aaa111", map[string]string{"docs/ré sumé?.md": "old", "big.txt": strings.Repeat("x", 2<<20)})
-	r.repo.SetCommit("bbb222", map[string]string{"docs/ré sumé?.md": "new"})
-	if sha, err := r.Resolve(t.Context(), shop, ""); sha != "bbb222" {
-		t.Errorf("the default branch is at %q (%v)", sha, err)
+	r.repo.SetCommit("aaa111", map[string]string{"big.txt": strings.Repeat("x", 2<<20)})
+	if _, ok, err := r.File(t.Context(), shop, "aaa111", "big.txt"); ok || err != nil {
+		t.Errorf("got %t, %v", ok, err)
 	}
-	for path, want := range map[string]string{"docs/ré sumé?.md": "old", "docs": "", "missing": "", "big.txt": "", "../../pulls/7": ""} {
-		if got, ok, err := r.File(t.Context(), shop, "aaa111", path); err != nil || string(got) != want || ok != (want != "") {
-			t.Errorf("%s: got %q, %t, %v; want %q", path, got, ok, err, want)
-		}
-	}
-	_, err = r.Archive(t.Context(), shop, "ccc333")
-	wantFault(t, err, fault.ForgeNotFound, false)
 }
 
 func TestReviewCommentsArePaged(t *testing.T) {
@@ -132,7 +124,7 @@ func TestReviewCommentsArePaged(t *testing.T) {
 	for since, want := range map[time.Time][]int{{}: {100, 100, 50}, start.Add(140 * time.Minute): {100, 10}} {
 		var got []int
 		for page := ""; len(got) == 0 || page != ""; {
-			raw, next, err := r.ReviewComments(t.Context(), shop, since, page)
+			raw, next, err := r.Comments(t.Context(), shop, since, page)
 			check(t, err)
 			got, page = append(got, len(raw)), next
 		}
@@ -145,7 +137,7 @@ func TestReviewCommentsArePaged(t *testing.T) {
 		w.Header().Set("Link", `</?page=1>; rel="next"`)
 		_, _ = io.WriteString(w, "[]")
 	}))})
-	_, _, err := circle.ReviewComments(t.Context(), shop, time.Time{}, "")
+	_, _, err := circle.Comments(t.Context(), shop, time.Time{}, "")
 	wantFault(t, err, fault.ForgeRejected, false)
 	_, err = circle.pullComments(t.Context(), shop, 7)
 	wantFault(t, err, fault.InputTooLarge, false)
@@ -153,7 +145,7 @@ func TestReviewCommentsArePaged(t *testing.T) {
 
 func TestThreadsLeaveOutStrangersUnlessTrusted(t *testing.T) {
 	t.Parallel()
-	for trust, want := range map[bool][2]ThreadState{
+	for trust, want := range map[bool][2]forge.ThreadState{
 		false: {{Resolved: true, Up: []string{"triager"}}, {Down: []string{"maintainer"}}},
 		true:  {{Resolved: true, Up: []string{"triager"}, Down: []string{"stranger"}}, {Resolved: true, Down: []string{"maintainer"}}},
 	} {
@@ -167,7 +159,7 @@ func TestThreadsLeaveOutStrangersUnlessTrusted(t *testing.T) {
 		second := r.repo.AddComment(fakegithub.Comment{PR: 7, ResolvedBy: "stranger", Down: []string{"maintainer"}})
 		states, err := r.Threads(t.Context(), shop, 7)
 		check(t, err)
-		got := [2]ThreadState{states[strconv.FormatInt(first.ID, 10)], states[strconv.FormatInt(second.ID, 10)]}
+		got := [2]forge.ThreadState{states[strconv.FormatInt(first.ID, 10)], states[strconv.FormatInt(second.ID, 10)]}
 		if d := cmp.Diff(want, got); d != "" {
 			t.Errorf("trust %t: %s", trust, d)
 		}
@@ -220,22 +212,10 @@ func TestCanWriteAsksGitHub(t *testing.T) {
 		r := newRig(t)
 		r.repo.SetRole("asker", test.role)
 		r.github.Fail(fakegithub.Fault{Status: test.refusal})
-		if got, err := r.CanWrite(t.Context(), shop, "asker", test.association); err != nil || got != test.want {
+		if got, err := r.CanWrite(t.Context(), shop, forge.Author{Login: "asker", Trust: trust(test.association)}); err != nil || got != test.want {
 			t.Errorf("%+v: got %t, %v", test, got, err)
 		}
 	}
-}
-
-func TestACommentIsDeletedOnlyIfGitHubSaysSo(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	kept, unlisted := r.repo.AddComment(fakegithub.Comment{PR: 7}), r.repo.AddComment(fakegithub.Comment{PR: 9})
-	if got, err := r.Deleted(t.Context(), shop, 7, []int64{kept.ID, unlisted.ID, 1}); err != nil || !cmp.Equal(got, []int64{1}) {
-		t.Errorf("got %v, %v; want only comment 1", got, err)
-	}
-	// Losing access to a repo looks like the deletion of everything in it.
-	_, err := r.Deleted(t.Context(), "acme/private", 7, []int64{kept.ID})
-	wantFault(t, err, fault.ForgeNotFound, false)
 }
 
 func TestListsAreReadWholeWithoutALinkHeader(t *testing.T) {
@@ -247,7 +227,7 @@ func TestListsAreReadWholeWithoutALinkHeader(t *testing.T) {
 			page, _ := strconv.Atoi(r.FormValue("page"))
 			var items []string
 			for id := max(page-1, 0) * test.step; id < test.comments && len(items) < pageSize; id++ {
-				items = append(items, fmt.Sprintf(`{"id": %d}`, id))
+				items = append(items, fmt.Sprintf(`{"id": %d}`, id+1))
 			}
 			_, _ = io.WriteString(w, "["+strings.Join(items, ",")+"]")
 		}))})
@@ -255,11 +235,11 @@ func TestListsAreReadWholeWithoutALinkHeader(t *testing.T) {
 		check(t, err)
 		paged := map[string]bool{}
 		for page, more := "", true; more; more = page != "" {
-			var raw []json.RawMessage
-			raw, page, err = c.ReviewComments(t.Context(), shop, time.Time{}, page)
+			var raw []forge.Comment
+			raw, page, err = c.Comments(t.Context(), shop, time.Time{}, page)
 			check(t, err)
 			for _, comment := range raw {
-				paged[string(comment)] = true
+				paged[comment.ID] = true
 			}
 		}
 		if len(whole) != test.comments || len(paged) != test.comments {
@@ -278,7 +258,7 @@ func TestAnAnswerThatIsNoDiffIsNotAnEmptyChange(t *testing.T) {
 			}
 			_, _ = io.WriteString(w, body)
 		}))})
-		raw, omitted, err := c.Diff(t.Context(), shop, PullRequest{Number: 7, changedFiles: 2})
+		raw, omitted, err := c.Diff(t.Context(), shop, forge.PullRequest{Number: 7, ChangedFiles: 2})
 		check(t, err)
 		files, err := diff.Parse(bytes.NewReader(raw))
 		if err != nil || len(files) != 2 || len(files[0].Hunks) != 1 || !files[1].Deleted || len(omitted) != 0 {

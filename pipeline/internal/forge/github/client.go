@@ -1,9 +1,5 @@
-// Package forge reads from GitHub and posts reviews to it.
-//
-// Nothing here retries a write: GitHub has no idempotency key, so a write is
-// repeated only after our markers have been read back. Every error is a
-// *fault.Error, or the error of the caller's context.
-package forge
+// Package github is the adapter for GitHub and GitHub Enterprise Server.
+package github
 
 import (
 	"context"
@@ -11,7 +7,6 @@ import (
 	"reflect"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/google/go-github/v93/github"
@@ -28,17 +23,16 @@ type Options struct {
 	AppID  int64
 	AppKey []byte // PEM
 
-	WriteInterval  time.Duration
+	// TrustStrangers lets anyone's thumbs and resolutions count.
 	TrustStrangers bool
 }
 
-// Client is safe for concurrent use. Repos are named "owner/name".
+// Client is a forge.Adapter.
 type Client struct {
 	options Options
 	server  *server
 	// direct acts by the token or, for an App, as the App itself.
 	direct *github.Client
-	writes pacer
 
 	mu            sync.Mutex
 	installations map[string]*github.Client // by owner
@@ -53,7 +47,7 @@ func New(options Options) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		options: options, server: server, writes: pacer{interval: options.WriteInterval},
+		options: options, server: server,
 		installations: map[string]*github.Client{}, roles: map[string]knownRole{},
 	}
 	var signed http.RoundTripper = bearer{token: options.Token, next: server}
@@ -172,29 +166,4 @@ func nextPage(resp *github.Response, page, items int) int {
 
 func errEndlessList() error {
 	return fault.New(fault.InputTooLarge, "GitHub sent a list of more than %d pages", maxPages)
-}
-
-// pacer spaces writes, as GitHub asks of every integration.
-type pacer struct {
-	interval time.Duration
-
-	mu   sync.Mutex
-	next time.Time
-}
-
-func (p *pacer) wait(ctx context.Context) error {
-	p.mu.Lock()
-	pause := max(time.Until(p.next), 0)
-	p.next = time.Now().Add(pause + p.interval)
-	p.mu.Unlock()
-	return sleep(ctx, pause)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -1,4 +1,4 @@
-package forge
+package github
 
 import (
 	"context"
@@ -8,15 +8,27 @@ import (
 	"time"
 
 	"github.com/google/go-github/v93/github"
+
+	"precedent/internal/fault"
+	"precedent/pipeline/internal/forge"
 )
 
 func isBot(user *github.User) bool {
 	return user.GetType() == "Bot" || strings.HasSuffix(user.GetLogin(), "[bot]")
 }
 
-// isInsider reads an author_association. Anyone can become a CONTRIBUTOR.
-func isInsider(association string) bool {
-	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
+// trust reads an author_association. GitHub always gives one, so a server that
+// gives none does not tell strangers apart, and nobody counts as one there.
+func trust(association string) forge.Trust {
+	switch association {
+	case "OWNER":
+		return forge.Owner
+	case "MEMBER", "COLLABORATOR":
+		return forge.Member
+	case "CONTRIBUTOR", "":
+		return forge.Contributor
+	}
+	return forge.Stranger
 }
 
 // identity is the account under which our comments appear.
@@ -40,7 +52,7 @@ func (id identity) wrote(user *github.User, association string) bool {
 	case id.login != "":
 		return strings.EqualFold(user.GetLogin(), id.login)
 	}
-	return isBot(user) || !id.integration && isInsider(association)
+	return isBot(user) || !id.integration && trust(association) >= forge.Member
 }
 
 func (c *Client) whoAmI(ctx context.Context, repo string) (identity, error) {
@@ -88,14 +100,14 @@ func (c *Client) wroteAs(user *github.User) {
 }
 
 // CanWrite reports whether someone may push to the repo. Their association with
-// it is not enough, as members and collaborators may have leave only to read.
-func (c *Client) CanWrite(ctx context.Context, repo, login, association string) (bool, error) {
-	level, err := c.permission(ctx, repo, login)
+// it is not enough, as members and collaborators may be allowed only to read.
+func (c *Client) CanWrite(ctx context.Context, repo string, who forge.Author) (bool, error) {
+	level, err := c.permission(ctx, repo, who.Login)
 	switch {
-	case statusOf(err) == http.StatusNotFound: // GitHub itself answers for every account
-		return isInsider(association), nil
+	case statusOf(err) == http.StatusNotFound: // GitHub answers for every account, so this server lacks the route
+		return who.Trust >= forge.Member, nil
 	case unoffered(err):
-		return association == "OWNER", nil
+		return who.Trust == forge.Owner, nil
 	}
 	return writes(level), err
 }
@@ -144,4 +156,19 @@ func (c *Client) hasRole(ctx context.Context, repo, login string) (bool, error) 
 	}
 	c.roles[key] = known
 	return known.held, nil
+}
+
+// Probe tries the credentials with one read, and returns whom they stand for.
+// That is "" for a workflow's or an installation's token, which has no account.
+func (c *Client) Probe(ctx context.Context) (login string, err error) {
+	if c.options.AppID != 0 {
+		app, _, err := c.direct.Apps.Get(ctx, "")
+		return app.GetSlug(), classify(ctx, err, "the App")
+	}
+	user, _, err := c.direct.Users.Get(ctx, "")
+	typed := classify(ctx, err, "the token's account")
+	if statusOf(err) == http.StatusForbidden && fault.Is(typed, fault.ForgeAuth) {
+		return "", nil
+	}
+	return user.GetLogin(), typed
 }

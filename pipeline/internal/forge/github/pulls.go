@@ -1,4 +1,4 @@
-package forge
+package github
 
 import (
 	"context"
@@ -11,36 +11,21 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
+	"precedent/pipeline/internal/forge"
 )
 
-// PullRequest is a pull request as it stood when it was read.
-type PullRequest struct {
-	Number      int
-	Title, Body scrub.Text
-	Author      string
-	HeadSHA     string
-	BaseSHA     string
-	URL         string
-	Open        bool
-	Draft       bool
-	Bot         bool // opened by one
-	UpdatedAt   time.Time
-
-	changedFiles int
-}
-
-// pullRequest leaves out the title and body, which are dear to scrub.
-func pullRequest(pr *github.PullRequest) PullRequest {
-	return PullRequest{
+// pullRequest leaves out the title and body, which take time to scrub.
+func pullRequest(pr *github.PullRequest) forge.PullRequest {
+	return forge.PullRequest{
 		Number: pr.GetNumber(), Author: scrub.Valid(pr.GetUser().GetLogin()), URL: scrub.Valid(pr.GetHTMLURL()),
 		HeadSHA: scrub.Valid(pr.GetHead().GetSHA()), BaseSHA: scrub.Valid(pr.GetBase().GetSHA()),
 		Open: pr.GetState() != "closed", Draft: pr.GetDraft(), Bot: isBot(pr.GetUser()),
-		UpdatedAt: pr.GetUpdatedAt().Time, changedFiles: pr.GetChangedFiles(),
+		UpdatedAt: pr.GetUpdatedAt().Time, ChangedFiles: pr.GetChangedFiles(),
 	}
 }
 
 // PullRequest reads one pull request.
-func (c *Client) PullRequest(ctx context.Context, repo string, number int) (pr PullRequest, err error) {
+func (c *Client) PullRequest(ctx context.Context, repo string, number int) (pr forge.PullRequest, err error) {
 	err = c.call(ctx, repo, fmt.Sprintf("pull request %d", number), func(api repoAPI) error {
 		got, _, err := api.PullRequests.Get(ctx, api.owner, api.name, number)
 		if err != nil {
@@ -59,9 +44,9 @@ func (c *Client) PullRequest(ctx context.Context, repo string, number int) (pr P
 
 // RecentPullRequests lists those, open or closed, that changed at or after
 // since, the latest first, without their titles and bodies.
-func (c *Client) RecentPullRequests(ctx context.Context, repo string, since time.Time) (recent []PullRequest, err error) {
+func (c *Client) RecentPullRequests(ctx context.Context, repo string, since time.Time) (recent []forge.PullRequest, err error) {
 	err = c.call(ctx, repo, "the pull requests", func(api repoAPI) error {
-		recent, err = everyPage(func(page github.ListOptions) (pulls []PullRequest, _ *github.Response, _ error) {
+		recent, err = everyPage(func(page github.ListOptions) (pulls []forge.PullRequest, _ *github.Response, _ error) {
 			got, resp, err := api.PullRequests.List(ctx, api.owner, api.name,
 				&github.PullRequestListOptions{State: "all", Sort: "updated", Direction: "desc", ListOptions: page})
 			for _, pr := range got {
@@ -78,21 +63,13 @@ func (c *Client) RecentPullRequests(ctx context.Context, repo string, since time
 	return recent, err
 }
 
-// Omitted is a changed file that GitHub left out of a diff.
-type Omitted struct {
-	Path   string
-	Reason string
-	// Unlisted is set on a last entry, which stands for that many files whose names are unknown.
-	Unlisted int
-}
-
 // Diff returns a pull request's diff, which is not yet scrubbed. One that
 // GitHub will not send whole is put together from its list of files.
-func (c *Client) Diff(ctx context.Context, repo string, pr PullRequest) (raw []byte, omitted []Omitted, err error) {
+func (c *Client) Diff(ctx context.Context, repo string, pr forge.PullRequest) (raw []byte, omitted []forge.Omitted, err error) {
 	err = c.call(ctx, repo, fmt.Sprintf("the diff of pull request %d", pr.Number), func(api repoAPI) error {
 		whole, _, err := api.PullRequests.GetRaw(ctx, api.owner, api.name, pr.Number, github.RawOptions{Type: github.Diff})
 		// An empty diff would pass for a clean review, so it must agree with the count of files.
-		hollow := err == nil && (pr.changedFiles > 0 && strings.TrimSpace(whole) == "" || strings.HasPrefix(whole, "{"))
+		hollow := err == nil && (pr.ChangedFiles > 0 && strings.TrimSpace(whole) == "" || strings.HasPrefix(whole, "{"))
 		if !hollow && statusOf(err) != http.StatusNotAcceptable && !says(err, "too long to generate") {
 			raw = []byte(whole)
 			return err
@@ -108,7 +85,7 @@ func (c *Client) Diff(ctx context.Context, repo string, pr PullRequest) (raw []b
 			}
 			return files, resp, err
 		})
-		raw, omitted = assemble(files, pr.changedFiles)
+		raw, omitted = assemble(files, pr.ChangedFiles)
 		return err
 	})
 	if err != nil {
@@ -118,14 +95,14 @@ func (c *Client) Diff(ctx context.Context, repo string, pr PullRequest) (raw []b
 }
 
 // assemble writes the files as git would have.
-func assemble(files []*github.CommitFile, changed int) (raw []byte, omitted []Omitted) {
+func assemble(files []*github.CommitFile, changed int) (raw []byte, omitted []forge.Omitted) {
 	for _, file := range files {
 		path, oldPath, patch := file.GetFilename(), file.GetFilename(), file.GetPatch()
 		if file.GetPreviousFilename() != "" {
 			oldPath = file.GetPreviousFilename()
 		}
 		if patch == "" && file.GetStatus() != "removed" && (oldPath == path || file.GetChanges() > 0) {
-			omitted = append(omitted, Omitted{Path: scrub.Path(path), Reason: "GitHub sends no patch for it: it is binary, empty or too large"})
+			omitted = append(omitted, forge.Omitted{Path: scrub.Path(path), Reason: "GitHub sends no patch for it: it is binary, empty or too large"})
 			continue
 		}
 		from, to := gitQuote("a/"+oldPath), gitQuote("b/"+path)
@@ -145,7 +122,10 @@ func assemble(files []*github.CommitFile, changed int) (raw []byte, omitted []Om
 		}
 	}
 	if unlisted := changed - len(files); unlisted > 0 {
-		omitted = append(omitted, Omitted{fmt.Sprintf("(%d more)", unlisted), fmt.Sprintf("GitHub lists only the first %d files", len(files)), unlisted})
+		omitted = append(omitted, forge.Omitted{
+			Path: fmt.Sprintf("(%d more)", unlisted), Unlisted: unlisted,
+			Reason: fmt.Sprintf("GitHub lists only the first %d files", len(files)),
+		})
 	}
 	return raw, omitted
 }

@@ -1,4 +1,4 @@
-package forge
+package github
 
 import (
 	"context"
@@ -15,13 +15,13 @@ import (
 	"github.com/google/go-github/v93/github"
 
 	"precedent/internal/fault"
+	"precedent/pipeline/internal/forge"
 )
 
-// ReviewComments returns one page of a repo's inline comments, by ascending id,
-// as GitHub sends them: not yet scrubbed. A non-zero since keeps those changed
-// at or after it. The first page is "", and next is "" after the last.
-func (c *Client) ReviewComments(ctx context.Context, repo string, since time.Time, page string) (raw []json.RawMessage, next string, err error) {
-	// A page is named by its number, and by a digest of how the one before began.
+// Comments returns one page of a repo's inline comments, by ascending id.
+func (c *Client) Comments(ctx context.Context, repo string, since time.Time, page string) (comments []forge.Comment, next string, err error) {
+	// A cursor holds the page's number and a digest of the first comment of the
+	// page before, which shows up a server that sends the same page for ever.
 	digits, before, _ := strings.Cut(page, " ")
 	number, _ := strconv.Atoi(digits)
 	number = max(number, 1)
@@ -29,6 +29,7 @@ func (c *Client) ReviewComments(ctx context.Context, repo string, since time.Tim
 	if !since.IsZero() {
 		query.Set("since", since.UTC().Format(time.RFC3339))
 	}
+	var raw []json.RawMessage
 	err = c.call(ctx, repo, "the review comments", func(api repoAPI) error {
 		req, err := api.NewRequest(ctx, http.MethodGet, "repos/"+repo+"/pulls/comments?"+query.Encode(), nil)
 		if err != nil {
@@ -52,7 +53,10 @@ func (c *Client) ReviewComments(ctx context.Context, repo string, since time.Tim
 	if err != nil {
 		return nil, "", err
 	}
-	return raw, next, nil
+	for _, one := range raw {
+		comments = append(comments, DecodeComment(one))
+	}
+	return comments, next, nil
 }
 
 func (c *Client) pullComments(ctx context.Context, repo string, pr int) (comments []*github.PullRequestComment, err error) {
@@ -66,7 +70,7 @@ func (c *Client) pullComments(ctx context.Context, repo string, pr int) (comment
 }
 
 // Deleted returns those of the ids that are no longer comments on the pull request.
-func (c *Client) Deleted(ctx context.Context, repo string, pr int, ids []int64) (deleted []int64, err error) {
+func (c *Client) Deleted(ctx context.Context, repo string, pr int, ids []string) (deleted []string, err error) {
 	comments, err := c.pullComments(ctx, repo, pr)
 	if err != nil {
 		return nil, err
@@ -76,12 +80,13 @@ func (c *Client) Deleted(ctx context.Context, repo string, pr int, ids []int64) 
 		listed[comment.GetID()] = true
 	}
 	for _, id := range ids {
-		if listed[id] {
+		number, err := strconv.ParseInt(id, 10, 64)
+		if err != nil || listed[number] {
 			continue
 		}
 		// A list that changes while it is paged can skip a comment that exists.
-		err := c.call(ctx, repo, "a review comment", func(api repoAPI) error {
-			_, _, err := api.PullRequests.GetComment(ctx, api.owner, api.name, id)
+		err = c.call(ctx, repo, "a review comment", func(api repoAPI) error {
+			_, _, err := api.PullRequests.GetComment(ctx, api.owner, api.name, number)
 			return err
 		})
 		if fault.Is(err, fault.ForgeNotFound) {

@@ -1,4 +1,4 @@
-package forge
+package github
 
 import (
 	"context"
@@ -12,15 +12,8 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
+	"precedent/pipeline/internal/forge"
 )
-
-// ThreadState is what people did to a thread without writing in it. What
-// strangers did is left out, unless they are trusted.
-type ThreadState struct {
-	Resolved bool
-	// Up and Down are the logins that gave the first comment a thumb.
-	Up, Down []string
-}
 
 const threadsQuery = `query($owner: String!, $name: String!, $pr: Int!, $after: String) {
   repository(owner: $owner, name: $name) {
@@ -79,10 +72,10 @@ type threadNode struct {
 
 // Threads returns the state of a pull request's threads, by the id of each
 // one's first comment. Only GraphQL knows it: without that, the map is nil.
-func (c *Client) Threads(ctx context.Context, repo string, pr int) (map[string]ThreadState, error) {
+func (c *Client) Threads(ctx context.Context, repo string, pr int) (map[string]forge.ThreadState, error) {
 	owner, name, _ := strings.Cut(repo, "/")
 	variables := map[string]any{"owner": owner, "name": name, "pr": pr}
-	states := map[string]ThreadState{}
+	states := map[string]forge.ThreadState{}
 	for range maxPages {
 		var page threadsPage
 		ok, err := c.graphQL(ctx, repo, fmt.Sprintf("the threads of pull request %d", pr), threadsQuery, variables, &page)
@@ -96,7 +89,7 @@ func (c *Client) Threads(ctx context.Context, repo string, pr int) (map[string]T
 				return true, nil
 			case who.Login == "":
 				return false, nil
-			case who == pull.Author && (isInsider(pull.AuthorAssociation) || pull.AuthorAssociation == "CONTRIBUTOR"):
+			case who == pull.Author && pull.AuthorAssociation != "" && trust(pull.AuthorAssociation) != forge.Stranger:
 				return true, nil
 			}
 			return c.hasRole(ctx, repo, who.Login)
@@ -118,7 +111,7 @@ func (c *Client) Threads(ctx context.Context, repo string, pr int) (map[string]T
 	return nil, errEndlessList()
 }
 
-func (n threadNode) state(trusted func(actor) (bool, error)) (state ThreadState, err error) {
+func (n threadNode) state(trusted func(actor) (bool, error)) (state forge.ThreadState, err error) {
 	// Whoever opens a pull request can resolve its threads, a stranger too.
 	if n.IsResolved {
 		if state.Resolved, err = trusted(n.ResolvedBy); err != nil {

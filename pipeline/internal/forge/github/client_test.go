@@ -1,4 +1,4 @@
-package forge
+package github
 
 import (
 	"archive/tar"
@@ -21,6 +21,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/testkit/fakegithub"
+	"precedent/pipeline/internal/forge"
 )
 
 // recorder stands where the network would, so that nothing is sent.
@@ -221,32 +222,20 @@ func TestAnEndlessAnswerIsCutOff(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.server.maxBody = 1 << 10
-	_, _, err := r.Diff(t.Context(), shop, PullRequest{Number: 7})
+	_, _, err := r.Diff(t.Context(), shop, forge.PullRequest{Number: 7})
 	wantFault(t, err, fault.InputTooLarge, false)
 }
 
-func TestWritesAreSpaced(t *testing.T) {
+func TestCancellingEndsTheWaitBetweenWrites(t *testing.T) {
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
-		p, start := pacer{interval: time.Second}, time.Now()
-		var writers sync.WaitGroup
-		for range 5 {
-			writers.Go(func() { _ = p.wait(t.Context()) })
-		}
-		writers.Wait()
-		if took := time.Since(start); took != 4*time.Second {
-			t.Errorf("five writes took %v, want 4s", took)
-		}
-	})
-
-	r := newRig(t, func(_ *fakegithub.Server, o *Options) { o.WriteInterval = time.Hour })
+	r := newRig(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	pub := publication(inlineAt(1, finding.Low))
 	pub.BeforeSend = func(context.Context) (time.Time, error) {
 		time.AfterFunc(100*time.Millisecond, cancel)
 		return time.Now().Add(time.Hour), nil
 	}
-	_, err := r.Publish(ctx, shop, pub)
+	_, err := forge.NewClient(r.Client, time.Hour).Publish(ctx, shop, pub)
 	wantFault(t, err, fault.Interrupted, true)
 	r.wantPosted(t, 1, 1, 0)
 }
@@ -300,6 +289,6 @@ func TestARenamedRepoIsFollowedButNoWriteBecomesARead(t *testing.T) {
 		t.Errorf("got %+v and error %v", pr, err)
 	}
 	r.github.Fail(fakegithub.Fault{Method: "POST", Status: 301, Header: http.Header{"Location": {"/repos/acme/shop/pulls/7"}}})
-	_, err := r.Publish(t.Context(), shop, publication(inlineAt(1, finding.Low)))
+	_, err := forge.NewClient(r.Client, 0).Publish(t.Context(), shop, publication(inlineAt(1, finding.Low)))
 	wantFault(t, err, fault.ForgeRejected, false)
 }

@@ -1,0 +1,70 @@
+package forge
+
+import (
+	"strings"
+	"time"
+
+	"precedent/internal/fault"
+	"precedent/internal/scrub"
+)
+
+// Comment is an inline review comment, decoded and scrubbed by its adapter.
+// Waiting deliveries store it as JSON.
+type Comment struct {
+	ID string `json:"id"`
+	// ThreadID is the ID of the thread's first comment.
+	ThreadID  string     `json:"thread_id"`
+	PR        int        `json:"pr"`
+	URL       string     `json:"url"`
+	Author    Author     `json:"author"`
+	Path      string     `json:"path"`
+	Body      scrub.Text `json:"body"`
+	CreatedAt time.Time  `json:"created_at,omitzero"`
+	UpdatedAt time.Time  `json:"updated_at,omitzero"`
+
+	// Only a thread's first comment has these. Code is the lines of the commented
+	// side of the diff, and ends with the last line that the comment is about.
+	Code       []scrub.Text `json:"code,omitempty"`
+	Line       int          `json:"line,omitempty"`
+	EndLine    int          `json:"end_line,omitempty"`
+	Outdated   bool         `json:"outdated,omitempty"`
+	ThumbsUp   int          `json:"thumbs_up,omitempty"`
+	ThumbsDown int          `json:"thumbs_down,omitempty"`
+
+	// Unreadable says why the comment could not be decoded. Nothing else is then set.
+	Unreadable *fault.Error `json:"unreadable,omitempty"`
+}
+
+// IsReply reports whether the comment follows another in its thread.
+func (c Comment) IsReply() bool { return c.ThreadID != c.ID }
+
+// Author is who wrote a comment.
+type Author struct {
+	Login string `json:"login"`
+	Bot   bool   `json:"bot,omitempty"`
+	Trust Trust  `json:"trust"`
+}
+
+// Trust is how closely someone is tied to a repo. The zero value is the safe one.
+type Trust int
+
+// The levels, in rising order. Waiting deliveries store these numbers.
+const (
+	Stranger    Trust = iota
+	Contributor       // has had a change merged, which anyone can
+	Member            // was given a role in the repo or its organisation
+	Owner
+)
+
+// ThreadState is what people did to a thread without writing in it. What
+// strangers did is left out, unless they are trusted.
+type ThreadState struct {
+	Resolved bool
+	// Up and Down are the logins that gave the first comment a thumb.
+	Up, Down []string
+}
+
+var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// CleanBody makes the Body of a comment from its raw text.
+func CleanBody(raw string) scrub.Text { return scrub.Clean(strings.TrimSpace(unixLines.Replace(raw))) }

@@ -1,0 +1,139 @@
+// Package forge is what precedent needs of a code host, in terms that fit any
+// of them: the types, the interfaces that an adapter implements, and the one
+// publisher of reviews. Package forgetest holds the tests that an adapter must pass.
+package forge
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"precedent/internal/scrub"
+)
+
+// Adapter speaks to one forge, and is safe for concurrent use. Its errors are
+// *fault.Error values, the error of the caller's context, or those named here.
+type Adapter interface {
+	Source
+	History
+	Poster
+	// Probe tries the credentials, and returns whom they stand for, if anyone.
+	Probe(ctx context.Context) (login string, err error)
+}
+
+// Source reads pull requests and code. Diffs, files and archives are not yet scrubbed.
+type Source interface {
+	PullRequest(ctx context.Context, repo string, number int) (PullRequest, error)
+	// RecentPullRequests lists those, open or closed, that changed at or after
+	// since, the latest first, without their titles and bodies.
+	RecentPullRequests(ctx context.Context, repo string, since time.Time) ([]PullRequest, error)
+	// Diff returns a diff in git's form, and every changed file that it lacks.
+	Diff(ctx context.Context, repo string, pr PullRequest) (raw []byte, omitted []Omitted, err error)
+	// File returns a regular file at a commit, or false if there is none.
+	File(ctx context.Context, repo, sha, path string) (content []byte, ok bool, err error)
+	// Resolve returns the commit that a ref names. "" is the default branch.
+	Resolve(ctx context.Context, repo, ref string) (sha string, err error)
+	// Archive streams a commit as a gzipped tar, whose entries are all in one top folder.
+	Archive(ctx context.Context, repo, sha string) (io.ReadCloser, error)
+	// CanWrite reports whether someone may push to the repo.
+	CanWrite(ctx context.Context, repo string, who Author) (bool, error)
+}
+
+// History reads what reviewers have said and done.
+type History interface {
+	// Comments returns one page of a repo's inline comments. A non-zero since
+	// keeps those changed at or after it. The first cursor is "", and next is ""
+	// after the last page. Cursors are stored, so their form never changes.
+	Comments(ctx context.Context, repo string, since time.Time, cursor string) (comments []Comment, next string, err error)
+	// Threads returns the states of a pull request's threads by their ids, or nil if the forge does not say.
+	Threads(ctx context.Context, repo string, pr int) (map[string]ThreadState, error)
+	// Deleted returns those of the ids that the forge confirms are gone from the pull request.
+	Deleted(ctx context.Context, repo string, pr int, ids []string) ([]string, error)
+}
+
+// Poster writes on a pull request, and reads back what we wrote there.
+//
+// It sends each write once and never retries, as a write that failed may have
+// been stored all the same. Publish reads the markers back and decides.
+type Poster interface {
+	Dialect() Dialect
+	// OwnInline lists the inline comments of ours that begin a thread, oldest first.
+	OwnInline(ctx context.Context, repo string, pr int) ([]OwnComment, error)
+	// OwnConversation lists our comments on the pull request as a whole, oldest first.
+	OwnConversation(ctx context.Context, repo string, pr int) ([]OwnComment, error)
+	// PostInline stores all of the review's comments, or none of them.
+	PostInline(ctx context.Context, repo string, pr int, review Review) error
+	// PostSummary replaces the comment with that id, or adds one if id is "".
+	PostSummary(ctx context.Context, repo string, pr int, id, body string) (OwnComment, error)
+}
+
+// The refusals of PostInline that Publish works around.
+var (
+	ErrBadAnchor = errors.New("the forge refuses the place of one of the comments")
+	ErrNoInline  = errors.New("the forge takes no inline comment now, wherever it is placed")
+)
+
+// Dialect is how one forge's posting differs from another's.
+type Dialect struct {
+	// Batches is set if PostInline takes many comments at once. Otherwise it is given one.
+	Batches bool
+	// Suggestion returns the label of a code block that offers to replace that
+	// many lines. It is nil if the forge has no suggestions.
+	Suggestion func(lines int) string
+}
+
+// Review is the inline comments of one write.
+type Review struct {
+	HeadSHA string
+	// Body introduces the comments, on a forge that groups them.
+	Body   string
+	Drafts []Draft
+}
+
+// Draft is an inline comment that is worded and ready to post.
+type Draft struct {
+	Inline
+	Body string
+}
+
+// OwnComment is a comment that we wrote.
+type OwnComment struct {
+	ID, URL, Author, Body string
+}
+
+// PullRequest is a pull request as it stood when it was read.
+type PullRequest struct {
+	Number      int
+	Title, Body scrub.Text
+	Author      string
+	HeadSHA     string
+	BaseSHA     string
+	URL         string
+	Open        bool
+	Draft       bool
+	Bot         bool // opened by one
+	UpdatedAt   time.Time
+	// ChangedFiles is the forge's own count, which a diff is checked against. It is 0 if unknown.
+	ChangedFiles int
+}
+
+// Omitted is a changed file that the forge left out of a diff.
+type Omitted struct {
+	Path   string
+	Reason string
+	// Unlisted is set on a last entry, which stands for that many files whose names are unknown.
+	Unlisted int
+}
+
+// Client is an adapter with the publisher. A process keeps one for each forge,
+// so that all its writes there are spaced.
+type Client struct {
+	Adapter
+	writes pacer
+}
+
+// NewClient returns a client that leaves writeInterval between two writes.
+func NewClient(adapter Adapter, writeInterval time.Duration) *Client {
+	return &Client{Adapter: adapter, writes: pacer{interval: writeInterval}}
+}

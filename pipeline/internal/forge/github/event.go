@@ -1,0 +1,138 @@
+package github
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+
+	"precedent/internal/fault"
+	"precedent/internal/finding"
+	"precedent/pipeline/internal/forge"
+)
+
+// MaxEventBytes is the largest payload that GitHub sends.
+const MaxEventBytes = 25 << 20
+
+type payload struct {
+	Action     string
+	Ref        string
+	Deleted    bool
+	Repository struct {
+		FullName      string `json:"full_name"`
+		DefaultBranch string `json:"default_branch"`
+	}
+	PullRequest struct{ Number int } `json:"pull_request"`
+	Issue       struct {
+		Number      int
+		PullRequest *struct{} `json:"pull_request"`
+	}
+	Comment ReviewComment
+}
+
+var eventNames = []string{"pull_request", "issue_comment", "pull_request_review_comment", "pull_request_review_thread", "push"}
+
+// ParseEvent reads a delivery, given its X-GitHub-Event header. It gives false
+// for one that asks nothing of us, or whose repo is not allowed.
+func ParseEvent(name string, body []byte, allowed func(repo string) bool) (forge.Event, bool, error) {
+	if len(body) > MaxEventBytes {
+		return forge.Event{}, false, fault.New(fault.InputTooLarge, "the delivery is larger than %d MiB", MaxEventBytes>>20)
+	}
+	if !slices.Contains(eventNames, name) {
+		return forge.Event{}, false, nil
+	}
+	var sent payload
+	if json.Unmarshal(body, &sent) != nil {
+		return forge.Event{}, false, errPayload("is not the JSON of a " + name + " event")
+	}
+	event := forge.Event{Kind: sent.kind(name), PR: max(sent.PullRequest.Number, sent.Issue.Number)}
+	if event.Kind == "" {
+		return forge.Event{}, false, nil
+	}
+	var err error
+	if event.Repo, err = finding.RepoName(sent.Repository.FullName); err != nil {
+		return forge.Event{}, false, errPayload("names no repo")
+	}
+	if !allowed(event.Repo) {
+		return forge.Event{}, false, nil
+	}
+	if event.Kind != forge.BranchPushed && (event.PR <= 0 || event.PR > math.MaxInt32) {
+		return forge.Event{}, false, errPayload("names no pull request")
+	}
+	if event.Kind == forge.ReviewAsked || event.Kind == forge.CommentWritten || event.Kind == forge.CommentDeleted {
+		err = addComment(&event, sent.Comment)
+	}
+	return event, err == nil, err
+}
+
+func errPayload(problem string) error {
+	return fault.New(fault.InputInvalid, "the delivery %s", problem).WithHint("set the webhook's content type to application/json")
+}
+
+func (p payload) kind(name string) forge.EventKind {
+	switch name + " " + p.Action {
+	case "pull_request opened", "pull_request reopened", "pull_request ready_for_review", "pull_request synchronize":
+		return forge.PullChanged
+	case "pull_request closed", "pull_request_review_thread resolved", "pull_request_review_thread unresolved":
+		return forge.ThreadsChanged
+	case "pull_request_review_comment created", "pull_request_review_comment edited":
+		if !forge.HasMarker(p.Comment.Body) { // a review remembers its own findings
+			return forge.CommentWritten
+		}
+	case "pull_request_review_comment deleted":
+		return forge.CommentDeleted
+	case "issue_comment created":
+		if p.Issue.PullRequest != nil && p.Comment.User.Login != "" && forge.AsksForReview(p.Comment.Body) {
+			return forge.ReviewAsked
+		}
+	case "push ":
+		if !p.Deleted && p.Ref == "refs/heads/"+p.Repository.DefaultBranch {
+			return forge.BranchPushed
+		}
+	}
+	return ""
+}
+
+// addComment copies into the event as much of the comment as its kind needs.
+func addComment(e *forge.Event, c ReviewComment) error {
+	if c.ID == 0 {
+		return errPayload("names no comment")
+	}
+	e.CommentID = c.ID.String()
+	if e.Kind == forge.CommentDeleted {
+		return nil
+	}
+	e.Author = c.author()
+	if e.Kind == forge.ReviewAsked {
+		return nil
+	}
+	e.Comment = c.Decode(apiTime)
+	// Thumbs are read from the thread afresh, as a delivery's may be out of date.
+	e.Comment.ThumbsUp, e.Comment.ThumbsDown = 0, 0
+	if why := e.Comment.Unreadable; why != nil && why.Code == fault.InputInvalid {
+		return errPayload("has a date that cannot be read")
+	}
+	return nil
+}
+
+// StoredEvent decodes a waiting delivery. The first release stored a comment
+// in GitHub's own form, which shows in a comment_id that is a number.
+func StoredEvent(stored []byte) (e forge.Event, err error) {
+	var first struct {
+		Kind                forge.EventKind
+		PR                  int
+		CommentID           uint64 `json:"comment_id"`
+		Author, Association string
+		Comment             ReviewComment
+	}
+	if json.Unmarshal(stored, &first) != nil || first.CommentID == 0 {
+		err = json.Unmarshal(stored, &e)
+		return e, err
+	}
+	e = forge.Event{Kind: first.Kind, PR: first.PR}
+	first.Comment.ID = whole(first.CommentID)
+	if e.Kind == forge.ReviewAsked {
+		first.Comment.User.Login, first.Comment.Association = first.Author, first.Association
+	}
+	err = addComment(&e, first.Comment)
+	return e, err
+}
