@@ -17,6 +17,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"precedent/internal/fault"
+	"precedent/internal/retry"
 	"precedent/pipeline"
 	"precedent/store"
 )
@@ -147,10 +148,8 @@ func (w *Worker) repeat(ctx context.Context, name string, every time.Duration, c
 			if err != nil && ctx.Err() == nil {
 				w.log.Warn("chore failed", "chore", name, "code", fault.From(store.Classify(err)).Code)
 			}
-			select {
-			case <-ctx.Done():
+			if retry.Sleep(ctx, every) != nil {
 				return
-			case <-time.After(every):
 			}
 		}
 	})

@@ -28,9 +28,7 @@ func (r *rig) contextOf(patch string, maxTokens int) (headers string, tokens int
 	r.t.Helper()
 	files, err := diff.Parse(strings.NewReader(patch))
 	check(r.t, err)
-	excerpts, err := r.codeContext(r.t.Context(), r.indexedRepo(), files, maxTokens)
-	check(r.t, err)
-	for _, e := range excerpts {
+	for _, e := range r.index.Related(r.t.Context(), r.indexedRepo(), r.sendable(files), maxTokens) {
 		headers, tokens = headers+fmt.Sprintf("%s:%d %s\n", e.Path, e.Line, e.Why), tokens+lexical.Tokens(e.Code.String())
 	}
 	return headers, tokens
@@ -72,7 +70,7 @@ func TestCodeTools(t *testing.T) {
 	r.writeTree(dir, map[string]string{"later.go": "package later"})
 	stricter := r.restarted(func(cfg *config.Config) { cfg.Privacy.NeverSend = []string{"handler.go"} })
 	call := func(r *rig, name, arguments string) string {
-		tools := r.codeTools(r.indexedRepo())
+		tools := r.index.Tools(r.indexedRepo())
 		tool := tools[slices.IndexFunc(tools, func(tool model.Tool) bool { return tool.Name == name })]
 		return tool.Call(t.Context(), json.RawMessage(arguments)).String()
 	}
@@ -95,7 +93,7 @@ func TestCodeTools(t *testing.T) {
 			t.Errorf("%s %s:\n%s\nwant it to start:\n%s", tc.tool, tc.arguments, got, tc.start)
 		}
 	}
-	wantSame(t, "lines of one read", strings.Count(call(r, "read_file", `{"path": "long.txt", "line": -5, "end_line": 900}`), ": line\n"), toolFileLines)
+	wantSame(t, "lines of one read", strings.Count(call(r, "read_file", `{"path": "long.txt", "line": -5, "end_line": 900}`), ": line\n"), 150)
 
 	for tool, arguments := range map[string]string{
 		"search_code": `{"query": "Socket hangs up"}`, "find_symbol": `{"name": "Socket"}`,

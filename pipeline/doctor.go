@@ -12,6 +12,7 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/model"
 	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
 
@@ -137,7 +138,7 @@ func (p *Pipeline) probeModel(ctx context.Context) (Check, error) {
 	if cfg.Model == "" {
 		return Check{Status: Unused, Detail: "none, so a review shows precedents and --findings only", Hint: "set model under [review]"}, nil
 	}
-	_, err := p.models.Chat(store.Repo{}, p.models.Account(models.Review)).Review(ctx, model.Request{
+	_, _, err := review.Format.Ask(ctx, p.models.Chat(store.Repo{}, p.models.Account(models.Review)), model.Request{
 		System: scrub.Const(`This tests a connection. Reply with this JSON and nothing else: {"summary": "ok", "findings": []}`),
 		User:   scrub.Const("There is no change to review."),
 	})

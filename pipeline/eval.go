@@ -121,7 +121,7 @@ func (p *Pipeline) measure(ctx context.Context, repo store.Repo, progress func(s
 	if err != nil {
 		return eval.Result{}, err
 	}
-	defer memory.p.store.Close()
+	defer memory.store.Close()
 	return eval.Run(ctx, memory, in)
 }
 

@@ -3,59 +3,46 @@ package pipeline
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"maps"
-	"slices"
+	"time"
 
 	"precedent/internal/fault"
-	"precedent/pipeline/internal/codeindex"
-	"precedent/pipeline/internal/symbols"
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/gitrepo"
+	"precedent/pipeline/internal/indexing"
+	"precedent/pipeline/internal/slice"
+	"precedent/pipeline/internal/source"
 	"precedent/store"
 )
 
-// IndexPhase is how far an update of a code index has come.
-type IndexPhase string
+// IndexRequest asks for a repo's code index to be brought up to date.
+type IndexRequest struct {
+	Repo string
+	// Dir is a git repository or a plain folder on this machine. If it is
+	// empty, a worker reads the repo from GitHub.
+	Dir string
+	// Ref is the branch, tag or commit on GitHub; "" is the default branch.
+	Ref string
+	// Staged, if set, is told how many files of Dir have been stored so far.
+	Staged func(files int)
+}
+
+// The parts of an IndexResult.
+type (
+	// IndexProgress is the progress of an index task, and in the end its result.
+	IndexProgress = indexing.Progress
+	// IndexPhase is how far an update of a code index has come.
+	IndexPhase = indexing.Phase
+	// IndexedLanguage says how well the index knows a language's files.
+	IndexedLanguage = indexing.Language
+)
 
 // The phases, in order. From IndexEmbedding on, searches see the update.
 const (
-	IndexFetching  IndexPhase = "fetching"
-	IndexParsing   IndexPhase = "parsing"
-	IndexEmbedding IndexPhase = "embedding"
-	IndexComplete  IndexPhase = "complete"
+	IndexFetching  = indexing.Fetching
+	IndexParsing   = indexing.Parsing
+	IndexEmbedding = indexing.Embedding
+	IndexComplete  = indexing.Complete
 )
-
-// IndexProgress is the progress of an index task, and in the end its result.
-type IndexProgress struct {
-	Phase  IndexPhase `json:"phase"`
-	Commit string     `json:"commit"`
-	// Left is the number of files that the phase has yet to do.
-	Left int `json:"left"`
-
-	Files     int `json:"files"`
-	Added     int `json:"added"`
-	Changed   int `json:"changed"`
-	Removed   int `json:"removed"`
-	Generated int `json:"generated"`
-	Tests     int `json:"tests"`
-	// Skipped counts files by reason: binary, oversized, never_send, link or unreadable.
-	Skipped   map[string]int    `json:"skipped"`
-	Languages []IndexedLanguage `json:"languages"`
-
-	// Embedded counts the chunks that were given to the embedder.
-	Embedded int `json:"embedded"`
-	// VectorsError says why vectors are missing from an index that is otherwise whole.
-	VectorsError *fault.Error `json:"vectors_error"`
-}
-
-// IndexedLanguage says how well the index knows a language's files.
-type IndexedLanguage struct {
-	Name  string `json:"name"`
-	Files int    `json:"files"`
-	// Parsed counts those with symbols. The rest are searched as text.
-	Parsed int `json:"parsed"`
-	// NeedsCgo is set if the worker lacked a parser that a build with cgo has.
-	NeedsCgo bool `json:"needs_cgo"`
-}
 
 // IndexResult is the state of an index task.
 type IndexResult struct {
@@ -67,194 +54,145 @@ type IndexResult struct {
 	IndexProgress
 }
 
-// Published reports whether searches see the update.
-func (p IndexProgress) Published() bool { return p.Phase == IndexEmbedding || p.Phase == IndexComplete }
-
-func newIndexProgress(phase IndexPhase) IndexProgress {
-	return IndexProgress{Phase: phase, Skipped: map[string]int{}, Languages: []IndexedLanguage{}}
-}
-
 // IndexResult returns the state of the task that RequestIndex made.
 func (p *Pipeline) IndexResult(ctx context.Context, taskID int64) (IndexResult, error) {
 	task, err := p.store.Task(ctx, taskID)
 	if err != nil {
 		return IndexResult{}, err
 	}
-	result := IndexResult{Repo: task.Repo, TaskID: task.ID, Status: task.Status, Error: task.Error, IndexProgress: newIndexProgress(IndexFetching)}
+	result := IndexResult{Repo: task.Repo, TaskID: task.ID, Status: task.Status, Error: task.Error, IndexProgress: indexing.NewProgress(IndexFetching)}
 	err = json.Unmarshal(task.Progress, &result.IndexProgress)
 	return result, err
 }
 
-// indexCursor only shows that the task moves. Where to resume is read from
-// what is stored, which holds through a crash at any point.
-type indexCursor struct {
-	Writes int `json:"writes"`
-}
-
-// indexer is one slice of an index task.
-type indexer struct {
-	*Pipeline
-	Slice
-	params   indexParams
-	cursor   indexCursor
-	progress IndexProgress
-}
-
 // IndexSlice fetches, parses, publishes and then embeds, for as long as the slice lasts.
 func (p *Pipeline) IndexSlice(ctx context.Context, s Slice) (done bool, err error) {
-	x := &indexer{Pipeline: p, Slice: s, progress: newIndexProgress(IndexFetching)}
-	if err := s.resume(&x.params, &x.cursor, &x.progress); err != nil {
-		return false, err
-	}
-	for x.progress.Phase != IndexComplete {
-		switch x.progress.Phase {
-		case IndexFetching:
-			err = x.fetch(ctx)
-		case IndexParsing:
-			err = x.parse(ctx)
-		default:
-			err = x.embed(ctx)
-		}
-		if err != nil || s.due() && x.progress.Phase != IndexComplete {
-			return false, err
-		}
-	}
-	return true, nil
+	return p.index.Update(ctx, slice.Slice(s), func() (indexing.Forge, error) { return p.forge() })
 }
 
-// commit runs write, which may be nil, and saves the progress with it.
-func (x *indexer) commit(ctx context.Context, write func(*store.Tx) error) error {
-	x.cursor.Writes++
-	return x.store.Write(ctx, x.Fence, func(tx *store.Tx) error {
-		if write != nil {
-			if err := write(tx); err != nil {
-				return err
-			}
+// RequestIndex queues an update, and returns its task for IndexResult.
+// A worker may be on another machine, so a Dir's new and changed
+// files are scrubbed and stored before this returns.
+func (p *Pipeline) RequestIndex(ctx context.Context, request IndexRequest) (taskID int64, err error) {
+	const maxRef = 255
+	switch {
+	case request.Dir != "" && request.Ref != "":
+		return 0, fault.New(fault.Usage, "a folder is indexed as it stands, so it takes no ref")
+	case len(request.Ref) > maxRef || request.Ref != scrub.Valid(request.Ref):
+		return 0, fault.New(fault.Usage, "the ref is not a branch, tag or commit")
+	case request.Dir != "":
+		if err := source.CheckFolder(request.Dir); err != nil {
+			return 0, err
 		}
-		return tx.SaveTask(ctx, x.Slice.Task.ID, x.cursor, x.progress)
-	})
-}
-
-var errSliceOver = errors.New("the slice is over")
-
-// fetch stages a commit's files. A download cannot be resumed, so each slice
-// reads the archive from its start, and passes quickly over what is stored.
-func (x *indexer) fetch(ctx context.Context) error {
-	client, err := x.forge()
+	}
+	repo, err := p.store.EnsureRepo(ctx, request.Repo)
 	if err != nil {
+		return 0, err
+	}
+	if request.Dir != "" {
+		return p.requestFolderIndex(ctx, repo, request)
+	}
+	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) (err error) {
+		taskID, err = p.addArchiveTask(ctx, tx, request.Ref)
 		return err
+	})
+	return taskID, err
+}
+
+// OriginOf returns the owner/name of the origin of the checkout that holds dir,
+// and the checkout's top. Each is "" if there is none.
+func OriginOf(ctx context.Context, dir string) (repo, top string) {
+	checkout, err := gitrepo.Open(ctx, dir)
+	if err != nil {
+		return "", ""
 	}
-	if x.progress.Commit == "" {
-		if x.progress.Commit, err = client.Resolve(ctx, x.Fence.Repo.Name, x.params.Ref); err != nil {
-			return err
-		}
+	return checkout.Origin(ctx), checkout.Dir()
+}
+
+// addGitHubIndex queues an update of the index to a commit on GitHub.
+func (p *Pipeline) addGitHubIndex(ctx context.Context, tx *store.Tx, sha string) error {
+	_, err := p.addArchiveTask(ctx, tx, sha)
+	return err
+}
+
+func (p *Pipeline) addArchiveTask(ctx context.Context, tx *store.Tx, ref string) (int64, error) {
+	build, err := tx.OpenCodeBuild(ctx)
+	if err != nil {
+		return 0, err
 	}
-	batches := 0
-	stager, err := x.stager(ctx, x.Fence.Repo, func(files []store.CodeFile) (ids map[store.CodeDigest]int64, err error) {
-		if batches++; batches > 1 && x.due() {
-			return nil, errSliceOver
+	taskID, err := p.addTask(ctx, tx, StageIndex, indexing.Params{Build: build, Ref: ref})
+	if err != nil {
+		return 0, err
+	}
+	return taskID, tx.SaveCodeBuild(ctx, build, taskID, nil)
+}
+
+func (p *Pipeline) requestFolderIndex(ctx context.Context, repo store.Repo, request IndexRequest) (taskID int64, err error) {
+	fence := store.Fence{Repo: repo}
+	var build int64
+	err = p.store.Write(ctx, fence, func(tx *store.Tx) (err error) {
+		build, err = tx.OpenCodeBuild(ctx)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	defer func() {
+		if err != nil {
+			p.abandonBuild(ctx, fence, build)
 		}
-		err = x.commit(ctx, func(tx *store.Tx) (err error) {
-			ids, err = tx.StageCodeFiles(ctx, x.params.Build, files)
+	}()
+	staged := 0
+	stager, err := p.index.Stager(ctx, repo, func(files []store.CodeFile) (ids map[store.CodeDigest]int64, err error) {
+		if staged += len(files); request.Staged != nil {
+			request.Staged(staged)
+		}
+		err = p.store.Write(ctx, fence, func(tx *store.Tx) (err error) {
+			ids, err = tx.StageCodeFiles(ctx, build, files)
 			return err
 		})
 		return ids, err
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	archive, err := client.Archive(ctx, x.Fence.Repo.Name, x.progress.Commit)
+	previous, err := p.index.PublishedCatalog(ctx, repo)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	defer func() { _ = archive.Close() }()
-	manifest, err := stager.Archive(archive, x.progress.Commit)
-	if errors.Is(err, errSliceOver) {
-		return nil
-	} else if err != nil {
-		return err
+	manifest, err := stager.Folder(ctx, request.Dir, previous)
+	if err != nil {
+		return 0, err
 	}
-	x.progress.Phase, x.progress.Skipped = IndexParsing, stager.Skipped
-	return x.commit(ctx, func(tx *store.Tx) error {
-		return tx.SaveCodeBuild(ctx, x.params.Build, x.Slice.Task.ID, manifest.Encode())
+	err = p.store.Write(ctx, fence, func(tx *store.Tx) (err error) {
+		if taskID, err = p.addTask(ctx, tx, StageIndex, indexing.Params{Build: build}); err != nil {
+			return err
+		}
+		if err := tx.SaveCodeBuild(ctx, build, taskID, manifest.Encode()); err != nil {
+			return err
+		}
+		progress := indexing.NewProgress(IndexParsing)
+		progress.Skipped = stager.Skipped
+		return tx.SaveTask(ctx, taskID, indexing.Cursor{}, progress)
 	})
+	return taskID, err
 }
 
-// parse builds one segment or, if none is lacking, publishes the update.
-func (x *indexer) parse(ctx context.Context) error {
-	manifest, err := x.store.CodeManifest(ctx, x.params.Build)
-	if err != nil {
-		return err
-	}
-	catalog, err := codeindex.DecodeCatalog(manifest)
-	if err != nil {
-		return err
-	}
-	segments, err := x.store.CodeSegments(ctx, x.Fence.Repo, codeindex.Format())
-	if err != nil {
-		return err
-	}
-	next, left, err := catalog.Place(segments)
-	if err != nil {
-		return err
-	}
-	if len(next) == 0 {
-		return x.publish(ctx, catalog)
-	}
-	files, err := x.store.CodeFiles(ctx, next)
-	if err != nil {
-		return err
-	}
-	if len(files) < len(next) {
-		return fault.New(fault.NotFound, "files of this update were deleted from the database").WithHint("run `precedent index` again")
-	}
-	segment := codeindex.BuildSegment(files, left, func() bool { return x.due() || ctx.Err() != nil })
-	x.progress.Left = max(0, left-len(segment.Outlines))
-	return x.commit(ctx, func(tx *store.Tx) error {
-		return tx.AddCodeSegment(ctx, codeindex.Format(), segment.Facts, segment.Outlines, segment.Blocks)
-	})
+// abandonBuild is a courtesy: if it fails, a later update drops the build.
+func (p *Pipeline) abandonBuild(ctx context.Context, fence store.Fence, build int64) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = p.store.Write(ctx, fence, func(tx *store.Tx) error { return tx.AbandonCodeBuild(ctx, build) })
 }
 
-func (x *indexer) publish(ctx context.Context, catalog *codeindex.Catalog) error {
-	previous, err := x.publishedCatalog(ctx, x.Fence.Repo)
-	if err != nil {
-		return err
+// addCodeVectors queues the embedding of the published index in the configured
+// space, from the stored code. It returns the task, or 0 if there is nothing to do.
+func (p *Pipeline) addCodeVectors(ctx context.Context, tx *store.Tx) (taskID int64, err error) {
+	if indexed, err := tx.CodeIndexed(ctx); err != nil || !indexed || !p.index.VectorsOn() {
+		return 0, err
 	}
-	x.progress.describe(previous, catalog)
-	if x.progress.Phase = IndexComplete; x.codeVectorsOn() {
-		x.progress.Phase = IndexEmbedding
+	if taskID, err = p.addTask(ctx, tx, StageIndex, indexing.Params{}); err != nil {
+		return 0, err
 	}
-	return x.commit(ctx, func(tx *store.Tx) error {
-		return tx.PublishCodeBuild(ctx, x.params.Build, catalog.Encode(), catalog.FileIDs(), catalog.SegmentIDs())
-	})
-}
-
-func (p *IndexProgress) describe(before, after *codeindex.Catalog) {
-	p.Commit, p.Files, p.Left = after.Commit, len(after.Files), 0
-	languages := map[string]IndexedLanguage{}
-	for _, file := range after.Files {
-		if old, ok := before.Find(file.Path); !ok {
-			p.Added++
-		} else if before.Files[old].Digest != file.Digest {
-			p.Changed++
-		}
-		if file.Traits.Has(codeindex.Generated) {
-			p.Generated++
-		}
-		if file.Traits.Has(codeindex.Test) {
-			p.Tests++
-		}
-		if name := symbols.Language(file.Path); name != "" {
-			language := languages[name]
-			language.Name, language.NeedsCgo = name, symbols.NeedsTreeSitter(name) && !symbols.Parses(name)
-			if language.Files++; file.Traits.Has(codeindex.Parsed) {
-				language.Parsed++
-			}
-			languages[name] = language
-		}
-	}
-	p.Removed = len(before.Files) - (p.Files - p.Added)
-	for _, name := range slices.Sorted(maps.Keys(languages)) {
-		p.Languages = append(p.Languages, languages[name])
-	}
+	return taskID, tx.SaveTask(ctx, taskID, indexing.Cursor{}, indexing.NewProgress(IndexEmbedding))
 }

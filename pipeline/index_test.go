@@ -63,7 +63,7 @@ func TestASearchNeverSeesHalfAnUpdate(t *testing.T) {
 	// The worker needs no checkout.
 	check(t, os.RemoveAll(dir))
 
-	_, err := r.readIndex(t.Context(), r.indexedRepo(), false, func(snapshot *codeindex.Reader) error {
+	_, err := r.index.Read(t.Context(), r.indexedRepo(), false, func(snapshot *codeindex.Reader) error {
 		slices := 0
 		for done := false; !done; slices++ {
 			wantSame(t, "between slices", found(), "12 0")

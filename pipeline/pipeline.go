@@ -9,6 +9,7 @@ import (
 	"log/slog"
 
 	"precedent/internal/config"
+	"precedent/pipeline/internal/indexing"
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/vectors"
 	"precedent/store"
@@ -41,11 +42,10 @@ type Pipeline struct {
 	log     *slog.Logger
 	models  *models.Models
 	vectors vectors.Writer
+	index   *indexing.Index
 
-	// Each of these is built on first use, so that a command pays only for
-	// what it needs and no credential is read before then.
-	forges  forges
-	catalog lastCatalog
+	// The forge's client is built on first use, so no credential is read before then.
+	forges forges
 }
 
 // New returns a pipeline. With no store, and so no enqueue, it can only Review.
@@ -53,6 +53,6 @@ func New(cfg *config.Config, s *store.Store, enqueue Enqueue, log *slog.Logger) 
 	m := models.New(cfg, s, log, thisBuild())
 	return &Pipeline{
 		cfg: cfg, store: s, enqueue: enqueue, log: log,
-		models: m, vectors: vectors.Writer{Store: s, Models: m, Privacy: cfg.Privacy},
+		models: m, index: indexing.New(cfg, s, m, log), vectors: vectors.Writer{Store: s, Models: m, Privacy: cfg.Privacy},
 	}
 }

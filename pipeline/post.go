@@ -35,25 +35,12 @@ func (p *Pipeline) Post(ctx context.Context, ref store.Ref) error {
 			return err
 		}
 		r.result.URL, r.result.Stats.Posted = published.SummaryURL, published.Posted
-		r.end()
 		return p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
-			if err := r.storeResult(ctx, tx); err != nil {
+			if err := r.end(ctx, tx); err != nil {
 				return err
 			}
 			return p.remember(ctx, tx, r.ID, r.occurrences(published, known))
 		})
-	})
-}
-
-// followHead sends a review back to the review stage, which reads only what the
-// push changed. So the last head is reviewed even if its webhook never comes.
-func (p *Pipeline) followHead(ctx context.Context, r *heldReview) error {
-	r.Stage, r.Error, r.result.Failure = string(StageReview), nil, nil
-	return p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
-		if err := r.storeResult(ctx, tx); err != nil {
-			return err
-		}
-		return p.enqueue(ctx, tx, StageReview, r.ID)
 	})
 }
 

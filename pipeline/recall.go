@@ -14,6 +14,7 @@ import (
 	"precedent/pipeline/internal/embed"
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/recall"
+	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
 
@@ -128,7 +129,7 @@ func (p *Pipeline) memoryOn() bool { return p.cfg.Embedding.Enabled && p.store !
 
 // sendable leaves out the files that must never reach a provider.
 func (p *Pipeline) sendable(files []diff.File) []diff.File {
-	return slices.DeleteFunc(slices.Clone(files), p.withholds)
+	return slices.DeleteFunc(slices.Clone(files), func(file diff.File) bool { return review.Withheld(p.cfg.Privacy, file) })
 }
 
 func (p *Pipeline) findPrecedents(ctx context.Context, repo store.Repo, files []diff.File, opts recallOptions) (_ []finding.Precedent, err error) {

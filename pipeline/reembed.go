@@ -92,7 +92,7 @@ func (p *Pipeline) planReembed(ctx context.Context, name string) (Reembedding, [
 	if !p.cfg.Embedding.Enabled {
 		return result, nil, models.ErrEmbeddingOff()
 	}
-	repos, err := p.store.ReposOutside(ctx, space.Key, p.codeVectorsOn())
+	repos, err := p.store.ReposOutside(ctx, space.Key, p.index.VectorsOn())
 	if err != nil || name == "" {
 		return result, repos, err
 	}
@@ -172,7 +172,7 @@ func (p *Pipeline) EstimateReembed(ctx context.Context, name string) (Reembeddin
 }
 
 func (p *Pipeline) codeVectorsToMove(ctx context.Context, repo store.Repo, target string) (int, error) {
-	if !p.codeVectorsOn() {
+	if !p.index.VectorsOn() {
 		return 0, nil
 	}
 	return p.store.CodeVectorsOutside(ctx, repo, target)

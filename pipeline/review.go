@@ -3,13 +3,12 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"time"
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
-	"precedent/pipeline/internal/plan"
+	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
 
@@ -34,73 +33,28 @@ type Review struct {
 	Stats      ReviewStats         `json:"stats"`
 }
 
-// FileStatus is what became of one file of a diff.
-type FileStatus string
+// The parts of a Review.
+type (
+	// ReviewFile is one file of the diff.
+	ReviewFile = review.File
+	// FileStatus is what became of one file of a diff.
+	FileStatus = review.FileStatus
+	// ReviewStats says what a review did.
+	ReviewStats = review.Stats
+)
 
 // Every file ends as one of these.
 const (
-	FileReviewed FileStatus = "reviewed"
-	FileSkipped  FileStatus = "skipped"
-	FileFailed   FileStatus = "failed"
+	FileReviewed = review.FileReviewed
+	FileSkipped  = review.FileSkipped
+	FileFailed   = review.FileFailed
 )
-
-// ReviewFile is one file of the diff.
-type ReviewFile struct {
-	Path    string     `json:"path"`
-	OldPath string     `json:"old_path,omitempty"`
-	Status  FileStatus `json:"status"`
-	Reason  string     `json:"reason"`
-}
-
-// ReviewStats says what a review did.
-type ReviewStats struct {
-	Model        string `json:"model"` // empty when no model ran
-	Linter       bool   `json:"linter"`
-	ModelCalls   int    `json:"model_calls"`
-	InputTokens  int    `json:"input_tokens"`
-	OutputTokens int    `json:"output_tokens"`
-	// Dropped counts findings whose code is not in the diff.
-	Dropped    int `json:"dropped"`
-	Duplicates int `json:"duplicates"`
-	// Unread counts the files that were worth a review, but for which GitHub gave no diff.
-	Unread int `json:"unread"`
-	// Posted counts new inline comments.
-	Posted int `json:"posted"`
-	// SemanticRecall is injected, no_matches, empty_change, error or off.
-	SemanticRecall string       `json:"semantic_recall"`
-	RecallError    *fault.Error `json:"semantic_recall_error,omitempty"`
-	// SemanticWrite is queued, upserted=N, error or off.
-	SemanticWrite string `json:"semantic_write"`
-}
 
 // semanticOff is the state of recall or of embedding when it had no part in a review.
 const semanticOff = "off"
 
-// reviewResult is what the review stage stores: for the post stage, for people,
-// and for the next attempt or the next push to build on.
-type reviewResult struct {
-	URL     string     `json:"url,omitempty"`
-	Summary scrub.Text `json:"summary"`
-	// Findings holds all that are open on the change, from earlier pushes too.
-	Findings []placedFinding      `json:"findings"`
-	Fixed    []finding.Finding    `json:"fixed"`
-	Files    []ReviewFile         `json:"files"`
-	Stats    ReviewStats          `json:"stats"`
-	Seen     map[string]plan.Seen `json:"seen,omitempty"`
-	// Failure is why some file failed. What was found is still posted.
-	Failure *fault.Error `json:"failure,omitempty"`
-}
-
-// decodeResult reads a stored result; none gives an empty one.
-func decodeResult(raw json.RawMessage) (result reviewResult, err error) {
-	if raw != nil {
-		err = json.Unmarshal(raw, &result)
-	}
-	return result, err
-}
-
-func (r reviewResult) shown(row store.Review) Review {
-	review := Review{
+func showReview(row store.Review, r review.Result) Review {
+	shown := Review{
 		ID: row.ID, Repo: row.Repo, PR: row.PR, HeadSHA: row.HeadSHA, Status: row.Status, Error: row.Error, CreatedAt: row.CreatedAt,
 		URL: r.URL, Summary: r.Summary, Stats: r.Stats,
 		Findings:   []finding.Finding{},
@@ -109,11 +63,11 @@ func (r reviewResult) shown(row store.Review) Review {
 		Files:      append([]ReviewFile{}, r.Files...),
 	}
 	for _, f := range r.Findings {
-		review.Findings = append(review.Findings, f.Finding)
+		shown.Findings = append(shown.Findings, f.Finding)
 	}
-	review.Stats.SemanticRecall = cmp.Or(r.Stats.SemanticRecall, semanticOff)
-	review.Stats.SemanticWrite = semanticOff
-	return review
+	shown.Stats.SemanticRecall = cmp.Or(r.Stats.SemanticRecall, semanticOff)
+	shown.Stats.SemanticWrite = semanticOff
+	return shown
 }
 
 // ReviewByID returns a stored review, as far as it has come.
@@ -122,21 +76,21 @@ func (p *Pipeline) ReviewByID(ctx context.Context, id int64) (Review, error) {
 	if err != nil {
 		return Review{}, err
 	}
-	result, err := decodeResult(row.Result)
+	result, err := review.DecodeResult(row.Result)
 	if err != nil || row.Result == nil {
-		return result.shown(row), err
+		return showReview(row, result), err
 	}
-	review := result.shown(row)
+	shown := showReview(row, result)
 	repo, err := p.store.Repo(ctx, row.Repo)
 	if err != nil {
 		return Review{}, err
 	}
-	if review.Precedents, err = p.store.ReviewPrecedents(ctx, repo, id); err != nil {
+	if shown.Precedents, err = p.store.ReviewPrecedents(ctx, repo, id); err != nil {
 		return Review{}, err
 	}
 	written, err := p.store.VectorWriteStatus(ctx, id)
-	review.Stats.SemanticWrite = cmp.Or(written, semanticOff)
-	return review, err
+	shown.Stats.SemanticWrite = cmp.Or(written, semanticOff)
+	return shown, err
 }
 
 // Reviews lists reviews newest first, without their precedents or the state of
@@ -150,11 +104,11 @@ func (p *Pipeline) Reviews(ctx context.Context, repo string, beforeID int64, lim
 	rows, err := p.store.Reviews(ctx, repo, beforeID, limit)
 	reviews = make([]Review, len(rows))
 	for i, row := range rows {
-		result, err := decodeResult(row.Result)
+		result, err := review.DecodeResult(row.Result)
 		if err != nil {
 			return nil, err
 		}
-		reviews[i] = result.shown(row)
+		reviews[i] = showReview(row, result)
 	}
 	return reviews, err
 }

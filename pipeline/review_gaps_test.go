@@ -9,8 +9,6 @@ import (
 	"precedent/internal/config"
 	"precedent/internal/testkit/fakegithub"
 	"precedent/internal/testkit/fakeopenai"
-	"precedent/pipeline/internal/diff"
-	"precedent/pipeline/internal/forge"
 )
 
 func TestAFileThatGitHubLeavesOutIsNeitherCleanNorFixed(t *testing.T) {
@@ -28,9 +26,6 @@ func TestAFileThatGitHubLeavesOutIsNeitherCleanNorFixed(t *testing.T) {
 	if summary := r.summary(); !strings.Contains(summary, "is incomplete:** 1 file") {
 		t.Errorf("the summary:\n%s", summary)
 	}
-
-	cut := change{reviewOrder: reviewOrder{Files: []diff.File{{Path: "a.go"}}}, omitted: []forge.Omitted{{Unlisted: 12}}}
-	wantSame(t, "no diff for a listed and an unlisted file", [2]bool{cut.lacksDiff("a.go"), cut.lacksDiff("z.go")}, [2]bool{false, true})
 }
 
 // lintLog is a log with one result in db.go.

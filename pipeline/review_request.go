@@ -4,18 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"math"
-	"slices"
 	"time"
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
+	"precedent/internal/retry"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/gitrepo"
-	"precedent/pipeline/internal/prompt"
-	"precedent/pipeline/internal/sarif"
+	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
 
@@ -41,19 +39,6 @@ type ReviewRequest struct {
 // or with neither the staged changes.
 type GitChange struct {
 	Dir, Commit, From, To string
-}
-
-// reviewOrder is a request as it waits in the database.
-type reviewOrder struct {
-	Files      []diff.File      `json:"files,omitempty"` // none for a pull request
-	Guidelines []prompt.Excerpt `json:"guidelines,omitempty"`
-	Linted     bool             `json:"linted,omitempty"`
-	// Linters names the tools that ran, whether or not they found anything.
-	Linters  []string      `json:"linters,omitempty"`
-	Lint     []lintFinding `json:"lint,omitempty"`
-	Remember bool          `json:"remember,omitempty"`
-	// Incremental leaves out what the pull request's last review has read.
-	Incremental bool `json:"incremental,omitempty"`
 }
 
 func (r ReviewRequest) validate() error {
@@ -110,22 +95,9 @@ func (p *Pipeline) addPullReview(ctx context.Context, tx *store.Tx, pr int, head
 	if err != nil || covered && !force {
 		return err
 	}
-	_, err = p.addReview(ctx, tx, store.Review{PR: pr, HeadSHA: head, Post: true}, reviewOrder{Incremental: !force})
+	_, err = p.addReview(ctx, tx, store.Review{PR: pr, HeadSHA: head, Post: true}, review.Order{Incremental: !force})
 	return err
 }
-
-func (p *Pipeline) addReview(ctx context.Context, tx *store.Tx, row store.Review, order reviewOrder) (id int64, err error) {
-	if row.Request, err = json.Marshal(order); err != nil {
-		return 0, err
-	}
-	if id, err = tx.AddReview(ctx, row); err != nil {
-		return 0, err
-	}
-	return id, p.enqueue(ctx, tx, StageReview, id)
-}
-
-// localAttempts stands in for the job queue's retries.
-const localAttempts = 3
 
 // Review reviews a diff in this process, with no database and so no recall. A
 // review that fails is returned with its Error set; the error is for bad input.
@@ -136,40 +108,27 @@ func (p *Pipeline) Review(ctx context.Context, req ReviewRequest) (Review, error
 		return Review{}, err
 	}
 	row := store.Review{Status: store.Done, CreatedAt: time.Now()}
-	var result reviewResult
-	for attempt := 1; ; attempt++ {
-		result = p.examine(ctx, change{reviewOrder: order}, result)
-		if result.Failure == nil {
-			return result.shown(row), nil
-		}
-		wait := max(time.Duration(attempt)*time.Second, time.Until(result.Failure.ResumeAt))
-		if !result.Failure.Retryable || attempt == localAttempts || wait > time.Minute || !pause(ctx, wait) {
-			row.Status, row.Error = store.Failed, result.Failure
-			return result.shown(row), nil
-		}
+	var result review.Result
+	// With no job queue, the retries happen here.
+	err = retry.Policy{Attempts: 3, FirstWait: time.Second, LongestWait: time.Minute}.Do(ctx, func() *fault.Error {
+		result = p.reviewer(store.Repo{}).Run(ctx, review.Change{Order: order}, result)
+		return result.Failure
+	})
+	if err != nil {
+		row.Status, row.Error = store.Failed, result.Failure
 	}
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
+	return showReview(row, result), nil
 }
 
 // readRequest reads and scrubs the request's inputs. For a change in a
 // checkout it also returns a reader of the revision before the change.
-func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order reviewOrder, base fileReader, err error) {
+func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order review.Order, base review.FileReader, err error) {
 	if err := req.validate(); err != nil {
 		return order, nil, err
 	}
 	order.Remember = req.Remember
 	if req.Findings != nil {
-		order.Linted = true
-		if order.Lint, order.Linters, err = readLint(req.Findings); err != nil {
+		if err := order.ReadLint(req.Findings); err != nil {
 			return order, nil, err
 		}
 	}
@@ -179,23 +138,12 @@ func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order re
 		}
 	}
 	if req.Diff != nil {
-		order.Files, err = diff.Parse(req.Diff)
-	}
-	// Nothing will read a never-send file unless the linter points into it, so it is not stored either.
-	for i, file := range order.Files {
-		if p.withholds(file) && !slices.ContainsFunc(order.Lint, func(f lintFinding) bool { return pathsAgree(f.File, file.Path) }) {
-			order.Files[i].Hunks = nil
-		}
+		err = order.ReadDiff(req.Diff, p.cfg.Privacy)
 	}
 	return order, base, err
 }
 
-// withholds also covers a file renamed from a never-send name, whose diff shows the old content.
-func (p *Pipeline) withholds(file diff.File) bool {
-	return p.cfg.Privacy.Withholds(file.Path) || file.OldPath != "" && p.cfg.Privacy.Withholds(file.OldPath)
-}
-
-func readGit(ctx context.Context, what GitChange) (io.Reader, fileReader, error) {
+func readGit(ctx context.Context, what GitChange) (io.Reader, review.FileReader, error) {
 	checkout, err := gitrepo.Open(ctx, what.Dir)
 	if err != nil {
 		return nil, nil, err
@@ -213,18 +161,4 @@ func readGit(ctx context.Context, what GitChange) (io.Reader, fileReader, error)
 		return bytes.NewReader(changed.Diff), nil, err
 	}
 	return bytes.NewReader(changed.Diff), func(path string) ([]byte, bool, error) { return checkout.Show(ctx, changed.Base, path) }, err
-}
-
-func readLint(r io.Reader) (lint []lintFinding, tools []string, err error) {
-	results, tools, err := sarif.Read(r)
-	for _, result := range results {
-		if !result.Suppressed {
-			lint = append(lint, lintFinding{Linter: result.Tool, Finding: finding.Finding{
-				File: result.Path, Line: result.Line, EndLine: result.EndLine,
-				Severity: result.Severity, Category: finding.Category(result.Rule), Title: lintTitle(result),
-				Rationale: result.Message, QuotedCode: result.Snippet, SuggestedPatch: result.Fix,
-			}})
-		}
-	}
-	return lint, tools, err
 }

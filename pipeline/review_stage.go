@@ -3,73 +3,16 @@ package pipeline
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 	"time"
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/prompt"
+	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
-
-// ReviewLeasePrefix begins the name of the lease that a review holds while it
-// runs or posts. Reviews of one pull request share a lease.
-const ReviewLeasePrefix = "review:"
-
-// heldReview is a review under its lease, with what it has stored.
-type heldReview struct {
-	store.Review
-	fence  store.Fence
-	order  reviewOrder
-	result reviewResult
-}
-
-// holdReview runs fn under the review's lease, if the review is at that stage.
-func (p *Pipeline) holdReview(ctx context.Context, ref store.Ref, stage Stage, fn func(context.Context, *heldReview) error) error {
-	repo, err := p.store.RepoOf(ctx, ref)
-	if err != nil {
-		return err
-	}
-	row, err := p.store.Review(ctx, ref.ID)
-	if err != nil {
-		return err
-	}
-	lease := fmt.Sprintf("%s%d", ReviewLeasePrefix, row.ID)
-	if row.Post {
-		lease = fmt.Sprintf("%s#%d", ReviewLeasePrefix, row.PR)
-	}
-	return p.store.Hold(ctx, repo, lease, func(ctx context.Context, fence store.Fence) error {
-		// Read again: until now another worker could move it on.
-		r := &heldReview{fence: fence}
-		if r.Review, err = p.store.Review(ctx, ref.ID); err != nil || r.Status.Ended() || r.Stage != string(stage) {
-			return err
-		}
-		if r.result, err = decodeResult(r.Result); err != nil {
-			return err
-		}
-		if err := json.Unmarshal(r.Request, &r.order); err != nil {
-			return err
-		}
-		return fn(ctx, r)
-	})
-}
-
-// storeResult writes the review with its result.
-func (r *heldReview) storeResult(ctx context.Context, tx *store.Tx) (err error) {
-	if r.Result, err = json.Marshal(r.result); err != nil {
-		return err
-	}
-	return tx.UpdateReview(ctx, r.Review)
-}
-
-// end makes the review's status final.
-func (r *heldReview) end() {
-	r.Status, r.Error = store.Done, r.result.Failure
-	if r.Error != nil {
-		r.Status = store.Failed
-	}
-}
 
 // saveWithin bounds the saving of a result after the job's context has ended.
 const saveWithin = 5 * time.Second
@@ -82,19 +25,16 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 		if err != nil {
 			return err
 		}
-		// Running before the head is read: a push that finds this review still
-		// queued can then rely on it to see the new head.
-		r.Status = store.Running
-		if err := p.store.Write(ctx, r.fence, func(tx *store.Tx) error { return tx.UpdateReview(ctx, r.Review) }); err != nil {
+		if err := p.start(ctx, r); err != nil {
 			return err
 		}
 		ch, err := p.gather(ctx, r)
 		if err != nil {
 			return err
 		}
-		recalled := p.recall(ctx, ch.repo, ch.Files, recallOptions{ExcludePR: r.PR})
-		ch.precedents = recalled.Precedents
-		r.result = p.examine(ctx, ch, earlier)
+		recalled := p.recall(ctx, r.fence.Repo, ch.Files, recallOptions{ExcludePR: r.PR})
+		ch.Precedents = recalled.Precedents
+		r.result = p.reviewer(r.fence.Repo).Run(ctx, ch, earlier)
 		r.result.Stats.SemanticRecall, r.result.Stats.RecallError = recalled.Status, fault.Scrubbed(recalled.Err)
 
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveWithin)
@@ -104,7 +44,7 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 			if err := p.advance(ctx, tx, r, r.result.Failure == nil); err != nil {
 				return err
 			}
-			return tx.SetReviewPrecedents(ctx, r.ID, ch.precedents)
+			return tx.SetReviewPrecedents(ctx, r.ID, ch.Precedents)
 		})
 		if err == nil && r.result.Failure != nil {
 			return r.result.Failure
@@ -113,35 +53,37 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 	})
 }
 
-// advance stores the result and, if the review stage is over, what comes next.
-func (p *Pipeline) advance(ctx context.Context, tx *store.Tx, r *heldReview, over bool) error {
-	switch {
-	case over && (r.Post || r.order.Remember):
-		r.Stage, r.Error = string(StagePost), nil
-		if err := p.enqueue(ctx, tx, StagePost, r.ID); err != nil {
-			return err
-		}
-	case over:
-		r.end()
+func (p *Pipeline) reviewer(repo store.Repo) review.Reviewer {
+	return review.Reviewer{
+		Chat:    p.models.Chat(repo, p.models.Account(models.Review)),
+		Budget:  prompt.NewBudget(p.cfg.Review.MaxInputTokens, p.cfg.Recall.MaxTokens),
+		Privacy: p.cfg.Privacy,
 	}
-	return r.storeResult(ctx, tx)
+}
+
+// guidelines are read only for an indexed repo.
+func (p *Pipeline) guidelines(ctx context.Context, repo store.Repo, files []diff.File, base review.FileReader) ([]prompt.Excerpt, error) {
+	if indexed, err := p.store.CodeIndexed(ctx, repo); err != nil || !indexed {
+		return nil, err
+	}
+	return review.Guidelines(files, base, p.cfg.Privacy)
 }
 
 // earlierResult returns what a review builds on: its own last pass, or else the
 // pull request's previous review, for which it waits.
-func (p *Pipeline) earlierResult(ctx context.Context, r *heldReview) (reviewResult, error) {
+func (p *Pipeline) earlierResult(ctx context.Context, r *heldReview) (review.Result, error) {
 	if r.Result != nil || !r.Post {
 		return r.result, nil
 	}
 	siblings, err := p.store.Siblings(ctx, r.fence.Repo, r.Review)
 	if err != nil {
-		return reviewResult{}, err
+		return review.Result{}, err
 	}
 	if siblings.Ahead {
-		return reviewResult{}, fault.New(fault.LeaseHeld, "an earlier review of this pull request is under way").
+		return review.Result{}, fault.New(fault.LeaseHeld, "an earlier review of this pull request is under way").
 			Until(time.Now().Add(time.Second))
 	}
-	previous, err := decodeResult(siblings.Previous)
+	previous, err := review.DecodeResult(siblings.Previous)
 	previous.Stats = ReviewStats{}
 	if !r.order.Incremental {
 		previous.Seen = nil
@@ -151,9 +93,18 @@ func (p *Pipeline) earlierResult(ctx context.Context, r *heldReview) (reviewResu
 
 // gather fetches what the review reads. For a pull request that is its current
 // head, whichever head the request named.
-func (p *Pipeline) gather(ctx context.Context, r *heldReview) (ch change, err error) {
-	ch = change{reviewOrder: r.order, repo: r.fence.Repo}
-	if ch.indexed, err = p.store.CodeIndexed(ctx, ch.repo); err != nil || r.PR == 0 {
+func (p *Pipeline) gather(ctx context.Context, r *heldReview) (ch review.Change, err error) {
+	repo := r.fence.Repo
+	ch.Order = r.order
+	indexed, err := p.store.CodeIndexed(ctx, repo)
+	if indexed {
+		ch.Tools = p.index.Tools(repo)
+		ch.Related = func(ctx context.Context, files []diff.File, maxTokens int) []prompt.Excerpt {
+			// Which names a withheld file uses must not show either.
+			return p.index.Related(ctx, repo, p.sendable(files), maxTokens)
+		}
+	}
+	if err != nil || r.PR == 0 {
 		return ch, err
 	}
 	github, err := p.forge()
@@ -165,16 +116,16 @@ func (p *Pipeline) gather(ctx context.Context, r *heldReview) (ch change, err er
 		return ch, err
 	}
 	r.HeadSHA, r.Author = pull.HeadSHA, pull.Author
-	ch.description = scrub.Join([]scrub.Text{pull.Title, pull.Body}, "\n\n")
+	ch.Description = scrub.Join([]scrub.Text{pull.Title, pull.Body}, "\n\n")
 	raw, omitted, err := github.Diff(ctx, r.Repo, pull)
 	if err != nil {
 		return ch, err
 	}
-	ch.omitted = omitted
+	ch.Omitted = omitted
 	if ch.Files, err = diff.Parse(bytes.NewReader(raw)); err != nil {
 		return ch, err
 	}
-	ch.Guidelines, err = p.guidelines(ctx, ch.repo, ch.Files, func(path string) ([]byte, bool, error) {
+	ch.Guidelines, err = p.guidelines(ctx, repo, ch.Files, func(path string) ([]byte, bool, error) {
 		return github.File(ctx, r.Repo, pull.BaseSHA, path)
 	})
 	return ch, err
@@ -189,21 +140,4 @@ func (p *Pipeline) ReviewFailed(ctx context.Context, ref store.Ref, why *fault.E
 // PostFailed records a failed attempt at the post stage.
 func (p *Pipeline) PostFailed(ctx context.Context, ref store.Ref, why *fault.Error, last bool) error {
 	return p.recordFailure(ctx, ref, StagePost, why, last)
-}
-
-func (p *Pipeline) recordFailure(ctx context.Context, ref store.Ref, stage Stage, why *fault.Error, last bool) error {
-	return p.holdReview(ctx, ref, stage, func(ctx context.Context, r *heldReview) error {
-		return p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
-			// Only a result that names its failed files may go on: any other
-			// would be posted as if it were whole.
-			if last && stage == StageReview && r.result.Failure != nil {
-				return p.advance(ctx, tx, r, true)
-			}
-			r.Error = why
-			if last {
-				r.Status = store.Failed
-			}
-			return tx.UpdateReview(ctx, r.Review)
-		})
-	})
 }

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/codeindex"
-	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/indexing"
 	"precedent/pipeline/internal/search"
 	"precedent/store"
 )
@@ -32,13 +31,11 @@ type (
 )
 
 // MaxQueryBytes is the limit of a search's query: room for a long stack trace.
-const MaxQueryBytes = 64 << 10
+const MaxQueryBytes = indexing.MaxQueryBytes
 
 const (
 	defaultResults = 10
 	maxResults     = 1000
-	// queryEmbedTimeout is as long as a search waits before it does without vectors.
-	queryEmbedTimeout = 5 * time.Second
 )
 
 // colourCodes come with an error that is pasted from a log, and would run into its words.
@@ -78,12 +75,12 @@ func (p *Pipeline) Search(ctx context.Context, request SearchRequest) (SearchAns
 	asked.Query = query.String()
 	notes := []string{}
 	if asked.Mode == search.Hybrid || asked.Mode == search.Vector {
-		if why := p.addQueryVector(ctx, repo, query, &asked); why != "" {
+		if why := p.index.AddQueryVector(ctx, repo, query, &asked); why != "" {
 			notes = append(notes, "searched without vectors: "+why)
 		}
 	}
 	var answer SearchAnswer
-	state, err := p.readIndex(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
+	state, err := p.index.Read(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
 		answer, err = search.Run(ctx, index, asked)
 		return err
 	})
@@ -119,40 +116,4 @@ func (p *Pipeline) repoToRead(ctx context.Context, name string) (store.Repo, err
 		return store.Repo{}, nil
 	}
 	return repo, err
-}
-
-// addQueryVector gives the request its vector, if it can have one. It returns the
-// reason why not where the user would expect otherwise.
-func (p *Pipeline) addQueryVector(ctx context.Context, repo store.Repo, query scrub.Text, request *search.Request) (why string) {
-	expected := func(why string) string {
-		if request.Mode == search.Vector {
-			return why
-		}
-		return ""
-	}
-	if !p.codeVectorsOn() {
-		return expected("set embedding.enabled and search.vectors to true, and run `precedent index`")
-	}
-	if query.IsZero() || repo.ID == 0 {
-		return ""
-	}
-	ctx, cancel := context.WithTimeout(ctx, queryEmbedTimeout)
-	defer cancel()
-	failed := func(err error) string { return scrub.Clean(fault.From(store.Classify(err)).Message).String() }
-	embedder, err := p.models.Embedder(ctx, repo, models.Recall)
-	if err != nil {
-		return failed(err)
-	}
-	// A query leaves the machine only if there is something to compare it with.
-	if has, err := p.store.HasCodeVectors(ctx, repo, embedder.Space().Key); err != nil {
-		return failed(err)
-	} else if !has {
-		return expected("the index has none from this model; `precedent index` writes them")
-	}
-	vectors, err := embedder.Embed(ctx, []scrub.Text{query.Truncate(maxEmbeddedCode)})
-	if err != nil {
-		return failed(err)
-	}
-	request.Vector, request.Space = vectors[0], embedder.Space().Key
-	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/pipeline/internal/model"
 	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/review"
 )
 
 // lineBound is what is reserved for one flaggedLine, in cents.
@@ -119,7 +120,7 @@ func TestCallInFlightPausesOthersOnlyBriefly(t *testing.T) {
 	wantSame(t, "vectors", r.vectorCounts(), "a@localhost/32=2")
 }
 
-func TestRecallWriteAndReviewHaveCeilingsOfTheirOwn(t *testing.T) {
+func TestEachAccountHasACeilingOfItsOwn(t *testing.T) {
 	t.Parallel()
 	m := newPaidModel(t, "a", 32)
 	r := newRig(t, m.configured, func(cfg *config.Config) {
@@ -129,27 +130,32 @@ func TestRecallWriteAndReviewHaveCeilingsOfTheirOwn(t *testing.T) {
 	})
 	repo := r.withVectors("acme/shop", 0, 2)
 	next := 2
+	ask := func(a models.Account) func() error {
+		return func() error {
+			_, _, err := review.Format.Ask(t.Context(), r.models.Chat(repo, a), model.Request{System: scrub.Const("Answer in JSON."), User: scrub.Const("+x")})
+			return err
+		}
+	}
 	for _, c := range []struct {
 		purpose models.Purpose
+		ceiling float64
 		setting string
 		call    func() error
 	}{
-		{models.Recall, "embedding.recall_max_usd_per_day", func() error { _, err := r.recallLine(repo.Name, 0); return err }},
-		{models.Write, "embedding.write_max_usd_per_day", func() error {
+		{models.Recall, 5, "embedding.recall_max_usd_per_day", func() error { _, err := r.recallLine(repo.Name, 0); return err }},
+		{models.Write, 5, "embedding.write_max_usd_per_day", func() error {
 			next++
 			job, _ := r.owe(r.storeFindings(repo.Name, "ledger.go", flaggedLine(next)))
 			return r.runJob(job)
 		}},
-		{models.Review, "review.max_usd_per_day", func() error {
-			_, err := r.models.Chat(repo, r.models.Account(models.Review)).Review(t.Context(), model.Request{System: scrub.Const("Answer in JSON."), User: scrub.Const("+x")})
-			return err
-		}},
+		{models.Review, 50, "review.max_usd_per_day", ask(r.models.Account(models.Review))},
+		{"other", 50, "other.max_usd_per_day", ask(r.models.ChatAccount("other", 50, "other.max_usd_per_day"))},
 	} {
 		before := len(m.Requests(""))
 		check(t, c.call())
 		sent := m.Requests("")[before]
 		wantSame(t, "cents charged to "+string(c.purpose), r.chargedCents(c.purpose), sent.InputTokens+3*sent.OutputTokens)
-		r.bySQL(`UPDATE spend SET usd = $2::numeric - 0.01 WHERE purpose = $1`, string(c.purpose), r.models.Account(c.purpose).MaxUSD)
+		r.bySQL(`UPDATE spend SET usd = $2::numeric - 0.01 WHERE purpose = $1`, string(c.purpose), c.ceiling)
 		wantPauseUntilTomorrow(t, c.call(), c.setting)
 		wantSame(t, "requests", len(m.Requests("")), before+1)
 	}

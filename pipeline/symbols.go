@@ -48,7 +48,7 @@ func (p *Pipeline) Symbol(ctx context.Context, request SymbolRequest) (answer Sy
 	if err != nil {
 		return answer, err
 	}
-	state, err := p.readIndex(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
+	state, err := p.index.Read(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
 		answer, err = search.FindDefinitions(ctx, index, name, kind, request.Exact, limit)
 		return err
 	})
@@ -79,7 +79,7 @@ func (p *Pipeline) Refs(ctx context.Context, request RefsRequest) (answer RefsAn
 	if err != nil {
 		return answer, err
 	}
-	state, err := p.readIndex(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
+	state, err := p.index.Read(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
 		answer, err = search.FindReferences(ctx, index, name, request.All, limit)
 		return err
 	})

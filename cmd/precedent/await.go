@@ -10,6 +10,7 @@ import (
 
 	"precedent/cmd/precedent/internal/render"
 	"precedent/internal/fault"
+	"precedent/internal/retry"
 	"precedent/jobs"
 	"precedent/store"
 )
@@ -47,11 +48,9 @@ func (s *session) await(queues []jobs.Queue, poll func() (done bool, note string
 		if err := s.ensureWorker(queues); err != nil {
 			return err
 		}
-		select {
-		case <-s.ctx.Done():
+		if retry.Sleep(s.ctx, pause) != nil {
 			return fault.New(fault.Interrupted, "interrupted").Transient().
 				WithHint("the work stays queued: run the command again, or `precedent worker`")
-		case <-time.After(pause):
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
+	"precedent/internal/retry"
 	"precedent/pipeline/internal/diff"
 )
 
@@ -198,7 +199,7 @@ func (p *publisher) write(ctx context.Context, send func(context.Context) error,
 		if check == settleChecks {
 			return cmp.Or(sent, err)
 		}
-		if err := sleep(ctx, p.writes.interval<<check); err != nil {
+		if err := retry.Sleep(ctx, p.writes.interval<<check); err != nil {
 			return err
 		}
 	}
@@ -217,14 +218,5 @@ func (p *pacer) wait(ctx context.Context) error {
 	pause := max(time.Until(p.next), 0)
 	p.next = time.Now().Add(pause + p.interval)
 	p.mu.Unlock()
-	return sleep(ctx, pause)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+	return retry.Sleep(ctx, pause)
 }

@@ -143,11 +143,11 @@ func (c *conversation) read(body []byte) (message, error) {
 		return message{}, fault.New(fault.ProviderUnavailable, "the server stopped part way through the model's answer").Transient()
 	}
 	if choice.Message.Refusal != "" {
-		return message{}, fault.New(fault.ModelRefused, "the model refused to review this change")
+		return message{}, fault.New(fault.ModelRefused, "the model refused to answer")
 	}
 	return choice.Message, nil
 }
 
 func errFiltered() error {
-	return fault.New(fault.ModelRefused, "the provider's content filter stopped the review")
+	return fault.New(fault.ModelRefused, "the provider's content filter stopped the answer")
 }

@@ -97,7 +97,7 @@ func (c *conversation) params() openai.ChatCompletionNewParams {
 	switch c.dialect.format {
 	case strictSchema:
 		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "review", Strict: openai.Bool(true), Schema: json.RawMessage(schema)},
+			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: c.schema.Name, Strict: openai.Bool(true), Schema: json.RawMessage(c.schema.JSON)},
 		}
 	case jsonObject:
 		params.ResponseFormat.OfJSONObject = &shared.ResponseFormatJSONObjectParam{}
@@ -115,26 +115,3 @@ func (c *conversation) params() openai.ChatCompletionNewParams {
 	}
 	return params
 }
-
-// schema keeps to what strict mode allows everywhere: each property required,
-// no others, and no bounds. It is text because a model writes the fields in this
-// order, and should quote and reason before it judges.
-const schema = `{
-	"type": "object", "additionalProperties": false, "required": ["summary", "findings"],
-	"properties": {
-		"summary": {"type": "string"},
-		"findings": {"type": "array", "items": {
-			"type": "object", "additionalProperties": false,
-			"required": ["file", "quoted_code", "title", "rationale", "severity", "category", "suggested_patch"],
-			"properties": {
-				"file": {"type": "string"},
-				"quoted_code": {"type": "string"},
-				"title": {"type": "string"},
-				"rationale": {"type": "string"},
-				"severity": {"type": "string", "enum": ["info", "low", "medium", "high", "critical"]},
-				"category": {"type": "string"},
-				"suggested_patch": {"type": ["string", "null"]}
-			}
-		}}
-	}
-}`

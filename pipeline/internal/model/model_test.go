@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"slices"
@@ -21,7 +22,22 @@ type (
 	request = fakeopenai.Request
 )
 
+const oneFinding, noFinding = `{"notes":["Inverted."]}`, `{"notes":[]}`
+
 var found = answer{Content: oneFinding}
+
+// notes is a format whose answer is the lines of one list.
+var notes = Format[scrub.Text]{
+	Schema: Schema{Name: "notes", Keys: []string{"notes"}, Reminder: "List your notes.", JSON: `{
+		"type": "object", "additionalProperties": false, "required": ["notes"],
+		"properties": {"notes": {"type": "array", "items": {"type": "string"}}}}`},
+	Decode: func(objects []Object) (scrub.Text, error) {
+		if len(objects) != 1 || objects[0].Field("notes") == nil {
+			return scrub.Text{}, errors.New("it held no notes")
+		}
+		return objects[0].Text("notes"), nil
+	},
+}
 
 func clientOn(t *testing.T, ai *fakeopenai.Server) *Client {
 	server := httptest.NewServer(ai)
@@ -44,13 +60,13 @@ func echoTool(calls *int) Tool {
 		}}
 }
 
-func mustFindOne(t *testing.T, c *Client, r Request) Answer {
+func mustFindOne(t *testing.T, c *Client, r Request) Usage {
 	t.Helper()
-	got, err := c.Review(t.Context(), r)
-	if err != nil || len(got.Findings) != 1 {
+	got, usage, err := notes.Ask(t.Context(), c, r)
+	if err != nil || got.String() != "Inverted." {
 		t.Fatalf("got %+v and %v", got, err)
 	}
-	return got
+	return usage
 }
 
 // picky finds one fault, but refuses each request of which objects is true.
@@ -66,7 +82,7 @@ func picky(objects func(request) bool, with *fakeopenai.Fault) *fakeopenai.Serve
 	}
 }
 
-func TestReviewAsksForAStrictSchemaWithinItsReservation(t *testing.T) {
+func TestAsksForAStrictSchemaWithinItsReservation(t *testing.T) {
 	t.Parallel()
 	ai := &fakeopenai.Server{}
 	ai.Script(found)
@@ -77,11 +93,11 @@ func TestReviewAsksForAStrictSchemaWithinItsReservation(t *testing.T) {
 		return func(provider.Tokens) {}, nil
 	}
 	got, sent := mustFindOne(t, c, prompt()), ai.Requests("")
-	if len(sent) != 1 || !strings.Contains(sent[0].Body, `"strict":true`) || !strings.Contains(sent[0].Body, `"max_tokens":8000`) || sent[0].Has("temperature") {
+	if len(sent) != 1 || !strings.Contains(sent[0].Body, `"name":"notes","strict":true`) || !strings.Contains(sent[0].Body, `"max_tokens":8000`) || sent[0].Has("temperature") {
 		t.Errorf("sent %+v", sent)
 	}
-	if want := (Usage{1, sent[0].InputTokens, sent[0].OutputTokens}); got.Usage != want {
-		t.Errorf("usage is %+v, want %+v", got.Usage, want)
+	if want := (Usage{1, sent[0].InputTokens, sent[0].OutputTokens}); got != want {
+		t.Errorf("usage is %+v, want %+v", got, want)
 	}
 	if bound.Input < len(sent[0].Body) || bound.Output != 8000 {
 		t.Errorf("reserved %+v for %d bytes", bound, len(sent[0].Body))
@@ -111,9 +127,9 @@ func TestUnfinishedAnswerIsAnError(t *testing.T) {
 	} {
 		ai := &fakeopenai.Server{Intercept: func(request) *fakeopenai.Fault { return c.fault }}
 		ai.Script(c.answer)
-		got, err := clientOn(t, ai).Review(t.Context(), prompt())
+		got, _, err := notes.Ask(t.Context(), clientOn(t, ai), prompt())
 		why := fault.From(err)
-		if why == nil || why.Code != c.code || why.Retryable != c.retry || got.Findings != nil || strings.Contains(why.Message+why.Hint, "zebra") {
+		if why == nil || why.Code != c.code || why.Retryable != c.retry || !got.IsZero() || strings.Contains(why.Message+why.Hint, "zebra") {
 			t.Errorf("%s: got %+v and %+v", name, got, why)
 		}
 		if n := len(ai.Requests("")); n != 1 {
@@ -129,7 +145,7 @@ func TestSilentlyTruncatedPromptIsAnError(t *testing.T) {
 	for counted, cut := range map[int]bool{4096: true, 2050: true, 8191: true, 12288: false, 11000: false, 100: false, 1000: false} {
 		ai := &fakeopenai.Server{}
 		ai.Script(answer{Content: noFinding, PromptTokens: counted})
-		_, err := clientOn(t, ai).Review(t.Context(), large)
+		_, _, err := notes.Ask(t.Context(), clientOn(t, ai), large)
 		if fault.Is(err, fault.ModelIncomplete) != cut || !cut && err != nil {
 			t.Errorf("%d tokens counted: got %v", counted, err)
 		}
@@ -137,7 +153,7 @@ func TestSilentlyTruncatedPromptIsAnError(t *testing.T) {
 	// Ollama makes room for a new turn by dropping the old ones, the diff among them.
 	ai := &fakeopenai.Server{}
 	ai.Script(answer{Content: "Hmm.", PromptTokens: 11000}, answer{Content: noFinding, PromptTokens: 300})
-	if _, err := clientOn(t, ai).Review(t.Context(), large); !fault.Is(err, fault.ModelIncomplete) {
+	if _, _, err := notes.Ask(t.Context(), clientOn(t, ai), large); !fault.Is(err, fault.ModelIncomplete) {
 		t.Errorf("a prompt that shrank: got %v", err)
 	}
 }
@@ -147,11 +163,11 @@ func TestAsksAgainWithinABound(t *testing.T) {
 	ai := &fakeopenai.Server{Respond: func(request) answer { return answer{Content: "zebra {}"} }}
 	ai.Script(answer{Content: "It is inverted."}, answer{}, found)
 	c := clientOn(t, ai)
-	if got := mustFindOne(t, c, prompt()); got.Usage.Calls != 3 || !strings.Contains(ai.Requests("")[2].Said("assistant"), "It is inverted.") {
-		t.Errorf("usage %+v after %+v", got.Usage, ai.Requests("")[2].Messages)
+	if got := mustFindOne(t, c, prompt()); got.Calls != 3 || !strings.Contains(ai.Requests("")[2].Said("assistant"), "It is inverted.") {
+		t.Errorf("usage %+v after %+v", got, ai.Requests("")[2].Messages)
 	}
-	got, err := c.Review(t.Context(), prompt())
-	if why := fault.From(err); why == nil || why.Code != fault.ProviderMalformed || why.Retryable || got.Usage.Calls != 3 || strings.Contains(why.Message, "zebra") {
+	_, got, err := notes.Ask(t.Context(), c, prompt())
+	if why := fault.From(err); why == nil || why.Code != fault.ProviderMalformed || why.Retryable || got.Calls != 3 || strings.Contains(why.Message, "zebra") {
 		t.Errorf("got %+v and %+v", got, why)
 	}
 }
@@ -163,10 +179,10 @@ func TestAllModelTextIsScrubbed(t *testing.T) {
 	ai.Script(
 		answer{Content: "I saw " + secret, ToolCalls: []fakeopenai.ToolCall{{Name: "search", Arguments: `{"query":"` + secret + `"}`}}},
 		answer{Content: "Again " + secret},
-		fakeopenai.Review(secret, fakeopenai.Finding{File: secret, QuotedCode: secret, Category: secret, Title: secret, Rationale: secret, SuggestedPatch: secret}))
-	got := mustFindOne(t, clientOn(t, ai), prompt(echoTool(new(int))))
-	if all := strings.ToLower(fmt.Sprint(got, ai.Requests(""))); strings.Contains(all, strings.ToLower(secret[4:])) {
-		t.Errorf("the secret was returned or sent back: %s", all)
+		answer{Content: `{"notes":["` + secret + `"]}`})
+	got, _, err := notes.Ask(t.Context(), clientOn(t, ai), prompt(echoTool(new(int))))
+	if all := strings.ToLower(fmt.Sprint(got, ai.Requests(""))); err != nil || strings.Contains(all, strings.ToLower(secret[4:])) {
+		t.Errorf("the secret was returned or sent back: %s, %v", all, err)
 	}
 }
 
@@ -227,7 +243,7 @@ func TestServerThatRejectsEveryFormIsAnError(t *testing.T) {
 	t.Parallel()
 	for _, message := range []string{"no", "max_tokens", "max_tokens must be at most 1", "schema, tool"} {
 		ai := picky(func(request) bool { return true }, fakeopenai.Error(400, "", message))
-		_, err := clientOn(t, ai).Review(t.Context(), prompt(echoTool(new(int))))
+		_, _, err := notes.Ask(t.Context(), clientOn(t, ai), prompt(echoTool(new(int))))
 		var bodies []string
 		for _, r := range ai.Requests("") {
 			bodies = append(bodies, r.Body)
@@ -252,8 +268,8 @@ func TestEveryToolCallIsAnswered(t *testing.T) {
 			t.Errorf("no %q in %s", want, results)
 		}
 	}
-	if ran != maxCallsPerRound-2 || got.Usage.Calls != 2 || len(ai.Requests("")) != 2 {
-		t.Errorf("ran %d tools in %d calls", ran, got.Usage.Calls)
+	if ran != maxCallsPerRound-2 || got.Calls != 2 || len(ai.Requests("")) != 2 {
+		t.Errorf("ran %d tools in %d calls", ran, got.Calls)
 	}
 }
 
@@ -271,7 +287,7 @@ func TestToolLoopIsBounded(t *testing.T) {
 	huge.Call = func(context.Context, json.RawMessage) scrub.Text {
 		return scrub.Clean(strings.Repeat("a line\n", 5000))
 	}
-	_, err := clientOn(t, endless).Review(t.Context(), prompt(huge))
+	_, _, err := notes.Ask(t.Context(), clientOn(t, endless), prompt(huge))
 	sent := endless.Requests("")
 	if size := len(sent[len(sent)-1].Said("tool")); !fault.Is(err, fault.ProviderMalformed) || size > maxToolBytes+maxResultBytes {
 		t.Errorf("got %v after %d requests and %d bytes of results", err, len(sent), size)

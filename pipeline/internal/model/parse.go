@@ -1,63 +1,22 @@
 package model
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 
-	"precedent/internal/finding"
 	"precedent/internal/scrub"
 )
 
-var (
-	errNoFindings = errors.New("it held no JSON object with a list of findings")
-	errBroken     = errors.New("its JSON was broken")
-	errNotFinding = errors.New("its list held something that is no finding")
-)
+var errBroken = errors.New("its JSON was broken")
 
-// parse reads the answer in a model's message. If there are several, as when
-// the prose shows an example, it keeps the findings of all: a spurious one
-// matches no code and is dropped later, whereas a lost one is lost.
-func parse(text string) (Answer, error) {
-	objects, err := objectsIn(text)
-	if err != nil {
-		return Answer{}, err
-	}
-	var answer Answer
-	for _, object := range objects {
-		value := field(object, "findings")
-		list, ok := value.([]any)
-		if !ok && value != nil {
-			return Answer{}, errNoFindings
-		}
-		if !ok {
-			continue
-		}
-		if len(list) > 0 || len(answer.Findings) == 0 {
-			answer.Summary = textOf(object, "summary").TrimSpace()
-		}
-		answer.Findings = append([]finding.Finding{}, answer.Findings...)
-		for _, item := range list {
-			f, ok := findingOf(item)
-			if !ok {
-				return Answer{}, errNotFinding
-			}
-			if !slices.Contains(answer.Findings, f) {
-				answer.Findings = append(answer.Findings, f)
-			}
-		}
-	}
-	if answer.Findings == nil {
-		return Answer{}, errNoFindings
-	}
-	return answer, nil
-}
+// Object is a JSON object from a model's message. It may not fit the schema.
+type Object map[string]any
 
 // objectsIn returns the JSON objects that stand in text, among prose and
 // fences but outside the model's reasoning. Tags inside an object are its data.
-func objectsIn(text string) (objects []map[string]any, err error) {
+func objectsIn(text string, keys []string) (objects []Object, err error) {
 	for {
 		at := strings.IndexAny(text, "{<")
 		if at < 0 {
@@ -78,7 +37,7 @@ func objectsIn(text string) (objects []map[string]any, err error) {
 			text = text[1:]
 		default:
 			object, length := leadingObject(text)
-			if isBrokenAnswer(object, text, length) {
+			if isBrokenAnswer(object, text, length, keys) {
 				// Whatever else can be read, this may have been the real answer.
 				err = errBroken
 			} else if object != nil {
@@ -118,37 +77,22 @@ func leadingObject(text string) (object map[string]any, length int) {
 	return nil, len(text)
 }
 
-// isBrokenAnswer judges what leadingObject made of text.
-func isBrokenAnswer(object map[string]any, text string, length int) bool {
-	lists := strings.Count(text[:length], `"findings"`)
+// isBrokenAnswer reports whether text starts with an attempt at the answer that
+// leadingObject could not read whole.
+func isBrokenAnswer(object map[string]any, text string, length int, keys []string) bool {
+	main := keys[len(keys)-1]
+	lists := strings.Count(text[:length], `"`+main+`"`)
 	if object != nil {
 		// Of a key that is given twice, the decoder keeps the last.
-		kept, _ := object["findings"].([]any)
+		kept, _ := object[main].([]any)
 		return lists > 1 && len(kept) == 0
 	}
 	firstKey := strings.TrimLeft(text[1:], " \t\r\n\"'")
-	return lists > 0 || strings.HasPrefix(firstKey, "summary") || strings.HasPrefix(firstKey, "findings")
+	return lists > 0 || slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(firstKey, key) })
 }
 
-func findingOf(item any) (finding.Finding, bool) {
-	object, _ := item.(map[string]any)
-	f := finding.Finding{
-		File:           textOf(object, "file", "path").TrimSpace().String(),
-		Severity:       severityOf(textOf(object, "severity").String()),
-		Category:       finding.Category(textOf(object, "category").String()),
-		Title:          textOf(object, "title").TrimSpace(),
-		Rationale:      textOf(object, "rationale", "description", "message").TrimSpace(),
-		QuotedCode:     textOf(object, "quoted_code", "code"),
-		SuggestedPatch: textOf(object, "suggested_patch"),
-	}
-	if f.Rationale.IsZero() {
-		f.Rationale = f.Title
-	}
-	return f, !f.Rationale.IsZero() || !f.QuotedCode.IsZero()
-}
-
-// field finds a key however the model capitalised it.
-func field(object map[string]any, name string) any {
+// Field finds a key however the model capitalised it.
+func (object Object) Field(name string) any {
 	if value, ok := object[name]; ok {
 		return value
 	}
@@ -160,10 +104,10 @@ func field(object map[string]any, name string) any {
 	return nil
 }
 
-// textOf returns the first of the named fields that holds text.
-func textOf(object map[string]any, names ...string) scrub.Text {
+// Text returns the first of the named fields that holds text, scrubbed.
+func (object Object) Text(names ...string) scrub.Text {
 	for _, name := range names {
-		if text := flatten(field(object, name)); text != "" {
+		if text := flatten(object.Field(name)); text != "" {
 			return scrub.Clean(text)
 		}
 	}
@@ -185,9 +129,4 @@ func flatten(value any) string {
 		return strings.Join(lines, "\n")
 	}
 	return ""
-}
-
-// severityOf takes the words of other tools too, and the middle for one it does not know.
-func severityOf(word string) finding.Severity {
-	return cmp.Or(finding.SeverityWords[strings.ToLower(strings.Trim(word, " \t\n*.!"))], finding.Medium)
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"strconv"
 	"time"
 
 	"precedent/internal/fault"
+	"precedent/internal/money"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/admission"
 	"precedent/pipeline/internal/embed"
@@ -103,7 +103,7 @@ func (m *Models) meter(repo store.Repo, a Account) provider.Meter {
 		deadline, _ := ctx.Deadline()
 		reservation, err := m.store.Reserve(ctx, budget, a.cost(bound), time.Until(deadline)+settleWithin)
 		if err != nil {
-			return nil, err
+			return nil, store.Classify(err)
 		}
 		if !reservation.Granted {
 			return nil, a.refusal(repo, reservation, a.cost(bound).USD)
@@ -124,26 +124,18 @@ func (a Account) refusal(repo store.Repo, r store.Reservation, need float64) *fa
 		whose, ceiling, setting = repo.Name+"'s share of the", a.MaxUSDOfRepo, "max_usd_per_repo_per_day in the catalog"
 	}
 	const mend = "raise %s, then restart any workers and run the command again"
-	limit := whose + " daily ceiling on " + string(a.purpose) + " spending, " + dollars(ceiling)
+	limit := whose + " daily ceiling on " + string(a.purpose) + " spending, " + money.Dollars(ceiling)
 	switch tomorrow := time.Now().Add(r.DayLeft); {
 	case r.Crowded:
 		return fault.New(fault.CeilingReached, "calls in flight hold what is left of %s", limit).
 			Until(time.Now().Add(min(crowdedPause, r.DayLeft)))
 	case need > ceiling:
-		return fault.New(fault.CeilingReached, "one call may cost %s, which is above %s", dollars(need), limit).
+		return fault.New(fault.CeilingReached, "one call may cost %s, which is above %s", money.Dollars(need), limit).
 			WithHint(mend, setting).Until(tomorrow)
 	default:
 		return fault.New(fault.CeilingReached, "the next call could pass %s, so the work is paused until 00:00 UTC", limit).
 			WithHint("to go on sooner, "+mend, setting).Until(tomorrow)
 	}
-}
-
-// dollars shows cents, and more only where an amount has more.
-func dollars(usd float64) string {
-	if usd == math.Round(usd*100)/100 {
-		return "$" + strconv.FormatFloat(usd, 'f', 2, 64)
-	}
-	return "$" + strconv.FormatFloat(usd, 'f', -1, 64)
 }
 
 // EstimateEmbedding gives the likely tokens and cost of embedding texts in

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"precedent/internal/retry"
 )
 
 // upset is a time in which work can lose its lease without knowing: a worker's
@@ -49,7 +51,7 @@ func (s *soak) strike(ctx context.Context, random *rand.Rand, i int) error {
 	if i%3 == 2 {
 		resume := s.pause(w)
 		release()
-		sleep(ctx, pause)
+		_ = retry.Sleep(ctx, pause)
 		resume()
 		return nil
 	}
@@ -64,7 +66,7 @@ func (s *soak) strike(ctx context.Context, random *rand.Rand, i int) error {
 // claimAny waits for a worker to be free, and returns nil if ctx ends first.
 func (s *soak) claimAny(ctx context.Context, random *rand.Rand) *worker {
 	for {
-		if w := s.fleet.claimAny(random); w != nil || !sleep(ctx, 100*time.Millisecond) {
+		if w := s.fleet.claimAny(random); w != nil || retry.Sleep(ctx, 100*time.Millisecond) != nil {
 			return w
 		}
 	}
@@ -108,7 +110,7 @@ func (s *soak) freeze(ctx context.Context, random *rand.Rand, where freeze) {
 	if where == anywhere {
 		if w := s.claimAny(ctx, random); w != nil {
 			defer s.pause(w)()
-			sleep(ctx, 75*time.Second) // past a slice's outer limit too
+			_ = retry.Sleep(ctx, 75*time.Second) // past a slice's outer limit too
 		}
 		return
 	}
@@ -130,7 +132,7 @@ func (s *soak) freeze(ctx context.Context, random *rand.Rand, where freeze) {
 	defer next.worker.claimed.Store(false)
 	before := s.observe(ctx, next)
 	resume()
-	sleep(ctx, 3*time.Second)
+	_ = retry.Sleep(ctx, 3*time.Second)
 	if after := s.observe(ctx, next); before.token != 0 && after.token == before.token && next.hungUp.Err() == nil {
 		s.count(takeovers(where))
 		if after.stored != before.stored {
@@ -193,7 +195,7 @@ func (s *soak) restartPostgres(ctx context.Context, _ *rand.Rand, i int) (err er
 	if how == outage {
 		away = 25 * time.Second
 	}
-	sleep(ctx, away)
+	_ = retry.Sleep(ctx, away)
 	s.count("Postgres restarted " + string(how))
 	// Also after an interrupt, so that the rig can drop its database.
 	ctx = context.WithoutCancel(ctx)

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"precedent/internal/retry"
 )
 
 const bulkSuffix = "/bulk"
@@ -70,7 +72,7 @@ func (f *fleet) start(ctx context.Context, n int) error {
 			return err
 		}
 		for !strings.Contains(w.output(), "worker started") {
-			if w.doomed.Load() || !sleep(ctx, 20*time.Millisecond) {
+			if w.doomed.Load() || retry.Sleep(ctx, 20*time.Millisecond) != nil {
 				return fmt.Errorf("a worker did not start:\n%s", w.output())
 			}
 		}

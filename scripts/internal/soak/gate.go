@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"precedent/internal/retry"
 	"precedent/internal/testkit/fakeopenai"
 )
 
@@ -156,7 +157,7 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if t != nil {
 		<-t.released.Done()
 	}
-	sleep(r.Context(), m.delay)
+	_ = retry.Sleep(r.Context(), m.delay)
 	g.mu.Lock()
 	c.end = time.Now()
 	g.mu.Unlock()

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"precedent/internal/fault"
+	"precedent/internal/retry"
 	"precedent/internal/testkit/fakeopenai"
 )
 
@@ -78,7 +79,7 @@ func (s *soak) blow(ctx context.Context) error {
 		group.Go(func() error {
 			random, start, share := s.random(name), time.Now(), s.storm/time.Duration(n)
 			for i := range n {
-				if !sleep(ctx, time.Until(start.Add(time.Duration(i)*share+between(random, 0, share)))) {
+				if retry.Sleep(ctx, time.Until(start.Add(time.Duration(i)*share+between(random, 0, share)))) != nil {
 					return context.Cause(ctx)
 				}
 				if err := step(ctx, random, i); err != nil {
@@ -109,7 +110,7 @@ func (s *soak) blow(ctx context.Context) error {
 func (s *soak) ask(ctx context.Context, args ...string) error {
 	for {
 		_, err := s.home.Run(ctx, append(args, "--detach", "-o", "json")...)
-		if err == nil || !strings.Contains(err.Error(), string(fault.StoreUnavailable)) || !sleep(ctx, time.Second) {
+		if err == nil || !strings.Contains(err.Error(), string(fault.StoreUnavailable)) || retry.Sleep(ctx, time.Second) != nil {
 			return err
 		}
 	}
@@ -131,7 +132,7 @@ func (s *soak) openPull(ctx context.Context, random *rand.Rand, i int) error {
 		return err
 	}
 	if pushed {
-		sleep(ctx, 200*time.Millisecond)
+		_ = retry.Sleep(ctx, 200*time.Millisecond)
 		r.push(pr, 1)
 		s.count("pushes")
 	}
@@ -220,7 +221,7 @@ func (s *soak) await(ctx context.Context, sql string) error {
 		if err == nil && len(pending) < least {
 			least, moved = len(pending), time.Now()
 		}
-		if time.Since(moved) > patience || !sleep(ctx, 500*time.Millisecond) {
+		if time.Since(moved) > patience || retry.Sleep(ctx, 500*time.Millisecond) != nil {
 			return fmt.Errorf("still waiting for %q (%v)", pending, err)
 		}
 	}

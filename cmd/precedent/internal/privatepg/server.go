@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
+	"precedent/internal/retry"
 )
 
 const (
@@ -199,10 +200,8 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, pollInterval) != nil {
 			return context.Cause(ctx)
-		case <-time.After(pollInterval):
 		}
 	}
 }

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"precedent/internal/fault"
+	"precedent/internal/money"
 	"precedent/pipeline"
 )
 
@@ -83,10 +83,7 @@ func skipped(p *Page, counts map[string]int, problems []pipeline.Problem) {
 
 // BackfillEstimate shows what a backfill would do.
 func BackfillEstimate(p *Page, e pipeline.BackfillEstimate) {
-	cost := fmt.Sprintf("$%.2f", e.USD)
-	if e.USD > 0 && e.USD < 0.01 {
-		cost = "$" + strconv.FormatFloat(e.USD, 'f', 6, 64)
-	}
+	cost := money.Dollars(e.USD)
 	if !e.Priced {
 		cost = "no price is configured"
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"precedent/internal/money"
 	"precedent/pipeline"
 	"precedent/store"
 )
@@ -13,7 +14,7 @@ func Reembedding(p *Page, r pipeline.Reembedding) {
 	}
 	if e := r.Estimate; e != nil {
 		p.Line("Would move %s in %s to %s: about %s, %s.",
-			Count(e.Findings, "finding"), Count(len(r.Repos), "repo"), r.Space, Count(e.Tokens, "token"), USD(e.USD))
+			Count(e.Findings, "finding"), Count(len(r.Repos), "repo"), r.Space, Count(e.Tokens, "token"), money.Dollars(e.USD))
 		if e.CodeVectors > 0 {
 			p.Line("That leaves out %s of code search, which would follow.", Count(e.CodeVectors, "vector"))
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
+	"precedent/internal/money"
 	"precedent/pipeline"
 	"precedent/store"
 )
@@ -68,7 +69,7 @@ func repoState(p *Page, r pipeline.RepoStatus, memoryOn bool) {
 		p.Line("  %s waiting for a vector", Count(r.VectorsOwed, "new finding"))
 	}
 	if r.BulkUSDToday > 0 {
-		p.Line("  %s of bulk spending today", USD(r.BulkUSDToday))
+		p.Line("  %s of bulk spending today", money.Dollars(r.BulkUSDToday))
 	}
 	for _, task := range r.Tasks {
 		p.Line("  %s", Task(task))
@@ -139,13 +140,13 @@ func spendState(p *Page, spend []pipeline.SpendStatus) {
 	for _, s := range spend {
 		ceiling := "none"
 		if s.MaxUSD > 0 {
-			ceiling = USD(s.MaxUSD)
+			ceiling = money.Dollars(s.MaxUSD)
 		}
 		if s.MaxUSDOfRepo > 0 {
-			ceiling += ", " + USD(s.MaxUSDOfRepo) + " a repo"
+			ceiling += ", " + money.Dollars(s.MaxUSDOfRepo) + " a repo"
 		}
 		if s.Calls > 0 || s.MaxUSD > 0 {
-			rows = append(rows, []string{s.Purpose, fmt.Sprint(s.Calls), fmt.Sprint(s.InputTokens + s.OutputTokens), USD(s.USD), ceiling})
+			rows = append(rows, []string{s.Purpose, fmt.Sprint(s.Calls), fmt.Sprint(s.InputTokens + s.OutputTokens), money.Dollars(s.USD), ceiling})
 		}
 	}
 	if len(rows) == 1 {
@@ -153,14 +154,6 @@ func spendState(p *Page, spend []pipeline.SpendStatus) {
 		return
 	}
 	p.Table(rows)
-}
-
-// USD shows cents, or for less than a cent enough places to see that it is not nothing.
-func USD(amount float64) string {
-	if amount > 0 && amount < 0.01 {
-		return "$" + strings.TrimRight(fmt.Sprintf("%.6f", max(amount, 1e-6)), "0")
-	}
-	return fmt.Sprintf("$%.2f", amount)
 }
 
 // cause adds why something stopped, and its mend, if it did.

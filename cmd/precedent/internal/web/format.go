@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"precedent/cmd/precedent/internal/render"
+	"precedent/internal/money"
 )
 
 func functions() template.FuncMap {
@@ -16,7 +17,7 @@ func functions() template.FuncMap {
 		"script": func() template.JS { return template.JS(script) },
 
 		"prose": prose, "listing": listing, "excerpt": excerpt, "inert": render.Inert, "link": webLink,
-		"verdict": verdictOf, "ago": ago, "dollars": dollars, "number": number,
+		"verdict": verdictOf, "ago": ago, "dollars": money.Dollars, "number": number,
 		"count": func(n any, noun string) string {
 			if text := number(n); text != "1" {
 				return text + " " + noun + "s"
@@ -52,14 +53,6 @@ func number(n any) string {
 }
 
 func whole(n float64) string { return number(int64(n)) }
-
-// dollars keeps the fractions of a cent that embedding costs.
-func dollars(usd float64) string {
-	if usd > 0 && usd < 0.1 {
-		return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("$%.4f", max(usd, 0.0001)), "0"), "0")
-	}
-	return fmt.Sprintf("$%.2f", usd)
-}
 
 func ago(t time.Time) string {
 	switch age := time.Since(t); {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"precedent/internal/money"
 	"precedent/store"
 )
 
@@ -100,7 +101,7 @@ func spendChart(spent []store.Spend, now time.Time) chart {
 		}
 	}
 	if priced {
-		return newChart("Dollars a day", kinds, rows, 0.0001, dollars)
+		return newChart("Dollars a day", kinds, rows, 0.0001, money.Dollars)
 	}
 	return newChart("Tokens a day", kinds, rows, 1, whole)
 }

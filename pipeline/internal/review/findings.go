@@ -1,4 +1,4 @@
-package pipeline
+package review
 
 import (
 	"slices"
@@ -8,11 +8,10 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/anchor"
 	"precedent/pipeline/internal/diff"
-	"precedent/pipeline/internal/sarif"
 )
 
-// placedFinding is a finding with its place in the diff.
-type placedFinding struct {
+// Finding is a finding with its place in the diff.
+type Finding struct {
 	finding.Finding
 	// Removed says that the lines are numbered as in the old file.
 	Removed bool `json:"removed,omitempty"`
@@ -22,28 +21,22 @@ type placedFinding struct {
 	Linter string `json:"linter,omitempty"`
 }
 
-// lintFinding is a linter's finding that has yet to be placed.
-type lintFinding struct {
-	finding.Finding
-	Linter string `json:"linter,omitempty"`
-}
-
-func (f *placedFinding) moveTo(place anchor.Placement) {
+func (f *Finding) moveTo(place anchor.Placement) {
 	f.File, f.Line, f.EndLine, f.Removed, f.Adrift = place.File, place.Line, place.EndLine, place.Removed, false
 }
 
 // collector gathers a review's findings: placed in the diff, each once.
 type collector struct {
 	files  []diff.File
-	result *reviewResult
+	result *Result
 	// carried is how many of the findings come from before this pass.
 	carried int
 }
 
 // carry keeps the earlier findings whose code is still in the change, and marks
-// the rest as fixed. A linter that has run again speaks for itself: what it no
-// longer reports was mended elsewhere, as an import is by its first use.
-func (c *collector) carry(earlier reviewResult, ch change) {
+// the rest as fixed. If a linter has run again, its old findings count as fixed
+// unless it reports them again: an unused import is mended by a change elsewhere.
+func (c *collector) carry(earlier Result, ch Change) {
 	c.result.Fixed = slices.Clone(earlier.Fixed)
 	for _, f := range earlier.Findings {
 		place, ok := anchor.Place(c.files, f.File, f.QuotedCode)
@@ -67,12 +60,12 @@ func sameCode(a, b scrub.Text) bool { return finding.Bare(a) == finding.Bare(b) 
 // addQuoted places a model's finding by its quoted code.
 func (c *collector) addQuoted(f finding.Finding) {
 	place, ok := anchor.Place(c.files, f.File, f.QuotedCode)
-	c.add(placedFinding{Finding: f}, place, ok)
+	c.add(Finding{Finding: f}, place, ok)
 }
 
 // addLinted places a linter's finding by its lines, unless its snippet shows
 // that they are those of another version of the file.
-func (c *collector) addLinted(f lintFinding) {
+func (c *collector) addLinted(f LintFinding) {
 	// Of two files that both end the linter's path, the longer name is the one meant.
 	path := ""
 	for _, file := range c.files {
@@ -89,7 +82,7 @@ func (c *collector) addLinted(f lintFinding) {
 	case ok && !snippetAgrees(place, f.QuotedCode), f.Line == 0:
 		place, ok = anchor.Place(c.files, path, f.QuotedCode)
 	}
-	c.add(placedFinding{Finding: f.Finding, Linter: f.Linter}, place, ok && !place.Removed)
+	c.add(Finding{Finding: f.Finding, Linter: f.Linter}, place, ok && !place.Removed)
 }
 
 // snippetAgrees allows for a range that the hunk cuts short, and for lines that
@@ -105,11 +98,7 @@ func pathsAgree(linted, changed string) bool {
 	return linted == changed || absolute && strings.HasSuffix(linted, "/"+changed)
 }
 
-func lintTitle(result sarif.Result) scrub.Text {
-	return scrub.Clean(strings.Trim(result.Tool+": "+result.Rule, ": "))
-}
-
-func (c *collector) add(raw placedFinding, place anchor.Placement, placed bool) {
+func (c *collector) add(raw Finding, place anchor.Placement, placed bool) {
 	if !placed {
 		c.result.Stats.Dropped++
 		return
@@ -132,7 +121,7 @@ func (c *collector) add(raw placedFinding, place anchor.Placement, placed bool) 
 		}
 		c.result.Stats.Duplicates++
 		if f.Severity.Rank() > known.Severity.Rank() {
-			// The graver wording wins, under the identity that may already be posted.
+			// Take the more severe wording, but keep the fingerprint, which may already be posted.
 			kept := &c.result.Findings[i]
 			kept.Severity, kept.Title, kept.Rationale = f.Severity, f.Title, f.Rationale
 		}
@@ -143,5 +132,5 @@ func (c *collector) add(raw placedFinding, place anchor.Placement, placed bool) 
 }
 
 func (c *collector) sort() {
-	slices.SortStableFunc(c.result.Findings, func(a, b placedFinding) int { return finding.Compare(a.Finding, b.Finding) })
+	slices.SortStableFunc(c.result.Findings, func(a, b Finding) int { return finding.Compare(a.Finding, b.Finding) })
 }

@@ -1,11 +1,13 @@
-package model
+package review
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
+	"precedent/internal/testkit/fakeopenai"
 )
 
 const (
@@ -35,7 +37,7 @@ func TestParseFindsTheAnswer(t *testing.T) {
 		File: "a.go", QuotedCode: scrub.Const("if x {"), Severity: finding.High, Category: finding.DefaultCategory, Rationale: scrub.Const("Inverted."),
 	}
 	for name, text := range wrappedAnswers {
-		got, err := parse(text)
+		got, err := Format.Parse(text)
 		if err != nil || len(got.Findings) != 1 || got.Findings[0] != want || got.Summary.String() != "One fault." {
 			t.Errorf("%s: got %+v and %v", name, got, err)
 		}
@@ -60,11 +62,11 @@ var unusableAnswers = []string{
 func TestParseNeverTakesAnUnusableAnswerForClean(t *testing.T) {
 	t.Parallel()
 	for _, text := range unusableAnswers {
-		if got, err := parse(text); err == nil {
+		if got, err := Format.Parse(text); err == nil {
 			t.Errorf("%.80q was read as %+v", text, got)
 		}
 	}
-	if got, err := parse(noFinding); err != nil || got.Findings == nil || len(got.Findings) > 0 {
+	if got, err := Format.Parse(noFinding); err != nil || got.Findings == nil || len(got.Findings) > 0 {
 		t.Errorf("a clean review: got %+v and %v", got, err)
 	}
 }
@@ -72,7 +74,7 @@ func TestParseNeverTakesAnUnusableAnswerForClean(t *testing.T) {
 func TestParseKeepsTagsAndFencesInsideTheAnswer(t *testing.T) {
 	t.Parallel()
 	const code = "strip(\"<think>\", \"</think>\") // ``` }"
-	got, err := parse("```json\n" + `{"findings":[{"quoted_code":"` + strings.ReplaceAll(code, `"`, `\"`) + `"}]}` + "\n```")
+	got, err := Format.Parse("```json\n" + `{"findings":[{"quoted_code":"` + strings.ReplaceAll(code, `"`, `\"`) + `"}]}` + "\n```")
 	if err != nil || got.Findings[0].QuotedCode.String() != code {
 		t.Errorf("got %+v and %v", got, err)
 	}
@@ -80,7 +82,7 @@ func TestParseKeepsTagsAndFencesInsideTheAnswer(t *testing.T) {
 
 func TestParseLosesNoFindingToAnOddField(t *testing.T) {
 	t.Parallel()
-	got, err := parse(`{"findings":[
+	got, err := Format.Parse(`{"findings":[
 		{"file":"a.go","quoted_code":"a","title":"Only a title"},
 		{"file":"a.go","quoted_code":["b","\tc"],"severity":" Critical","category":"Error Handling","rationale":"r","suggested_patch":null,"line":7},
 		{"path":"b.go","quoted_code":"d","severity":"nit","description":"r","category":["x"],"title":{}},
@@ -100,6 +102,16 @@ func TestParseLosesNoFindingToAnOddField(t *testing.T) {
 	}
 }
 
+func TestEveryFieldOfAnAnswerIsScrubbed(t *testing.T) {
+	t.Parallel()
+	secret := "ghp_" + strings.Repeat("aB3xK9mQ2", 4)
+	reply := fakeopenai.Review(secret, fakeopenai.Finding{File: secret, QuotedCode: secret, Category: secret, Title: secret, Rationale: secret, SuggestedPatch: secret})
+	got, err := Format.Parse(reply.Content)
+	if err != nil || len(got.Findings) != 1 || strings.Contains(strings.ToLower(fmt.Sprint(got)), strings.ToLower(secret[4:])) {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, text := range wrappedAnswers {
 		f.Add(text)
@@ -108,7 +120,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(text[:min(len(text), 500)])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		answer, err := parse(text)
+		answer, err := Format.Parse(text)
 		if (err == nil) != (answer.Findings != nil) {
 			t.Errorf("got %+v and %v", answer, err)
 		}

@@ -1,4 +1,4 @@
-package pipeline
+package indexing
 
 import (
 	"context"
@@ -10,10 +10,29 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/codeindex"
+	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/lexical"
 	"precedent/pipeline/internal/model"
+	"precedent/pipeline/internal/prompt"
 	"precedent/pipeline/internal/search"
 	"precedent/store"
 )
+
+// MaxQueryBytes is the limit of a search's query, and of a tool's arguments.
+const MaxQueryBytes = 64 << 10
+
+// Related returns the definitions and callers that bear on a change, within
+// maxTokens. They are only advice, so a failure is logged and the review goes on.
+func (ix *Index) Related(ctx context.Context, repo store.Repo, files []diff.File, maxTokens int) (excerpts []prompt.Excerpt) {
+	_, err := ix.Read(ctx, repo, false, func(index *codeindex.Reader) (err error) {
+		excerpts, err = search.Around(ctx, index, files, lexical.Budget(maxTokens))
+		return err
+	})
+	if err != nil {
+		ix.log.Warn("reviewing without related code", "repo", repo.Name, "code", fault.From(err).Code)
+	}
+	return excerpts
+}
 
 // The bounds of one look-up by the model.
 const (
@@ -36,9 +55,9 @@ type toolArguments struct {
 
 type toolFunc func(context.Context, *codeindex.Reader, toolArguments) ([]scrub.Text, error)
 
-// codeTools lets the review model look things up. The tools read the repo's
+// Tools lets the review model look things up. The tools read the repo's
 // index and nothing else: no file system, no provider and no never-send file.
-func (p *Pipeline) codeTools(repo store.Repo) []model.Tool {
+func (ix *Index) Tools(repo store.Repo) []model.Tool {
 	text := func(description string) map[string]any {
 		return map[string]any{"type": "string", "description": description}
 	}
@@ -48,7 +67,7 @@ func (p *Pipeline) codeTools(repo store.Repo) []model.Tool {
 		return model.Tool{
 			Name: name, Description: description,
 			Parameters: map[string]any{"type": "object", "properties": properties, "required": required},
-			Call:       func(ctx context.Context, raw json.RawMessage) scrub.Text { return p.callTool(ctx, repo, fn, raw) },
+			Call:       func(ctx context.Context, raw json.RawMessage) scrub.Text { return ix.callTool(ctx, repo, fn, raw) },
 		}
 	}
 	return []model.Tool{
@@ -61,7 +80,7 @@ func (p *Pipeline) codeTools(repo store.Repo) []model.Tool {
 	}
 }
 
-func (p *Pipeline) callTool(ctx context.Context, repo store.Repo, fn toolFunc, raw json.RawMessage) scrub.Text {
+func (ix *Index) callTool(ctx context.Context, repo store.Repo, fn toolFunc, raw json.RawMessage) scrub.Text {
 	var args toolArguments
 	if len(raw) > MaxQueryBytes || json.Unmarshal(raw, &args) != nil {
 		return scrub.Const("The arguments do not fit this tool's schema.")
@@ -69,13 +88,13 @@ func (p *Pipeline) callTool(ctx context.Context, repo store.Repo, fn toolFunc, r
 	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
 	defer cancel()
 	var lines []scrub.Text
-	_, err := p.readIndex(ctx, repo, false, func(index *codeindex.Reader) (err error) {
+	_, err := ix.Read(ctx, repo, false, func(index *codeindex.Reader) (err error) {
 		lines, err = fn(ctx, index, args)
 		return err
 	})
 	switch {
 	case err != nil:
-		p.log.Warn("a look-up failed", "repo", repo.Name, "code", fault.From(store.Classify(err)).Code)
+		ix.log.Warn("a look-up failed", "repo", repo.Name, "code", fault.From(store.Classify(err)).Code)
 		return scrub.Const("The index cannot be read just now. This says nothing about the code.")
 	case len(lines) == 0:
 		return scrub.Const("Nothing found.")

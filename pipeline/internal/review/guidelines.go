@@ -1,18 +1,17 @@
-package pipeline
+package review
 
 import (
-	"context"
 	"path"
 	"slices"
 
+	"precedent/internal/config"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/prompt"
-	"precedent/store"
 )
 
-// fileReader returns a file of one revision, and whether it exists.
-type fileReader func(path string) ([]byte, bool, error)
+// FileReader returns a file of one revision, and whether it exists.
+type FileReader func(path string) ([]byte, bool, error)
 
 const (
 	// maxGuidelineLookups bounds the requests to the forge.
@@ -20,15 +19,12 @@ const (
 	maxGuidelineBytes   = 32 << 10
 )
 
-// guidelines reads an indexed repo's own rules from the revision before the
+// Guidelines reads a repo's own rules from the revision before the
 // change, so that a change cannot rewrite the rules that it is judged by.
-func (p *Pipeline) guidelines(ctx context.Context, repo store.Repo, files []diff.File, base fileReader) ([]prompt.Excerpt, error) {
-	if indexed, err := p.store.CodeIndexed(ctx, repo); err != nil || !indexed {
-		return nil, err
-	}
+func Guidelines(files []diff.File, base FileReader, privacy config.Privacy) ([]prompt.Excerpt, error) {
 	var found []prompt.Excerpt
 	for _, name := range guidelinePaths(files) {
-		if p.cfg.Privacy.Withholds(name) {
+		if privacy.Withholds(name) {
 			continue
 		}
 		content, ok, err := base(name)

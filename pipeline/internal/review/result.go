@@ -1,0 +1,72 @@
+package review
+
+import (
+	"encoding/json"
+
+	"precedent/internal/fault"
+	"precedent/internal/finding"
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/plan"
+)
+
+// FileStatus is what became of one file of a diff.
+type FileStatus string
+
+// Every file ends as one of these.
+const (
+	FileReviewed FileStatus = "reviewed"
+	FileSkipped  FileStatus = "skipped"
+	FileFailed   FileStatus = "failed"
+)
+
+// File is one file of the diff.
+type File struct {
+	Path    string     `json:"path"`
+	OldPath string     `json:"old_path,omitempty"`
+	Status  FileStatus `json:"status"`
+	Reason  string     `json:"reason"`
+}
+
+// Stats says what a review did.
+type Stats struct {
+	Model        string `json:"model"` // empty when no model ran
+	Linter       bool   `json:"linter"`
+	ModelCalls   int    `json:"model_calls"`
+	InputTokens  int    `json:"input_tokens"`
+	OutputTokens int    `json:"output_tokens"`
+	// Dropped counts findings whose code is not in the diff.
+	Dropped    int `json:"dropped"`
+	Duplicates int `json:"duplicates"`
+	// Unread counts the files that were worth a review, but for which GitHub gave no diff.
+	Unread int `json:"unread"`
+	// Posted counts new inline comments.
+	Posted int `json:"posted"`
+	// SemanticRecall is injected, no_matches, empty_change, error or off.
+	SemanticRecall string       `json:"semantic_recall"`
+	RecallError    *fault.Error `json:"semantic_recall_error,omitempty"`
+	// SemanticWrite is queued, upserted=N, error or off.
+	SemanticWrite string `json:"semantic_write"`
+}
+
+// Result is what the review stage stores: for the post stage, for people,
+// and for the next attempt or the next push to build on.
+type Result struct {
+	URL     string     `json:"url,omitempty"`
+	Summary scrub.Text `json:"summary"`
+	// Findings holds all that are open on the change, from earlier pushes too.
+	Findings []Finding            `json:"findings"`
+	Fixed    []finding.Finding    `json:"fixed"`
+	Files    []File               `json:"files"`
+	Stats    Stats                `json:"stats"`
+	Seen     map[string]plan.Seen `json:"seen,omitempty"`
+	// Failure is why some file failed. What was found is still posted.
+	Failure *fault.Error `json:"failure,omitempty"`
+}
+
+// DecodeResult reads a stored result; none gives an empty one.
+func DecodeResult(raw json.RawMessage) (result Result, err error) {
+	if raw != nil {
+		err = json.Unmarshal(raw, &result)
+	}
+	return result, err
+}
