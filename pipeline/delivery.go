@@ -6,6 +6,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
+	"precedent/pipeline/internal/backfill"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/forge/github"
 	"precedent/pipeline/internal/memory"
@@ -146,6 +147,16 @@ func (p *Pipeline) reviewEffect(ctx context.Context, client *forge.Client, repo 
 
 func (p *Pipeline) reviewsUnasked(pr forge.PullRequest) bool {
 	return pr.Open && (!pr.Draft || p.cfg.GitHub.ReviewDrafts) && (!pr.Bot || p.cfg.GitHub.ReviewBots)
+}
+
+// learnComments stores people's review comments as they happen, in any order,
+// and returns the findings that may need a vector. It passes over what a
+// backfill would skip, and what bots write.
+func (p *Pipeline) learnComments(ctx context.Context, tx *store.Tx, comments []forge.Comment) (findingIDs []int64, err error) {
+	options := backfill.ForgeOptions(p.cfg)
+	options.SkipBots = true
+	learned, err := memory.Learn(ctx, tx, options.Comments(comments))
+	return learned.FindingIDs, err
 }
 
 // learnNow learns from comments and, unlike a backfill, asks for their vectors at once.

@@ -12,6 +12,7 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/history"
 	"precedent/pipeline/internal/outcome"
+	"precedent/pipeline/internal/slice"
 	"precedent/store"
 )
 
@@ -39,7 +40,7 @@ type PurgeResult struct {
 
 // With adds the counts of the request's tasks, in their order, to what the request returned.
 func (r PurgeResult) With(tasks []store.Task) (PurgeResult, error) {
-	r.Tasks = updatedStates(r.Tasks, tasks)
+	r.Tasks = slice.UpdatedStates(r.Tasks, tasks)
 	for _, task := range tasks {
 		var part store.Purged
 		if err := json.Unmarshal(task.Progress, &part); err != nil {

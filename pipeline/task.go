@@ -22,6 +22,9 @@ func (s Slice) resume(params, cursor, progress any) error {
 	return slice.Slice(s).Resume(params, cursor, progress)
 }
 
+// TaskState names a task, and says how far it has come.
+type TaskState = slice.TaskState
+
 // addTask records a request for long work, and enqueues it unless an equal one is waiting.
 func (p *Pipeline) addTask(ctx context.Context, tx *store.Tx, stage Stage, params any) (int64, error) {
 	id, added, err := tx.AddTask(ctx, string(stage), params)

@@ -1,4 +1,4 @@
-package pipeline
+package backfill
 
 import (
 	"context"
@@ -13,9 +13,9 @@ import (
 	"precedent/store"
 )
 
-// BackfillEstimate is what a backfill would do. It leans high: it takes no
-// account of purges, nor of vectors that stored findings could lend.
-type BackfillEstimate struct {
+// Estimate is what a backfill would do. It may be too high: it ignores
+// purges, and vectors that could be copied from stored findings with the same code.
+type Estimate struct {
 	DryRun  bool `json:"dry_run"`
 	Threads int  `json:"threads"`
 	// Findings would be embedded: the new ones, and stored ones that wait for a vector.
@@ -30,10 +30,10 @@ type BackfillEstimate struct {
 
 const estimateBatch = 1000
 
-// estimator adds up what is read, apart for each repo that the records name,
-// as only the end of a file shows which of them --repo means.
+// estimator keeps a share for each repo that the records name. Only at the end of
+// a file is it known whether --repo renames its one repo or picks one of several.
 type estimator struct {
-	*Pipeline
+	*Importer
 	shares  map[string]*share
 	pending int
 	seed    maphash.Seed
@@ -43,27 +43,27 @@ type estimator struct {
 
 type share struct {
 	repo    string
-	sum     BackfillEstimate
-	skips   Backfill
+	sum     Estimate
+	skips   Result
 	pending []store.Finding
 }
 
-// EstimateBackfill reads what the backfill would read. It stores nothing, and
+// Estimate reads what the backfill would read. It stores nothing, and
 // sends nothing to a provider.
-func (p *Pipeline) EstimateBackfill(ctx context.Context, req BackfillRequest) (BackfillEstimate, error) {
-	e := &estimator{Pipeline: p, shares: map[string]*share{}, seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}}
-	skips := newBackfill()
+func (im *Importer) Estimate(ctx context.Context, req Request) (Estimate, error) {
+	e := &estimator{Importer: im, shares: map[string]*share{}, seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}}
+	skips := NewResult()
 	var read fileRead
 	var err error
 	if req.From != nil {
-		read, err = p.readFile(req, &skips, func(repo string, r history.Record) error { return e.add(ctx, repo, r) })
+		read, err = im.readFile(req, &skips, func(repo string, r history.Record) error { return e.add(ctx, repo, r) })
 	} else {
-		err = e.readGitHub(ctx, req)
+		err = e.readForge(ctx, req)
 	}
 	if err == nil {
 		err = e.flush(ctx)
 	}
-	total := BackfillEstimate{DryRun: true}
+	total := Estimate{DryRun: true}
 	for named, s := range e.shares {
 		if read.narrow && named != "" && named != s.repo {
 			skips.count(string(history.OtherRepo), s.sum.Threads)
@@ -76,11 +76,12 @@ func (p *Pipeline) EstimateBackfill(ctx context.Context, req BackfillRequest) (B
 		total.Threads, total.Findings = total.Threads+s.sum.Threads, total.Findings+s.sum.Findings
 		total.Tokens, total.USD = total.Tokens+s.sum.Tokens, total.USD+s.sum.USD
 	}
-	total.Priced = total.USD > 0 || total.Tokens == 0 || p.cfg.Embedding.Local()
+	total.Priced = total.USD > 0 || total.Tokens == 0 || im.Config.Embedding.Local()
 	total.Skipped, total.Problems = skips.Skipped, firstProblems(skips.Problems)
 	return total, err
 }
 
+// first reports whether the key is seen for the first time.
 func (e *estimator) first(key ...string) bool {
 	var parts [3]string
 	copy(parts[:], key)
@@ -92,25 +93,25 @@ func (e *estimator) first(key ...string) bool {
 
 // storedRepo has an ID of 0 if nothing is stored for the repo.
 func (e *estimator) storedRepo(ctx context.Context, name string) (store.Repo, error) {
-	repo, err := e.store.Repo(ctx, name)
+	repo, err := e.Store.Repo(ctx, name)
 	if fault.Is(err, fault.NotFound) {
 		repo.Name, err = finding.RepoName(name)
 	}
 	return repo, err
 }
 
-func (e *estimator) readGitHub(ctx context.Context, req BackfillRequest) error {
+func (e *estimator) readForge(ctx context.Context, req Request) error {
 	repo, err := e.storedRepo(ctx, req.Repo)
 	if err != nil {
 		return err
 	}
-	client, err := e.forge()
+	client, err := e.History()
 	if err != nil {
 		return err
 	}
 	var since time.Time
 	if !req.Full {
-		if since, err = e.store.ImportMark(ctx, repo, e.importSettings()); err != nil {
+		if since, err = e.Store.ImportMark(ctx, repo, e.importSettings()); err != nil {
 			return err
 		}
 	}
@@ -120,7 +121,7 @@ func (e *estimator) readGitHub(ctx context.Context, req BackfillRequest) error {
 		if err != nil {
 			return err
 		}
-		for _, r := range e.githubOptions().Comments(comments) {
+		for _, r := range ForgeOptions(e.Config).Comments(comments) {
 			if err := e.add(ctx, repo.Name, r); err != nil {
 				return err
 			}
@@ -136,7 +137,7 @@ func (e *estimator) readGitHub(ctx context.Context, req BackfillRequest) error {
 
 func (e *estimator) shareOf(named, repo string) *share {
 	if e.shares[named] == nil {
-		e.shares[named] = &share{repo: repo, skips: newBackfill()}
+		e.shares[named] = &share{repo: repo, skips: NewResult()}
 	}
 	return e.shares[named]
 }
@@ -174,7 +175,7 @@ func (e *estimator) flush(ctx context.Context) error {
 		for i, f := range s.pending {
 			fingerprints[i] = f.Fingerprint
 		}
-		stored, err := e.store.StoredFingerprints(ctx, repo, fingerprints)
+		stored, err := e.Store.StoredFingerprints(ctx, repo, fingerprints)
 		if err != nil {
 			return err
 		}
@@ -192,7 +193,7 @@ func (e *estimator) addWaiting(ctx context.Context, s *share) error {
 		return err
 	}
 	for afterID := int64(0); ; {
-		findings, err := e.store.FindingsWithoutVector(ctx, repo, e.models.ConfiguredSpace().Key, afterID, estimateBatch)
+		findings, err := e.Store.FindingsWithoutVector(ctx, repo, e.Models.ConfiguredSpace().Key, afterID, estimateBatch)
 		if err != nil || len(findings) == 0 {
 			return err
 		}
@@ -204,13 +205,13 @@ func (e *estimator) addWaiting(ctx context.Context, s *share) error {
 func (e *estimator) price(s *share, findings []store.Finding) {
 	var texts []scrub.Text
 	for _, f := range findings {
-		if e.cfg.Privacy.Withholds(f.Path) {
+		if e.Config.Privacy.Withholds(f.Path) {
 			continue
 		}
 		if s.sum.Findings++; e.first("text", s.repo, f.QuotedCode.String()) {
 			texts = append(texts, f.QuotedCode)
 		}
 	}
-	tokens, usd := e.models.EstimateEmbedding(texts)
+	tokens, usd := e.Models.EstimateEmbedding(texts)
 	s.sum.Tokens, s.sum.USD = s.sum.Tokens+tokens, s.sum.USD+usd
 }

@@ -1,4 +1,4 @@
-package pipeline
+package backfill
 
 import (
 	"context"
@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"time"
 
-	"precedent/internal/fault"
+	"precedent/internal/config"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/history"
 	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
 
-// clockSlack allows for our clock running ahead of GitHub's.
+// clockSlack allows for our clock running ahead of the forge's.
 const clockSlack = 10 * time.Minute
 
-type githubCursor struct {
+type forgeCursor struct {
 	Import  int64     `json:"import"`
 	Since   time.Time `json:"since"`
 	Started time.Time `json:"started"`
@@ -28,18 +28,19 @@ type githubCursor struct {
 	PR   int  `json:"pr"`
 }
 
-// githubImport reads a repo's comments a page at a time, and then asks how the
+// forgeImport reads a repo's comments a page at a time, and then asks how the
 // threads on each of their pull requests stand.
-type githubImport struct {
-	*backfillRun
+type forgeImport struct {
+	*run
 	pulls []int // still to ask about in this slice
 }
 
-func (g *githubImport) step(ctx context.Context) error {
-	client, err := g.forge()
-	switch at := &g.cursor.GitHub; {
-	case err != nil:
+func (g *forgeImport) step(ctx context.Context) error {
+	client, err := g.History()
+	if err != nil {
 		return err
+	}
+	switch at := &g.cursor.Forge; {
 	case at.Import == 0:
 		return g.begin(ctx, at)
 	case !at.Read:
@@ -49,33 +50,19 @@ func (g *githubImport) step(ctx context.Context) error {
 	}
 }
 
-// resumeBackfill wakes the repo's work that waits out a rate limit, and returns
-// the backfill among it, or 0. A new one would spend the limit on the same
-// pages again, and whoever asks may have set a token since.
-func (p *Pipeline) resumeBackfill(ctx context.Context, tx *store.Tx) (id int64, err error) {
-	woken, err := tx.WakeTasks(ctx, fault.ForgeRateLimited)
-	if err != nil {
-		return 0, err
-	}
-	for _, task := range woken {
-		if err := p.enqueue(ctx, tx, Stage(task.Kind), task.ID); err != nil {
-			return 0, err
-		}
-		if task.Kind == string(StageBackfill) {
-			id = task.ID
-		}
-	}
-	return id, nil
+// ForgeOptions says which of the comments that the forge itself hands us are left out.
+func ForgeOptions(cfg *config.Config) history.Options {
+	return history.Options{Withholds: cfg.Privacy.Withholds, SkipStrangers: !cfg.GitHub.TrustStrangers}
 }
 
 // importSettings changes when comments that were skipped might now be wanted.
-func (p *Pipeline) importSettings() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %t %q", history.Revision, p.cfg.GitHub.TrustStrangers, p.cfg.Privacy.Patterns())))
+func (im *Importer) importSettings() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %t %q", history.Revision, im.Config.GitHub.TrustStrangers, im.Config.Privacy.Patterns())))
 }
 
-func (g *githubImport) begin(ctx context.Context, at *githubCursor) (err error) {
+func (g *forgeImport) begin(ctx context.Context, at *forgeCursor) (err error) {
 	if !g.params.Full {
-		if at.Since, err = g.store.ImportMark(ctx, g.Fence.Repo, g.importSettings()); err != nil {
+		if at.Since, err = g.Store.ImportMark(ctx, g.Fence.Repo, g.importSettings()); err != nil {
 			return err
 		}
 	}
@@ -88,12 +75,12 @@ func (g *githubImport) begin(ctx context.Context, at *githubCursor) (err error) 
 	})
 }
 
-func (g *githubImport) readPage(ctx context.Context, client *forge.Client, at *githubCursor) error {
+func (g *forgeImport) readPage(ctx context.Context, client forge.History, at *forgeCursor) error {
 	comments, next, err := client.Comments(ctx, g.Fence.Repo.Name, at.Since, at.Page)
 	if err != nil {
 		return err
 	}
-	records := g.githubOptions().Comments(comments)
+	records := ForgeOptions(g.Config).Comments(comments)
 	for _, comment := range comments {
 		if comment.UpdatedAt.After(at.Newest) {
 			at.Newest = comment.UpdatedAt
@@ -103,9 +90,9 @@ func (g *githubImport) readPage(ctx context.Context, client *forge.Client, at *g
 	return g.commit(ctx, func(tx *store.Tx) error { return g.importRecords(ctx, tx, at.Import, records) })
 }
 
-func (g *githubImport) readPull(ctx context.Context, client *forge.Client, at *githubCursor) (err error) {
+func (g *forgeImport) readPull(ctx context.Context, client forge.History, at *forgeCursor) (err error) {
 	if len(g.pulls) == 0 {
-		if g.pulls, err = g.store.ImportedPulls(ctx, g.Fence.Repo, at.Import, at.PR); err != nil {
+		if g.pulls, err = g.Store.ImportedPulls(ctx, g.Fence.Repo, at.Import, at.PR); err != nil {
 			return err
 		}
 	}
@@ -114,8 +101,11 @@ func (g *githubImport) readPull(ctx context.Context, client *forge.Client, at *g
 	}
 	at.PR, g.pulls = g.pulls[0], g.pulls[1:]
 	states, err := client.Threads(ctx, g.Fence.Repo.Name, at.PR)
-	if err != nil || len(states) == 0 && !g.due() {
+	if err != nil {
 		return err
+	}
+	if len(states) == 0 && !g.Due() {
+		return nil // a later commit saves the cursor
 	}
 	return g.commit(ctx, func(tx *store.Tx) error {
 		changed, err := memory.LearnStates(ctx, tx, states)
@@ -134,9 +124,9 @@ func (g *githubImport) readPull(ctx context.Context, client *forge.Client, at *g
 	})
 }
 
-// finish marks where the next backfill takes up. That is no later than this
+// finish records from when the next backfill reads. That is no later than this
 // one began, as a comment on a page already read may have been edited since.
-func (g *githubImport) finish(ctx context.Context, tx *store.Tx, at *githubCursor) error {
+func (g *forgeImport) finish(ctx context.Context, tx *store.Tx, at *forgeCursor) error {
 	since := at.Started.Add(-clockSlack)
 	if at.Newest.Before(since) {
 		since = at.Newest

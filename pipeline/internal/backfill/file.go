@@ -1,4 +1,4 @@
-package pipeline
+package backfill
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/pipeline/internal/history"
+	"precedent/pipeline/internal/slice"
 	"precedent/store"
 )
 
@@ -32,8 +33,8 @@ type fileRead struct {
 
 // readFile hands each record of the request's file to visit, with the repo
 // that it is for. It counts in result the rows that are for none.
-func (p *Pipeline) readFile(req BackfillRequest, result *Backfill, visit func(repo string, r history.Record) error) (read fileRead, err error) {
-	options := history.Options{Withholds: p.cfg.Privacy.Withholds, Checkout: req.Checkout, Dates: history.DateOrder(req.Dates)}
+func (im *Importer) readFile(req Request, result *Result, visit func(repo string, r history.Record) error) (read fileRead, err error) {
+	options := history.Options{Withholds: im.Config.Privacy.Withholds, Checkout: req.Checkout, Dates: history.DateOrder(req.Dates)}
 	if !slices.Contains([]history.DateOrder{"", history.DayFirst, history.MonthFirst}, options.Dates) {
 		return read, fault.New(fault.Usage, "%.20q is no order of a date", req.Dates).WithHint("use dmy or mdy")
 	}
@@ -43,14 +44,14 @@ func (p *Pipeline) readFile(req BackfillRequest, result *Backfill, visit func(re
 		}
 	}
 	named := map[string]bool{}
-	records, homeless := 0, 0
+	records, withoutRepo := 0, 0
 	read.dates, err = history.Read(req.From, options, func(r history.Record) error {
 		if records++; req.Progress != nil && records%1000 == 0 {
 			req.Progress(records)
 		}
 		repo := cmp.Or(req.Repo, r.Repo)
 		if r.ThreadID != "" && repo == "" {
-			homeless++
+			withoutRepo++
 			r = history.Record{Line: r.Line, Skip: history.Invalid, Problem: "the record names no repo"}
 		}
 		if r.ThreadID == "" {
@@ -66,7 +67,7 @@ func (p *Pipeline) readFile(req BackfillRequest, result *Backfill, visit func(re
 	read.narrow = req.Repo != "" && len(named) > 1
 	switch {
 	case err != nil:
-	case homeless > 0 && len(named) == 0:
+	case withoutRepo > 0 && len(named) == 0:
 		err = fault.New(fault.Usage, "the file does not say which repo it is about").WithHint("name it with --repo owner/name")
 	case read.narrow && !named[req.Repo]:
 		err = fault.New(fault.Usage, "the file holds %d repos, and %s is not among them", len(named), req.Repo).
@@ -91,18 +92,22 @@ type upload struct {
 	pending  [][]byte
 }
 
-// stageFile queues nothing unless the whole file could be read.
-func (p *Pipeline) stageFile(ctx context.Context, req BackfillRequest) (result Backfill, err error) {
-	result = newBackfill()
-	result.Tasks = []TaskState{}
-	s := stager{store: p.store, uploads: map[string]*upload{}, flushed: time.Now()}
+// Stage stores the records of a file, and then calls queue for each repo in it.
+// It queues nothing unless the whole file could be read.
+func (im *Importer) Stage(ctx context.Context, req Request,
+	queue func(context.Context, store.Repo, Params) (slice.TaskState, error),
+) (result Result, err error) {
+	result = NewResult()
+	result.Tasks = []slice.TaskState{}
+	s := stager{store: im.Store, uploads: map[string]*upload{}, flushed: time.Now()}
 	defer func() {
-		// If this fails, or is never reached, a later call finds them abandoned.
+		// This drops the imports that no task took over. If it fails or never runs,
+		// a later call finds them abandoned.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), discardWithin)
 		defer cancel()
-		_ = p.store.DiscardImports(ctx, s.importIDs())
+		_ = im.Store.DiscardImports(ctx, s.importIDs())
 	}()
-	read, err := p.readFile(req, &result, func(repo string, r history.Record) error { return s.add(ctx, repo, r) })
+	read, err := im.readFile(req, &result, func(repo string, r history.Record) error { return s.add(ctx, repo, r) })
 	if err != nil {
 		return result, err
 	}
@@ -111,7 +116,7 @@ func (p *Pipeline) stageFile(ctx context.Context, req BackfillRequest) (result B
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.uploads)) {
 		u := s.uploads[name]
-		task, err := p.addBackfill(ctx, u.repo, backfillParams{Import: u.importID, Dates: read.dates, Narrow: read.narrow, Full: req.Full})
+		task, err := queue(ctx, u.repo, Params{Import: u.importID, Dates: read.dates, Narrow: read.narrow, Full: req.Full})
 		if err != nil {
 			return result, err
 		}
@@ -170,7 +175,7 @@ func (s *stager) importIDs() (ids []int64) {
 }
 
 // importStaged stores the next batch of a staged file.
-func (b *backfillRun) importStaged(ctx context.Context) error {
+func (b *run) importStaged(ctx context.Context) error {
 	return b.commit(ctx, func(tx *store.Tx) error {
 		staged, err := tx.TakeRecords(ctx, b.params.Import, b.cursor.Position)
 		if err != nil {

@@ -1,0 +1,124 @@
+// Package backfill imports review history from a file or a forge, and
+// estimates what an import would cost.
+package backfill
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"precedent/internal/config"
+	"precedent/internal/fault"
+	"precedent/pipeline/internal/forge"
+	"precedent/pipeline/internal/history"
+	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/slice"
+	"precedent/pipeline/internal/vectors"
+	"precedent/store"
+)
+
+// Importer runs backfills.
+type Importer struct {
+	Config  *config.Config
+	Store   *store.Store
+	Models  *models.Models
+	Vectors vectors.Writer
+	// History is called only when the forge is needed, as it reads credentials.
+	History func() (forge.History, error)
+}
+
+// Request asks for a repo's history from GitHub, or for a file's.
+type Request struct {
+	// Repo is optional with From, whose records may name their own.
+	Repo string
+	// Full reads all of GitHub's history again, and lets in what was purged or forgotten.
+	Full bool
+
+	// From is a history file in any format. The fields below apply only to it.
+	From io.Reader
+	// Checkout is the folder from which to read code that an analyser's result only points at.
+	Checkout string
+	// Dates is "dmy" or "mdy", for a file that does not show the order of 01/02/2024.
+	Dates string
+	// Progress, if set, is told how many records have been read.
+	Progress func(records int)
+}
+
+// Params is what a task stores of its request.
+type Params struct {
+	// Import holds a staged file. It is 0 for a backfill from GitHub.
+	Import int64             `json:"import,omitempty"`
+	Dates  history.DateOrder `json:"dates,omitempty"`
+	// Narrow leaves out the records that name another repo.
+	Narrow bool `json:"narrow,omitempty"`
+	Full   bool `json:"full,omitempty"`
+}
+
+// cursor is where a task resumes. Tasks store it, so its JSON names never change.
+type cursor struct {
+	Position int64       `json:"position"` // of the last staged record that was stored
+	Forge    forgeCursor `json:"github,omitzero"`
+	// Imported is set once only the embedding is left.
+	Imported  bool  `json:"imported"`
+	FindingID int64 `json:"finding_id"`
+}
+
+// run is one slice of a backfill.
+type run struct {
+	*Importer
+	slice.Slice
+	params Params
+	cursor cursor
+	result Result
+}
+
+// commit runs fn, and saves the cursor and the counts that it leaves. If that
+// fails the slice must end, as they are then ahead of the database.
+func (b *run) commit(ctx context.Context, fn func(*store.Tx) error) error {
+	return b.Store.Write(ctx, b.Fence, func(tx *store.Tx) error {
+		if err := fn(tx); err != nil {
+			return err
+		}
+		return b.save(ctx, tx)
+	})
+}
+
+func (b *run) save(ctx context.Context, tx *store.Tx) error {
+	return tx.SaveTask(ctx, b.Slice.Task.ID, b.cursor, b.result)
+}
+
+// RunSlice imports history, and then embeds the findings that lack a vector.
+func (im *Importer) RunSlice(ctx context.Context, s slice.Slice) (done bool, err error) {
+	b := &run{Importer: im, Slice: s, result: NewResult()}
+	if err := s.Resume(&b.params, &b.cursor, &b.result); err != nil {
+		return false, err
+	}
+	step := b.importStaged
+	if b.params.Import == 0 {
+		step = (&forgeImport{run: b}).step
+	}
+	for !b.cursor.Imported {
+		if err := step(ctx); err != nil || s.Due() {
+			return false, err
+		}
+	}
+	return b.embed(ctx)
+}
+
+// heldBack lists the reasons why embedding may not start. The import has then
+// succeeded all the same, and its findings wait for their vectors.
+var heldBack = []fault.Code{fault.EmbeddingOff, fault.IndexingOff, fault.CatalogInvalid, fault.ManifestInvalid, fault.EvidenceInvalid}
+
+func (b *run) embed(ctx context.Context) (done bool, err error) {
+	done, err = b.Vectors.EmbedMissing(ctx, b.Slice, b.cursor.FindingID, func(tx *store.Tx, lastID int64, embedded, rejected int) error {
+		b.cursor.FindingID = lastID
+		b.result.Embedded += embedded
+		b.result.NotEmbedded += rejected
+		return b.save(ctx, tx)
+	})
+	if why := fault.From(err); why != nil && slices.Contains(heldBack, why.Code) {
+		b.result.Waiting = why
+		return true, b.commit(ctx, func(*store.Tx) error { return nil })
+	}
+	return done, err
+}
