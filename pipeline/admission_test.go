@@ -71,11 +71,11 @@ func (r *admissionRig) contents(name string) string {
 // approve writes made-up measurements that pass, and their manifest under the configured name.
 func (r *admissionRig) approve() {
 	r.t.Helper()
-	entry, err := r.models.CatalogEntry()
+	entry, err := r.p.models.CatalogEntry()
 	check(r.t, err)
 	all := admission.Rate{Hits: 30, Trials: 30}
 	evidence, err := admission.Encode(admission.Evidence{
-		Format: admission.EvidenceFormat, Repo: r.shop.Name, Settings: r.models.Effective(entry), Control: admission.Scores{Exact: all},
+		Format: admission.EvidenceFormat, Repo: r.shop.Name, Settings: r.p.models.Effective(entry), Control: admission.Scores{Exact: all},
 		Experiment: admission.Experiment{
 			Scores:     admission.Scores{Verbatim: all, Unrelated: all},
 			Boundaries: admission.Boundaries{Secrets: all, NeverSend: all, OtherRepos: all, PromptParity: all},
@@ -83,13 +83,13 @@ func (r *admissionRig) approve() {
 	})
 	check(r.t, err)
 	r.save(r.cfg.Indexing.Evidence, string(evidence))
-	draft, err := r.Admit(r.t.Context(), AdmitRequest{Draft: true})
+	draft, err := r.p.Admit(r.t.Context(), AdmitRequest{Draft: true})
 	check(r.t, err)
 	check(r.t, os.Rename(draft.Manifest, r.cfg.Path(r.cfg.Indexing.Manifest)))
 }
 
 func (r *admissionRig) refusal() error {
-	_, err := r.models.Admitted(r.t.Context(), r.shop)
+	_, err := r.p.models.Admitted(r.t.Context(), r.shop)
 	return err
 }
 
@@ -119,21 +119,21 @@ func TestBulkEmbeddingIsOffByDefaultAndThenReadsNothing(t *testing.T) {
 		cfg.Indexing.Enabled, cfg.Dir = config.Default().Indexing.Enabled, t.TempDir()
 	})
 	off.wantRefusal(fault.IndexingOff, "is off")
-	_, err := off.Admit(t.Context(), AdmitRequest{})
+	_, err := off.p.Admit(t.Context(), AdmitRequest{})
 	wantCode(t, err, fault.IndexingOff)
-	wantSame(t, "state", off.admissionStatus(t.Context()).State, "off")
+	wantSame(t, "state", off.p.admissionStatus(t.Context()).State, "off")
 	check(t, r.refusal())
 }
 
 func TestNoEmbedderIsBuiltBeforeAdmission(t *testing.T) {
 	t.Parallel()
 	r := newAdmissionRig(t)
-	e, err := r.models.Embedder(t.Context(), r.shop, models.Bulk)
+	e, err := r.p.models.Embedder(t.Context(), r.shop, models.Bulk)
 	if e != nil || !fault.Is(err, fault.ManifestInvalid) {
 		t.Fatalf("got %v, %v", e, err)
 	}
 	r.approve()
-	e, err = r.models.Embedder(t.Context(), r.shop, models.Bulk)
+	e, err = r.p.models.Embedder(t.Context(), r.shop, models.Bulk)
 	check(t, err)
 	_, err = e.Embed(t.Context(), []scrub.Text{scrub.Const("total += price")})
 	check(t, err)
@@ -151,7 +151,7 @@ func TestAdmissionDoesNotTurnOnMemory(t *testing.T) {
 	r.approve()
 	check(t, r.refusal())
 	for _, purpose := range []models.Purpose{models.Recall, models.Write, models.Bulk} {
-		_, err := r.models.Embedder(t.Context(), r.shop, purpose)
+		_, err := r.p.models.Embedder(t.Context(), r.shop, purpose)
 		wantCode(t, err, fault.EmbeddingOff)
 	}
 }
@@ -174,7 +174,7 @@ func TestAdmissionScope(t *testing.T) {
 		}
 		admitted := ""
 		for _, name := range []string{"acme/shop", "acme/web", "other/app"} {
-			if entry, err := r.models.Admitted(t.Context(), store.Repo{Name: name}); err == nil && entry.MaxUSDPerDay == 2 {
+			if entry, err := r.p.models.Admitted(t.Context(), store.Repo{Name: name}); err == nil && entry.MaxUSDPerDay == 2 {
 				admitted += name + " "
 			}
 		}
@@ -199,7 +199,7 @@ func TestAChangedCatalogNeedsARestartAndNewEvidence(t *testing.T) {
 	r := newAdmissionRig(t)
 	r.approve()
 	r.save("catalog.yaml", strings.Replace(admissionCatalog, "max_usd_per_day: 2", "max_usd_per_day: 200", 1))
-	entry, err := r.models.Admitted(t.Context(), r.shop)
+	entry, err := r.p.models.Admitted(t.Context(), r.shop)
 	check(t, err)
 	wantSame(t, "the running process's ceiling", entry.MaxUSDPerDay, 2)
 
@@ -241,9 +241,9 @@ func TestWithdrawalHoldsUntilAdmitRevalidates(t *testing.T) {
 			r.save(name, original)
 			r.wantRefusal(fault.AdmissionWithdrawn, c.cause)
 			r.another().wantRefusal(fault.AdmissionWithdrawn, c.cause)
-			wantSame(t, "state", r.admissionStatus(t.Context()).State, "withdrawn")
+			wantSame(t, "state", r.p.admissionStatus(t.Context()).State, "withdrawn")
 
-			_, err := r.another().Admit(t.Context(), AdmitRequest{})
+			_, err := r.another().p.Admit(t.Context(), AdmitRequest{})
 			check(t, err)
 			check(t, r.refusal())
 		}
@@ -257,7 +257,7 @@ func TestANewProcessSeesAReplacedFileAndAdmitChecksIt(t *testing.T) {
 	check(t, r.refusal())
 	r.save("evidence.json", strings.Replace(r.contents("evidence.json"), `"hits": 30`, `"hits": 29`, 1))
 	r.another().wantRefusal(fault.AdmissionWithdrawn, "was replaced")
-	_, err := r.another().Admit(t.Context(), AdmitRequest{})
+	_, err := r.another().p.Admit(t.Context(), AdmitRequest{})
 	wantCode(t, err, fault.EvidenceInvalid)
 	r.wantRefusal(fault.AdmissionWithdrawn, "was replaced")
 }
@@ -301,14 +301,14 @@ func TestWorkersAdmitAtOnce(t *testing.T) {
 func TestADraftAdmitsNothingAndOverwritesNothing(t *testing.T) {
 	t.Parallel()
 	r := newAdmissionRig(t)
-	_, err := r.Admit(t.Context(), AdmitRequest{Draft: true})
+	_, err := r.p.Admit(t.Context(), AdmitRequest{Draft: true})
 	wantCode(t, err, fault.EvidenceInvalid)
 
 	r.approve()
 	check(t, os.Remove(r.cfg.Path("manifest.json")))
 	r.save("manifest-2.json", "someone's notes")
 	for range 2 {
-		draft, err := r.Admit(t.Context(), AdmitRequest{Draft: true})
+		draft, err := r.p.Admit(t.Context(), AdmitRequest{Draft: true})
 		check(t, err)
 		wantSame(t, "draft", draft.State+" "+filepath.Base(draft.Manifest), "drafted manifest-3.json")
 	}
@@ -316,6 +316,6 @@ func TestADraftAdmitsNothingAndOverwritesNothing(t *testing.T) {
 	r.wantRefusal(fault.ManifestInvalid, "does not exist")
 
 	// A test binary has no commit stamped in it.
-	_, err = r.Admit(t.Context(), AdmitRequest{PinRelease: true})
+	_, err = r.p.Admit(t.Context(), AdmitRequest{PinRelease: true})
 	wantCode(t, err, fault.Usage)
 }

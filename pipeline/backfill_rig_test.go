@@ -74,7 +74,7 @@ func pastThreads(from, n int) (comments []pastComment) {
 
 func (r *rig) startBackfill(req BackfillRequest) Backfill {
 	r.t.Helper()
-	requested, err := r.RequestBackfill(r.t.Context(), req)
+	requested, err := r.p.RequestBackfill(r.t.Context(), req)
 	check(r.t, err)
 	return requested
 }
@@ -82,7 +82,7 @@ func (r *rig) startBackfill(req BackfillRequest) Backfill {
 func (r *rig) tasksOf(states []TaskState) (tasks []store.Task) {
 	r.t.Helper()
 	for _, state := range states {
-		task, err := r.Task(r.t.Context(), state.ID)
+		task, err := r.p.Task(r.t.Context(), state.ID)
 		check(r.t, err)
 		tasks = append(tasks, task)
 	}
@@ -114,7 +114,7 @@ func backfillCounts(b Backfill) string {
 func (r *rig) exported(repo, format string) string {
 	r.t.Helper()
 	var out strings.Builder
-	check(r.t, r.Export(r.t.Context(), repo, format, &out))
+	check(r.t, r.p.Export(r.t.Context(), repo, format, &out))
 	return out.String()
 }
 
@@ -136,7 +136,7 @@ func (r *rig) overhear(comments ...pastComment) {
 		decoded = append(decoded, github.DecodeComment(c.json()))
 	}
 	check(r.t, r.store.Write(r.t.Context(), store.Fence{Repo: repo}, func(tx *store.Tx) error {
-		_, err := r.learnComments(r.t.Context(), tx, decoded)
+		_, err := r.p.learnComments(r.t.Context(), tx, decoded)
 		return err
 	}))
 }

@@ -82,7 +82,7 @@ func TestRepoFlagRenamesOneRepoAndPicksAmongSeveral(t *testing.T) {
 	wantSame(t, "one", backfillCounts(r.backfill(under("Acme/Store", one))), "imported 2, unchanged 0, embedded 2, skipped map[]")
 	wantSame(t, "several", backfillCounts(r.backfill(under("acme/blog", several))), "imported 2, unchanged 0, embedded 2, skipped map[other_repo:1]")
 	for _, req := range []BackfillRequest{under("acme/wiki", several), under("", ownRecord("", "1", "")), under("shop", one)} {
-		_, err := r.RequestBackfill(t.Context(), req)
+		_, err := r.p.RequestBackfill(t.Context(), req)
 		wantCode(t, err, fault.Usage)
 	}
 	wantSame(t, "threads", r.count(`SELECT count(*) FROM occurrences`), 4)
@@ -95,7 +95,7 @@ func TestInterruptedStagingLeavesNothing(t *testing.T) {
 	long := ownRecord("acme/shop", "1", `,"context":"`+strings.Repeat("<", 200_000)+`"`)
 	staged := 0
 	broken := io.MultiReader(strings.NewReader(strings.Repeat(long, 7)), afterwards(func() { staged = r.importLeftovers() }))
-	_, err := r.RequestBackfill(t.Context(), BackfillRequest{From: broken})
+	_, err := r.p.RequestBackfill(t.Context(), BackfillRequest{From: broken})
 	if _, queued := r.nextJob(); !errors.Is(err, iotest.ErrTimeout) || staged == 0 || queued || r.importLeftovers() != 0 {
 		t.Fatalf("got %v, with %d rows staged and %d left; job queued: %t", err, staged, r.importLeftovers(), queued)
 	}
@@ -103,10 +103,10 @@ func TestInterruptedStagingLeavesNothing(t *testing.T) {
 	// A command that is killed, or a task that fails, cannot tidy up after itself.
 	for _, death := range []string{`UPDATE imports SET task_id = NULL, touched_at = now() - interval '2 hours'`, `UPDATE tasks SET status = 'failed'`} {
 		r.startBackfill(BackfillRequest{From: strings.NewReader(ownRecord("acme/shop", "1", ""))})
-		check(t, r.RequestDuePurges(t.Context()))
+		check(t, r.p.RequestDuePurges(t.Context()))
 		wantSame(t, "while it lives", r.importLeftovers(), 2)
 		r.bySQL(death)
-		check(t, r.RequestDuePurges(t.Context()))
+		check(t, r.p.RequestDuePurges(t.Context()))
 		wantSame(t, death, r.importLeftovers(), 0)
 	}
 }
@@ -159,7 +159,7 @@ func TestDryRunSendsAndStoresNothing(t *testing.T) {
 	comments := append(pastThreads(1, 3), pastComment{id: 4, body: "Same line.", code: "total := price(cart, 1)"}, pastComment{id: 5, path: ".env"})
 	r.shop.AddRawComments(pastJSON(comments...)...)
 	estimate := func(r *rig, req BackfillRequest) BackfillEstimate {
-		got, err := r.EstimateBackfill(t.Context(), req)
+		got, err := r.p.EstimateBackfill(t.Context(), req)
 		check(t, err)
 		return got
 	}

@@ -28,7 +28,7 @@ func (r *rig) contextOf(patch string, maxTokens int) (headers string, tokens int
 	r.t.Helper()
 	files, err := diff.Parse(strings.NewReader(patch))
 	check(r.t, err)
-	for _, e := range r.index.Related(r.t.Context(), r.indexedRepo(), r.sendable(files), maxTokens) {
+	for _, e := range r.p.index.Related(r.t.Context(), r.indexedRepo(), r.p.sendable(files), maxTokens) {
 		headers, tokens = headers+fmt.Sprintf("%s:%d %s\n", e.Path, e.Line, e.Why), tokens+lexical.Tokens(e.Code.String())
 	}
 	return headers, tokens
@@ -70,7 +70,7 @@ func TestCodeTools(t *testing.T) {
 	r.writeTree(dir, map[string]string{"later.go": "package later"})
 	stricter := r.restarted(func(cfg *config.Config) { cfg.Privacy.NeverSend = []string{"handler.go"} })
 	call := func(r *rig, name, arguments string) string {
-		tools := r.index.Tools(r.indexedRepo())
+		tools := r.p.index.Tools(r.indexedRepo())
 		tool := tools[slices.IndexFunc(tools, func(tool model.Tool) bool { return tool.Name == name })]
 		return tool.Call(t.Context(), json.RawMessage(arguments)).String()
 	}

@@ -36,7 +36,7 @@ func (r hookRig) setPull(pull fakegithub.Pull) {
 
 func (r hookRig) accept(d fakegithub.Delivery) bool {
 	r.t.Helper()
-	accepted, err := r.AcceptDelivery(r.t.Context(), d.ID, d.Event, d.Body)
+	accepted, err := r.p.AcceptDelivery(r.t.Context(), d.ID, d.Event, d.Body)
 	check(r.t, err)
 	return accepted
 }
@@ -79,7 +79,7 @@ func TestFiftyCopiesOfADeliveryGiveOneReview(t *testing.T) {
 	var accepted atomic.Int32
 	for range 50 {
 		senders.Go(func() {
-			if ok, err := r.AcceptDelivery(t.Context(), opened.ID, opened.Event, opened.Body); err != nil {
+			if ok, err := r.p.AcceptDelivery(t.Context(), opened.ID, opened.Event, opened.Body); err != nil {
 				t.Error(err)
 			} else if ok {
 				accepted.Add(1)
@@ -183,7 +183,7 @@ func TestADeliveryOutlastsAnOutageAndCanBeSentAgainIfItFails(t *testing.T) {
 	t.Parallel()
 	r := newHookRig(t)
 	opened := r.shop.PullEvent("opened", 1)
-	_, err := r.AcceptDelivery(t.Context(), "", opened.Event, opened.Body)
+	_, err := r.p.AcceptDelivery(t.Context(), "", opened.Event, opened.Body)
 	wantCode(t, err, fault.InputInvalid)
 
 	r.accept(opened)
@@ -191,7 +191,7 @@ func TestADeliveryOutlastsAnOutageAndCanBeSentAgainIfItFails(t *testing.T) {
 	job, err := r.step(StageDelivery)
 	wantCode(t, err, fault.ForgeUnavailable)
 	for _, last := range []bool{false, true} {
-		check(t, r.DeliveryFailed(t.Context(), job.ref, fault.From(err), last))
+		check(t, r.p.DeliveryFailed(t.Context(), job.ref, fault.From(err), last))
 		wantSame(t, "accepted again", r.accept(opened), last)
 	}
 	r.drain()

@@ -107,7 +107,7 @@ func (r *rig) owe(repo store.Repo, findingIDs []int64) (job queuedJob, reviewID 
 	r.t.Helper()
 	reviewID = pgtest.Value[int64](r.t, r.store.Pool(), `INSERT INTO reviews (repo_id, request) VALUES ($1, '{}') RETURNING id`, repo.ID)
 	check(r.t, r.store.Write(r.t.Context(), store.Fence{Repo: repo}, func(tx *store.Tx) error {
-		return r.requestVectors(r.t.Context(), tx, reviewID, findingIDs)
+		return r.p.requestVectors(r.t.Context(), tx, reviewID, findingIDs)
 	}))
 	job, _ = r.nextJob()
 	return job, reviewID
@@ -123,7 +123,7 @@ type bulkRun struct {
 
 func (r *rig) bulkSlice(ctx context.Context, repo store.Repo, run *bulkRun, length time.Duration) (done bool, err error) {
 	s := slice.Slice{Fence: store.Fence{Repo: repo}, StopAt: time.Now().Add(length)}
-	return r.vectors.EmbedMissing(ctx, s, run.afterID, func(_ *store.Tx, lastID int64, embedded, rejected int) error {
+	return r.p.vectors.EmbedMissing(ctx, s, run.afterID, func(_ *store.Tx, lastID int64, embedded, rejected int) error {
 		run.afterID, run.embedded, run.rejected = lastID, run.embedded+embedded, run.rejected+rejected
 		if run.committed != nil {
 			run.committed()
@@ -148,7 +148,7 @@ func (r *rig) withVectors(name string, from, to int) store.Repo {
 }
 
 func (r *rig) recallLine(name string, n int) (Recalled, error) {
-	return r.Recall(r.t.Context(), RecallRequest{Repo: name, Diff: strings.NewReader(newFileDiff("ledger.go", flaggedLine(n))), Retrievers: []string{"vector"}, All: true})
+	return r.p.Recall(r.t.Context(), RecallRequest{Repo: name, Diff: strings.NewReader(newFileDiff("ledger.go", flaggedLine(n))), Retrievers: []string{"vector"}, All: true})
 }
 
 // wantRecalled requires the vector retriever to put the finding on that line first.

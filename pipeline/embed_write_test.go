@@ -65,7 +65,7 @@ func TestEmbedWriteLosesNoVector(t *testing.T) {
 			t.Fatalf("HTTP %d: got %+v, want a retry", failure.Status, why)
 		}
 		// Even when that was the job's last attempt.
-		check(t, r.EmbedWriteFailed(t.Context(), job.ref, why, true))
+		check(t, r.p.EmbedWriteFailed(t.Context(), job.ref, why, true))
 		r.wantSemanticWrite(review, "error")
 		job, _ = r.nextJob()
 	}
@@ -113,7 +113,7 @@ func TestFinishedEmbedRequestsDoNotPileUp(t *testing.T) {
 	r := newRig(t)
 	for n := range 3 {
 		repo, ids := r.storeFindings("acme/shop", "ledger.go", flaggedLine(n))
-		check(t, r.store.Write(t.Context(), store.Fence{Repo: repo}, func(tx *store.Tx) error { return r.requestVectors(t.Context(), tx, 0, ids) }))
+		check(t, r.store.Write(t.Context(), store.Fence{Repo: repo}, func(tx *store.Tx) error { return r.p.requestVectors(t.Context(), tx, 0, ids) }))
 		r.drain()
 	}
 	wantSame(t, "vectors", r.count(`SELECT count(*) FROM finding_embeddings`), 3)

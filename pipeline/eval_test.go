@@ -44,7 +44,7 @@ func TestEvalWithTheLocalEmbedderNeedsNoSwitchAndLeavesNoTrace(t *testing.T) {
 	})
 	r.remember(fakehistory.Comments(28))
 	before := r.rowCounts()
-	e, err := r.Eval(t.Context(), EvalRequest{Repo: "Acme/Shop"})
+	e, err := r.p.Eval(t.Context(), EvalRequest{Repo: "Acme/Shop"})
 	check(t, err)
 	wantSame(t, "gates that did not pass", failedGates(e), "")
 	wantSame(t, "replayed", fmt.Sprint(e.Comments, e.PullRequests, e.Measures[0].Trials), "28 14 24")
@@ -63,9 +63,9 @@ func TestEvalOfARemoteModelIsMeteredAndLeavesAdmissionAlone(t *testing.T) {
 	check(t, r.refusal())
 	before := r.rowCounts()
 
-	_, err := r.Eval(t.Context(), EvalRequest{Repo: "acme/shop", Out: r.cfg.Dir})
+	_, err := r.p.Eval(t.Context(), EvalRequest{Repo: "acme/shop", Out: r.cfg.Dir})
 	wantCode(t, err, fault.Usage)
-	e, err := r.Eval(t.Context(), EvalRequest{Repo: "acme/shop"})
+	e, err := r.p.Eval(t.Context(), EvalRequest{Repo: "acme/shop"})
 	check(t, err)
 	check(t, r.refusal())
 	wantSame(t, "rows", r.rowCounts(), before)
@@ -79,7 +79,7 @@ func TestEvalOfARemoteModelIsMeteredAndLeavesAdmissionAlone(t *testing.T) {
 	}
 	wantSame(t, "tokens in the ledger", r.count(`SELECT sum(input_tokens)::int FROM spend WHERE repo_id = $1`, r.shop.ID), billed)
 
-	draft, err := r.Admit(t.Context(), AdmitRequest{Draft: true})
+	draft, err := r.p.Admit(t.Context(), AdmitRequest{Draft: true})
 	check(t, err)
 	wantSame(t, "drafted from", draft.Evidence, e.Evidence)
 	check(t, r.another(func(cfg *config.Config) {
@@ -99,12 +99,12 @@ func TestEvalFailsAnEmbedderThatTellsNothingApart(t *testing.T) {
 		return &fakeopenai.Fault{Status: 200, Body: string(body)}
 	}
 	r.remember(fakehistory.Comments(24))
-	e, err := r.Eval(t.Context(), EvalRequest{Repo: "acme/shop"})
+	e, err := r.p.Eval(t.Context(), EvalRequest{Repo: "acme/shop"})
 	wantCode(t, err, fault.EvidenceInvalid)
 	if e.Passed || !strings.HasPrefix(failedGates(e), "vectors") || !strings.Contains(r.contents(e.Report), "does not tell code apart") {
 		t.Errorf("got %+v", e)
 	}
-	_, err = r.Admit(t.Context(), AdmitRequest{Draft: true})
+	_, err = r.p.Admit(t.Context(), AdmitRequest{Draft: true})
 	wantCode(t, err, fault.EvidenceInvalid)
 }
 
@@ -113,7 +113,7 @@ func TestEvalRefusalsSendAndWriteNothing(t *testing.T) {
 	r := newAdmissionRig(t)
 	refused := func(r *admissionRig, req EvalRequest, code fault.Code, cause string) {
 		t.Helper()
-		_, err := r.Eval(t.Context(), req)
+		_, err := r.p.Eval(t.Context(), req)
 		if !fault.Is(err, code) || !strings.Contains(err.Error(), cause) || fault.From(err).Hint == "" {
 			t.Errorf("got %+v, want %s with %q and a hint", fault.From(err), code, cause)
 		}
@@ -149,7 +149,7 @@ func TestEvalRidesOutAHiccupButNotAnOutage(t *testing.T) {
 		}
 		return nil
 	}
-	e, err := r.Eval(t.Context(), EvalRequest{Repo: "acme/shop"})
+	e, err := r.p.Eval(t.Context(), EvalRequest{Repo: "acme/shop"})
 	wantCode(t, err, fault.ProviderAuth)
 	wantSame(t, "evidence", e.Evidence, "")
 }
@@ -163,7 +163,7 @@ func TestAPurgeDuringEvalLeavesNoReport(t *testing.T) {
 		_, err := r.store.Pool().Exec(t.Context(), `UPDATE repos SET epoch = epoch + 1`)
 		check(t, err)
 	})
-	_, err := r.Eval(t.Context(), EvalRequest{Repo: "acme/shop", Out: out, Progress: func(string) { purge() }})
+	_, err := r.p.Eval(t.Context(), EvalRequest{Repo: "acme/shop", Out: out, Progress: func(string) { purge() }})
 	wantCode(t, err, fault.Purged)
 	left, err := os.ReadDir(out)
 	check(t, err)
@@ -174,7 +174,7 @@ func TestOneEvalOfARepoAtATime(t *testing.T) {
 	t.Parallel()
 	r := newAdmissionRig(t)
 	err := r.store.Hold(t.Context(), r.shop, "eval", func(ctx context.Context, _ store.Fence) error {
-		_, err := r.Eval(ctx, EvalRequest{Repo: "acme/shop"})
+		_, err := r.p.Eval(ctx, EvalRequest{Repo: "acme/shop"})
 		return err
 	})
 	wantCode(t, err, fault.LeaseHeld)

@@ -20,7 +20,7 @@ import (
 
 func (r *rig) listed(q FindingsQuery) (ids string, page FindingsPage) {
 	r.t.Helper()
-	page, err := r.Findings(r.t.Context(), q)
+	page, err := r.p.Findings(r.t.Context(), q)
 	check(r.t, err)
 	for _, f := range page.Findings {
 		ids += f.SourceID
@@ -47,13 +47,13 @@ func TestFindingsAreSearchedPagedAndSummedUp(t *testing.T) {
 
 	r.importFile(ownRecord("acme/shop", "e", `,"pr":5,"created_at":"2024-03-01"`) +
 		ownRecord("acme/shop", "f", `,"pr":5,"created_at":"2024-03-01","quoted_code":"call(e)"`))
-	in, err := r.Insights(t.Context(), "acme/shop")
+	in, err := r.p.Insights(t.Context(), "acme/shop")
 	check(t, err)
 	wantSame(t, "insights", fmt.Sprintln(len(in.MostRaised), in.MostRaised[0].SourceID, in.MostRaised[0].TimesRaised, in.Months),
 		"1 b 2 [{2024-01 1 1 0} {2024-03 0 0 3}]\n")
-	_, err = r.Findings(t.Context(), FindingsQuery{Outcome: "maybe"})
+	_, err = r.p.Findings(t.Context(), FindingsQuery{Outcome: "maybe"})
 	wantCode(t, err, fault.Usage)
-	_, err = r.Finding(t.Context(), 0)
+	_, err = r.p.Finding(t.Context(), 0)
 	wantCode(t, err, fault.NotFound)
 }
 
@@ -66,7 +66,7 @@ func TestAGuessNeverOverwritesWhatAPersonSaid(t *testing.T) {
 	wantSame(t, "stated", r.outcomesStored(), "1 dismissed by design")
 
 	_, page := r.listed(FindingsQuery{})
-	corrected, err := r.SetOutcome(t.Context(), page.Findings[0].ID, finding.Unknown, " unclear ")
+	corrected, err := r.p.SetOutcome(t.Context(), page.Findings[0].ID, finding.Unknown, " unclear ")
 	check(t, err)
 	wantSame(t, "source", corrected.OutcomeSource, store.Corrected)
 	r.importFile(stated)
@@ -82,10 +82,10 @@ func TestForgottenFindingStaysForgotten(t *testing.T) {
 	_, page := r.listed(FindingsQuery{})
 	const rows = `SELECT (SELECT count(*) FROM findings) + (SELECT count(*) FROM finding_embeddings) + (SELECT count(*) FROM replies)`
 	for i, left := range []int{2, 0} {
-		check(t, r.Forget(t.Context(), page.Findings[i].ID))
+		check(t, r.p.Forget(t.Context(), page.Findings[i].ID))
 		wantSame(t, "rows", r.count(rows), left)
 	}
-	wantCode(t, r.Forget(t.Context(), page.Findings[0].ID), fault.NotFound)
+	wantCode(t, r.p.Forget(t.Context(), page.Findings[0].ID), fault.NotFound)
 	wantSame(t, "a later backfill", backfillCounts(r.importFile(file)), "imported 0, unchanged 0, embedded 0, skipped map[purged:2]")
 }
 

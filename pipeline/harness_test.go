@@ -18,8 +18,10 @@ import (
 // rig is a pipeline on a database of its own. A table stands in for River, so
 // that a test runs each job when it chooses, and a rolled-back job is gone.
 type rig struct {
-	*Pipeline
-	t *testing.T
+	p     *Pipeline
+	cfg   *config.Config
+	store *store.Store
+	t     *testing.T
 }
 
 // newRig has memory on with the local embedder. Every URL is a closed loopback
@@ -52,7 +54,7 @@ func rigOn(t *testing.T, s *store.Store, adjust []func(*config.Config)) *rig {
 			stage, tx.Repo.ID, tx.Repo.Epoch, id)
 		return err
 	}
-	return &rig{Pipeline: New(cfg, s, enqueue, slog.New(slog.DiscardHandler)), t: t}
+	return &rig{p: New(cfg, s, enqueue, slog.New(slog.DiscardHandler)), cfg: cfg, store: s, t: t}
 }
 
 type queuedJob struct {
@@ -77,8 +79,8 @@ func (r *rig) nextJob() (job queuedJob, ok bool) {
 func (r *rig) runJob(job queuedJob) error {
 	ctx := r.t.Context()
 	if run, ok := map[Stage]func(context.Context, store.Ref) error{
-		StageReview: r.RunReview, StagePost: r.Post, StageEmbedWrite: r.EmbedWrite,
-		StagePurge: r.Purge, StageDelivery: r.HandleDelivery, StageSweep: r.Sweep,
+		StageReview: r.p.RunReview, StagePost: r.p.Post, StageEmbedWrite: r.p.EmbedWrite,
+		StagePurge: r.p.Purge, StageDelivery: r.p.HandleDelivery, StageSweep: r.p.Sweep,
 	}[job.stage]; ok {
 		return run(ctx, job.ref)
 	}
@@ -92,7 +94,7 @@ func (r *rig) runJob(job queuedJob) error {
 // runSlice gives a sliced job one turn of the given length.
 func (r *rig) runSlice(job queuedJob, length time.Duration) (done bool, err error) {
 	slice := map[Stage]func(context.Context, Slice) (bool, error){
-		StageBackfill: r.BackfillSlice, StageReembed: r.ReembedSlice, StageIndex: r.IndexSlice,
+		StageBackfill: r.p.BackfillSlice, StageReembed: r.p.ReembedSlice, StageIndex: r.p.IndexSlice,
 	}[job.stage]
 	repo, err := r.store.RepoOf(r.t.Context(), job.ref)
 	if err != nil {

@@ -84,7 +84,7 @@ func (r *rig) writeTree(dir string, files map[string]string) string {
 // startIndex requests an update of acme/shop from dir, or from GitHub, and takes its job.
 func (r *rig) startIndex(dir string) queuedJob {
 	r.t.Helper()
-	_, err := r.RequestIndex(r.t.Context(), IndexRequest{Repo: "acme/shop", Dir: dir})
+	_, err := r.p.RequestIndex(r.t.Context(), IndexRequest{Repo: "acme/shop", Dir: dir})
 	check(r.t, err)
 	job, _ := r.nextJob()
 	return job
@@ -93,7 +93,7 @@ func (r *rig) startIndex(dir string) queuedJob {
 func (r *rig) finishIndex(job queuedJob) IndexResult {
 	r.t.Helper()
 	check(r.t, r.runJob(job))
-	result, err := r.IndexResult(r.t.Context(), job.ref.ID)
+	result, err := r.p.IndexResult(r.t.Context(), job.ref.ID)
 	check(r.t, err)
 	return result
 }
@@ -121,7 +121,7 @@ func (r *rig) indexedRepo() store.Repo {
 func (r *rig) searchWith(request SearchRequest) SearchAnswer {
 	r.t.Helper()
 	request.Repo = "acme/shop"
-	answer, err := r.Search(r.t.Context(), request)
+	answer, err := r.p.Search(r.t.Context(), request)
 	check(r.t, err)
 	return answer
 }

@@ -63,7 +63,7 @@ func TestASearchNeverSeesHalfAnUpdate(t *testing.T) {
 	// The worker needs no checkout.
 	check(t, os.RemoveAll(dir))
 
-	_, err := r.index.Read(t.Context(), r.indexedRepo(), false, func(snapshot *codeindex.Reader) error {
+	_, err := r.p.index.Read(t.Context(), r.indexedRepo(), false, func(snapshot *codeindex.Reader) error {
 		slices := 0
 		for done := false; !done; slices++ {
 			wantSame(t, "between slices", found(), "12 0")
@@ -129,7 +129,7 @@ func TestIndexFromGitHub(t *testing.T) {
 	changed := maps.Clone(shopCode)
 	changed["README.md"] = "# Gift cards"
 	r.shop.SetCommit(second, changed)
-	check(t, r.store.Write(t.Context(), store.Fence{Repo: r.indexedRepo()}, func(tx *store.Tx) error { return r.addGitHubIndex(t.Context(), tx, second) }))
+	check(t, r.store.Write(t.Context(), store.Fence{Repo: r.indexedRepo()}, func(tx *store.Tx) error { return r.p.addGitHubIndex(t.Context(), tx, second) }))
 	job, _ = r.nextJob()
 	wantSame(t, "a push", indexCounts(r.finishIndex(job)), "9 files: +0 ~1 -0")
 }
@@ -158,7 +158,7 @@ func TestPurgeRemovesTheIndex(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withCodeVectors)
 	dir := r.indexCode(shopCode)
-	_, err := r.RequestIndex(t.Context(), IndexRequest{Repo: "acme/other", Dir: r.writeTree(t.TempDir(), map[string]string{"a.go": "package other"})})
+	_, err := r.p.RequestIndex(t.Context(), IndexRequest{Repo: "acme/other", Dir: r.writeTree(t.TempDir(), map[string]string{"a.go": "package other"})})
 	check(t, err)
 	r.drain()
 	underWay := r.startIndex(r.writeTree(dir, map[string]string{"new.go": "package refund"}))
@@ -200,7 +200,7 @@ func TestCodeVectorsArePaidForOnce(t *testing.T) {
 	answer := r.searchWith(SearchRequest{Query: "gamma", Mode: "vector"})
 	wantSame(t, "results, notes and calls", fmt.Sprint(len(answer.Results), len(answer.Notes), len(next.embedded())), "0 1 0")
 	check(t, r.store.Write(t.Context(), store.Fence{Repo: r.indexedRepo()}, func(tx *store.Tx) error {
-		_, err := r.addCodeVectors(t.Context(), tx)
+		_, err := r.p.addCodeVectors(t.Context(), tx)
 		return err
 	}))
 	r.drain()

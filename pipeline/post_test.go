@@ -96,7 +96,7 @@ func TestPostingNeverWaitsForTheEmbedder(t *testing.T) {
 	wantSame(t, "comments", len(r.shop.Comments(1)), 1)
 
 	job, err := r.step(StageEmbedWrite)
-	check(t, r.EmbedWriteFailed(t.Context(), job.ref, fault.From(err), false))
+	check(t, r.p.EmbedWriteFailed(t.Context(), job.ref, fault.From(err), false))
 	wantSame(t, "write", r.read(1).Stats.SemanticWrite, "error")
 	down = false
 	check(t, r.runJob(job))
@@ -182,7 +182,7 @@ func TestReviewsOfAPullRequestGoInOrderAndAnOvertakenOneStaysSilent(t *testing.T
 	second, err := r.step(StageReview)
 	wantCode(t, err, fault.LeaseHeld)
 
-	check(t, r.PostFailed(t.Context(), firstPost.ref, fault.New(fault.ForgeUnavailable, "down"), false))
+	check(t, r.p.PostFailed(t.Context(), firstPost.ref, fault.New(fault.ForgeUnavailable, "down"), false))
 	check(t, r.runJob(second))
 	r.settle()
 	summary := r.summary()

@@ -19,7 +19,7 @@ const aYear = 365 * 24 * time.Hour
 
 func (r *rig) startPurge(req PurgeRequest) PurgeResult {
 	r.t.Helper()
-	requested, err := r.RequestPurge(r.t.Context(), req)
+	requested, err := r.p.RequestPurge(r.t.Context(), req)
 	check(r.t, err)
 	return requested
 }
@@ -32,7 +32,7 @@ func (r *rig) purgeFirst(req PurgeRequest) store.Purged {
 	foreseen := r.startPurge(dry).Purged
 	requested := r.startPurge(req)
 	for _, task := range requested.Tasks {
-		check(r.t, r.Purge(r.t.Context(), store.Ref{ID: task.ID}))
+		check(r.t, r.p.Purge(r.t.Context(), store.Ref{ID: task.ID}))
 	}
 	result, err := requested.With(r.tasksOf(requested.Tasks))
 	check(r.t, err)
@@ -102,7 +102,7 @@ func TestPurgesQueuedTogetherAllEndWell(t *testing.T) {
 		states = append(states, r.startPurge(req).Tasks...)
 		job, _ := r.nextJob()
 		jobs = append(jobs, job)
-		check(t, r.PurgeFailed(t.Context(), job.ref, fault.New(fault.StoreUnavailable, "away"), false))
+		check(t, r.p.PurgeFailed(t.Context(), job.ref, fault.New(fault.StoreUnavailable, "away"), false))
 	}
 	var workers sync.WaitGroup
 	for _, job := range append(jobs, jobs...) {
@@ -194,10 +194,10 @@ func TestPurgeRefusesWhatItWouldHaveToGuess(t *testing.T) {
 	r := newRig(t)
 	r.importFile(pastFile(pastThreads(1, 1)...))
 	for _, req := range []PurgeRequest{{}, {Repo: "acme/shop", All: true}, {All: true, Author: " @"}, {All: true, OlderThan: -aYear}} {
-		_, err := r.RequestPurge(t.Context(), req)
+		_, err := r.p.RequestPurge(t.Context(), req)
 		wantCode(t, err, fault.Usage)
 	}
-	_, err := r.RequestPurge(t.Context(), PurgeRequest{Repo: "acme/shpo"})
+	_, err := r.p.RequestPurge(t.Context(), PurgeRequest{Repo: "acme/shpo"})
 	wantCode(t, err, fault.NotFound)
 }
 
@@ -214,7 +214,7 @@ func TestRetentionPurgesOncePerPeriodAcrossRestarts(t *testing.T) {
 		for range 3 {
 			restarted := r.restarted(adjust...)
 			workers.Go(func() {
-				if err := restarted.RequestDuePurges(t.Context()); err != nil {
+				if err := restarted.p.RequestDuePurges(t.Context()); err != nil {
 					t.Error(err)
 				}
 			})

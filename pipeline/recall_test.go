@@ -53,9 +53,9 @@ func (r *rig) memorize(name string, occurrences ...finding.Occurrence) store.Rep
 	}))
 	findings, err := r.store.FindingsByID(ctx, repo, put.FindingIDs)
 	check(r.t, err)
-	e, err := r.models.Embedder(ctx, repo, models.Write)
+	e, err := r.p.models.Embedder(ctx, repo, models.Write)
 	check(r.t, err)
-	check(r.t, r.vectors.Write(ctx, store.Fence{Repo: repo}, e, findings, func(*store.Tx, int) error { return nil }))
+	check(r.t, r.p.vectors.Write(ctx, store.Fence{Repo: repo}, e, findings, func(*store.Tx, int) error { return nil }))
 	return repo
 }
 
@@ -63,7 +63,7 @@ func (r *rig) recallDiff(repo store.Repo, text string, opts recallOptions) Recal
 	r.t.Helper()
 	files, err := diff.Parse(strings.NewReader(text))
 	check(r.t, err)
-	return r.recall(r.t.Context(), repo, files, opts)
+	return r.p.recall(r.t.Context(), repo, files, opts)
 }
 
 // wantRecalled checks the status, then the source ids in order.
@@ -115,12 +115,12 @@ func TestWithMemoryOffRecallAsksNobody(t *testing.T) {
 	calls, queries := len(r.ai.Requests("")), r.store.Pool().Stat().AcquireCount()
 
 	wantRecalled(t, off.recallDiff(repo, injectableDiff("a.go"), recallOptions{}), "off")
-	_, err := off.Recall(t.Context(), RecallRequest{Repo: repo.Name, Diff: strings.NewReader(injectableDiff("a.go"))})
+	_, err := off.p.Recall(t.Context(), RecallRequest{Repo: repo.Name, Diff: strings.NewReader(injectableDiff("a.go"))})
 	wantCode(t, err, fault.EmbeddingOff)
 	wantSame(t, "calls", len(r.ai.Requests("")), calls)
 	wantSame(t, "queries", r.store.Pool().Stat().AcquireCount(), queries)
 
-	storeless := &rig{Pipeline: New(r.cfg, nil, nil, r.log), t: t}
+	storeless := &rig{p: New(r.cfg, nil, nil, r.p.log), t: t}
 	wantRecalled(t, storeless.recallDiff(repo, injectableDiff("a.go"), recallOptions{}), "off")
 }
 

@@ -14,7 +14,7 @@ import (
 // startReembed asks for the one repo that needs it to be moved.
 func (r *rig) startReembed() queuedJob {
 	r.t.Helper()
-	_, err := r.RequestReembed(r.t.Context(), "")
+	_, err := r.p.RequestReembed(r.t.Context(), "")
 	check(r.t, err)
 	job, _ := r.nextJob()
 	return job
@@ -30,11 +30,11 @@ func (r *rig) oneBatch(job queuedJob) {
 
 func (r *rig) reembedAll() []ReembedRepo {
 	r.t.Helper()
-	result, err := r.RequestReembed(r.t.Context(), "")
+	result, err := r.p.RequestReembed(r.t.Context(), "")
 	check(r.t, err)
 	r.drain()
 	for i, repo := range result.Repos {
-		task, err := r.Task(r.t.Context(), repo.TaskID)
+		task, err := r.p.Task(r.t.Context(), repo.TaskID)
 		check(r.t, err)
 		check(r.t, result.Repos[i].Update(task))
 	}
@@ -75,12 +75,12 @@ func TestDimensionIsFixedUntilReembedChangesIt(t *testing.T) {
 		wantCode(t, r.runJob(job), fault.StoreDimMismatch)
 	}
 	wantMismatch(wide)
-	_, err := wide.RequestReembed(t.Context(), "acme/shop")
+	_, err := wide.p.RequestReembed(t.Context(), "acme/shop")
 	wantCode(t, err, fault.StoreDimMismatch)
 	narrow.wantRecalled("acme/shop", 1)
 
 	wantSame(t, "repos moved", len(wide.reembedAll()), 2)
-	wantSame(t, "vectors", wide.vectorCounts(), wide.models.ConfiguredSpace().Key+"=5")
+	wantSame(t, "vectors", wide.vectorCounts(), wide.p.models.ConfiguredSpace().Key+"=5")
 	wide.wantRecalled("acme/site", 4)
 	wantMismatch(narrow)
 	wantSame(t, "repos moved by a second run", len(wide.reembedAll()), 0)
@@ -140,7 +140,7 @@ func TestVectorMadeAcrossTheSwitchIsMadeAgain(t *testing.T) {
 		}
 	}
 	check(t, r.runJob(write))
-	wantSame(t, "vectors", r.vectorCounts(), r.models.ConfiguredSpace().Key+"=3")
+	wantSame(t, "vectors", r.vectorCounts(), r.p.models.ConfiguredSpace().Key+"=3")
 }
 
 func TestReembedLeavesDeletedVectorsDeleted(t *testing.T) {
@@ -190,9 +190,9 @@ func TestReembedNeedsAdmissionButItsDryRunDoesNot(t *testing.T) {
 	old.withVectors("acme/shop", 0, 5)
 	old.storeFindings("acme/shop", "ledger.go", flaggedLine(5))
 	r := old.restarted(b.configured, func(cfg *config.Config) { cfg.Indexing.Enabled = false })
-	_, err := r.RequestReembed(t.Context(), "")
+	_, err := r.p.RequestReembed(t.Context(), "")
 	wantCode(t, err, fault.IndexingOff)
-	dry, err := r.EstimateReembed(t.Context(), "")
+	dry, err := r.p.EstimateReembed(t.Context(), "")
 	if err != nil || dry.Estimate.Findings != 5 || dry.Estimate.Tokens == 0 || dry.Estimate.USD == 0 {
 		t.Errorf("got %+v and %v", dry.Estimate, err)
 	}
@@ -206,12 +206,12 @@ func TestReembedOfOneRepo(t *testing.T) {
 	old.withVectors("acme/shop", 0, 2)
 	old.withVectors("acme/site", 2, 5)
 	r := old.restarted(newPaidModel(t, "b", 32).configured)
-	_, err := r.RequestReembed(t.Context(), "acme/typo")
+	_, err := r.p.RequestReembed(t.Context(), "acme/typo")
 	wantCode(t, err, fault.NotFound)
-	_, err = r.RequestReembed(t.Context(), "Acme/Shop")
+	_, err = r.p.RequestReembed(t.Context(), "Acme/Shop")
 	check(t, err)
 	r.drain()
-	wantSame(t, "vectors", r.vectorCounts(), "b@localhost/32=2 "+old.models.ConfiguredSpace().Key+"=3")
+	wantSame(t, "vectors", r.vectorCounts(), "b@localhost/32=2 "+old.p.models.ConfiguredSpace().Key+"=3")
 }
 
 func TestEachKeyGoesOnlyToItsOwnServer(t *testing.T) {

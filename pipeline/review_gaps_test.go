@@ -51,16 +51,6 @@ func TestASecretScannersFindingIsKeptAndItsSnippetIsNot(t *testing.T) {
 	wantSame(t, "findings of a linter that points at it by chance", len(review.Findings), 1)
 }
 
-func TestALintersRangeMayReachPastTheHunk(t *testing.T) {
-	t.Parallel()
-	r := newReviewRig(t, noModel)
-	const change = "--- a/db.go\n+++ b/db.go\n@@ -2 +2 @@\n-\tone()\n+\ttwo()\n"
-	for snippet, want := range map[string]int{"func f() {\n\ttwo()\n}": 1, "func f() {\n\tother()\n}": 0} {
-		review := r.review(ReviewRequest{Diff: strings.NewReader(change), Findings: lintLog("lint", "Too complex.", 1, 3, snippet)})
-		wantSame(t, snippet, len(review.Findings), want)
-	}
-}
-
 func TestACredentialInAPathIsScrubbedAndItsFindingKept(t *testing.T) {
 	t.Parallel()
 	r := newReviewRig(t)

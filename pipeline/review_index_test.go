@@ -23,7 +23,7 @@ func TestAnIndexedRepoGivesTheModelCodeGuidelinesAndTools(t *testing.T) {
 		"diff --git a/cart/total.go b/cart/total.go\n--- a/cart/total.go\n+++ b/cart/total.go\n" +
 		"@@ -3,3 +3,3 @@\n func Total(cents int) int {\n-\treturn cents\n+\treturn cents / 100\n }\n"})
 	r.review(ReviewRequest{PR: 1})
-	_, err := r.RequestIndex(t.Context(), IndexRequest{Repo: "acme/shop"})
+	_, err := r.p.RequestIndex(t.Context(), IndexRequest{Repo: "acme/shop"})
 	check(t, err)
 	r.settle()
 	r.ai.Script(fakeopenai.Answer{ToolCalls: []fakeopenai.ToolCall{{Name: "search_code", Arguments: `{"query": "stock level"}`}}})

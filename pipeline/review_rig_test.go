@@ -66,7 +66,7 @@ func injection(path string) fakeopenai.Finding {
 func (r *reviewRig) request(req ReviewRequest) int64 {
 	r.t.Helper()
 	req.Repo = "acme/shop"
-	id, err := r.RequestReview(r.t.Context(), req)
+	id, err := r.p.RequestReview(r.t.Context(), req)
 	check(r.t, err)
 	return id
 }
@@ -77,7 +77,7 @@ func (r *reviewRig) settle() {
 	for job, ok := r.nextJob(); ok; job, ok = r.nextJob() {
 		err := r.runJob(job)
 		if err != nil && (job.stage == StageReview || job.stage == StagePost) {
-			err = r.recordFailure(r.t.Context(), job.ref, job.stage, fault.From(err), true)
+			err = r.p.recordFailure(r.t.Context(), job.ref, job.stage, fault.From(err), true)
 		}
 		check(r.t, err)
 	}
@@ -95,7 +95,7 @@ func (r *reviewRig) step(stage Stage) (queuedJob, error) {
 
 func (r *reviewRig) read(id int64) Review {
 	r.t.Helper()
-	review, err := r.ReviewByID(r.t.Context(), id)
+	review, err := r.p.ReviewByID(r.t.Context(), id)
 	check(r.t, err)
 	return review
 }
@@ -119,7 +119,7 @@ func (r *reviewRig) push(head, diff string) {
 	repo, err := r.store.EnsureRepo(r.t.Context(), "acme/shop")
 	check(r.t, err)
 	check(r.t, r.store.Write(r.t.Context(), store.Fence{Repo: repo}, func(tx *store.Tx) error {
-		return r.addPullReview(r.t.Context(), tx, 1, head, false)
+		return r.p.addPullReview(r.t.Context(), tx, 1, head, false)
 	}))
 }
 

@@ -25,7 +25,7 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 		if err != nil {
 			return err
 		}
-		if err := p.start(ctx, r); err != nil {
+		if err := p.startReview(ctx, r); err != nil {
 			return err
 		}
 		ch, err := p.gather(ctx, r)

@@ -69,9 +69,9 @@ func (p *Pipeline) holdReview(ctx context.Context, ref store.Ref, stage Stage, f
 	})
 }
 
-// start marks the review as running. Call it before the head is read: a push
+// startReview marks the review as running. Call it before the head is read: a push
 // that finds the review still queued relies on it to see the new head.
-func (p *Pipeline) start(ctx context.Context, r *heldReview) error {
+func (p *Pipeline) startReview(ctx context.Context, r *heldReview) error {
 	r.Status = store.Running
 	return p.store.Write(ctx, r.fence, func(tx *store.Tx) error { return tx.UpdateReview(ctx, r.Review) })
 }

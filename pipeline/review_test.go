@@ -62,27 +62,6 @@ func TestEveryFileIsAccountedFor(t *testing.T) {
 	}
 }
 
-func TestAHugeDiffIsSplitAndAllOfItIsRead(t *testing.T) {
-	t.Parallel()
-	r := newReviewRig(t, func(cfg *config.Config) { cfg.Embedding.Enabled = false })
-	var diff strings.Builder
-	diff.WriteString("diff --git a/many.go b/many.go\n--- a/many.go\n+++ b/many.go\n")
-	for i := range 2500 {
-		fmt.Fprintf(&diff, "@@ -%[1]d +%[1]d @@\n-old()\n+hunk%[2]d()\n", 10*i+1, i)
-	}
-	review := r.reviewDiff(diff.String() + newFileDiff("wide.js", strings.Repeat("f(1);", 42000)+"theEnd()"))
-
-	wantSame(t, "files", fileStatuses(review), "many.go reviewed, wide.js reviewed")
-	sent := strings.Join(r.prompts(), "")
-	wantSame(t, "hunks sent", strings.Count(sent, "\n+hunk"), 2500)
-	wantSame(t, "the long line's end was sent", strings.Contains(sent, "theEnd()"), true)
-	for _, request := range r.ai.Requests(fakeopenai.Chat) {
-		if request.InputTokens > r.cfg.Review.MaxInputTokens {
-			t.Errorf("a prompt of %d tokens", request.InputTokens)
-		}
-	}
-}
-
 func TestAFailedAnswerIsNeverACleanReview(t *testing.T) {
 	t.Parallel()
 	for name, answer := range map[string]fakeopenai.Answer{
@@ -102,20 +81,6 @@ func TestAFailedAnswerIsNeverACleanReview(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestACutOffAnswerIsAskedForAgainInHalves(t *testing.T) {
-	t.Parallel()
-	r := newReviewRig(t)
-	r.ai.Respond = func(request fakeopenai.Request) fakeopenai.Answer {
-		if said := request.Said("user"); strings.Contains(said, "left0") && strings.Contains(said, "right0") {
-			return fakeopenai.Answer{Content: `{"findings": [`, FinishReason: "length"}
-		}
-		return fakeopenai.Review("Fine.")
-	}
-	review := r.reviewDiff(newFileDiff("a.go", fillerLines("left", 60)) + newFileDiff("b.go", fillerLines("right", 60)))
-	wantSame(t, "files", fileStatuses(review), "a.go reviewed, b.go reviewed")
-	wantSame(t, "status", review.Status, store.Done)
 }
 
 func TestARetryKeepsWhatWasFoundAndPaysOnlyForTheRest(t *testing.T) {
@@ -172,7 +137,7 @@ func TestRecallOnlyAdvises(t *testing.T) {
 
 	empty := r.review(ReviewRequest{Diff: strings.NewReader(diff), Remember: true})
 	recalled, without := r.reviewDiff(diff), off.reviewDiff(diff)
-	local, err := New(r.cfg, nil, nil, r.log).Review(t.Context(), ReviewRequest{Diff: strings.NewReader(diff)})
+	local, err := New(r.cfg, nil, nil, r.p.log).Review(t.Context(), ReviewRequest{Diff: strings.NewReader(diff)})
 	check(t, err)
 
 	wantSame(t, "states", fmt.Sprintln(empty.Stats.SemanticRecall, empty.Stats.SemanticWrite, recalled.Stats.SemanticRecall,

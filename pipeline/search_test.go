@@ -179,13 +179,13 @@ func TestBadSearchesAreRefused(t *testing.T) {
 	r := newRig(t)
 	for _, request := range []SearchRequest{{Mode: "fuzzy"}, {Offset: -1}, {Limit: -1}, {Limit: 1001}} {
 		request.Repo = "acme/shop"
-		_, err := r.Search(t.Context(), request)
+		_, err := r.p.Search(t.Context(), request)
 		wantCode(t, err, fault.Usage)
 	}
-	_, err := r.Search(t.Context(), SearchRequest{Repo: "acme/shop", Query: strings.Repeat("x", MaxQueryBytes+1)})
+	_, err := r.p.Search(t.Context(), SearchRequest{Repo: "acme/shop", Query: strings.Repeat("x", MaxQueryBytes+1)})
 	wantCode(t, err, fault.InputTooLarge)
-	_, err = r.Symbol(t.Context(), SymbolRequest{Repo: "acme/shop", Name: "a", Kind: "widget"})
+	_, err = r.p.Symbol(t.Context(), SymbolRequest{Repo: "acme/shop", Name: "a", Kind: "widget"})
 	wantCode(t, err, fault.Usage)
-	_, err = r.Refs(t.Context(), RefsRequest{Repo: "acme/shop", Name: " "})
+	_, err = r.p.Refs(t.Context(), RefsRequest{Repo: "acme/shop", Name: " "})
 	wantCode(t, err, fault.Usage)
 }

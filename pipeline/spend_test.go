@@ -132,7 +132,7 @@ func TestEachAccountHasACeilingOfItsOwn(t *testing.T) {
 	next := 2
 	ask := func(a models.Account) func() error {
 		return func() error {
-			_, _, err := review.Format.Ask(t.Context(), r.models.Chat(repo, a), model.Request{System: scrub.Const("Answer in JSON."), User: scrub.Const("+x")})
+			_, _, err := review.Format.Ask(t.Context(), r.p.models.Chat(repo, a), model.Request{System: scrub.Const("Answer in JSON."), User: scrub.Const("+x")})
 			return err
 		}
 	}
@@ -148,8 +148,8 @@ func TestEachAccountHasACeilingOfItsOwn(t *testing.T) {
 			job, _ := r.owe(r.storeFindings(repo.Name, "ledger.go", flaggedLine(next)))
 			return r.runJob(job)
 		}},
-		{models.Review, 50, "review.max_usd_per_day", ask(r.models.Account(models.Review))},
-		{"other", 50, "other.max_usd_per_day", ask(r.models.ChatAccount("other", 50, "other.max_usd_per_day"))},
+		{models.Review, 50, "review.max_usd_per_day", ask(r.p.models.Account(models.Review))},
+		{"other", 50, "other.max_usd_per_day", ask(r.p.models.ChatAccount("other", 50, "other.max_usd_per_day"))},
 	} {
 		before := len(m.Requests(""))
 		check(t, c.call())
@@ -168,8 +168,8 @@ func TestEstimateCountsEachTextOnceAndNeedsNoAdmission(t *testing.T) {
 		cfg.Indexing.Enabled, cfg.Embedding.USDPerMillionTokens = false, 0
 	}})
 	line := scrub.Clean(flaggedLine(0))
-	once, usd := r.models.EstimateEmbedding([]scrub.Text{line})
-	twice, _ := r.models.EstimateEmbedding([]scrub.Text{line, line})
+	once, usd := r.p.models.EstimateEmbedding([]scrub.Text{line})
+	twice, _ := r.p.models.EstimateEmbedding([]scrub.Text{line, line})
 	if once < 5 || once > int64(line.Len()) || twice != once || int64(usd*100+0.5) != once {
 		t.Errorf("got %d tokens for $%v, and %d for the text twice", once, usd, twice)
 	}

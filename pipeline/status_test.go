@@ -11,7 +11,7 @@ import (
 
 func (r *rig) onlyRepoStatus() RepoStatus {
 	r.t.Helper()
-	status, err := r.Status(r.t.Context())
+	status, err := r.p.Status(r.t.Context())
 	check(r.t, err)
 	return status.Repos[0]
 }
@@ -30,7 +30,7 @@ func TestStatusDuringAMove(t *testing.T) {
 
 	var status Status
 	check(t, r.store.Hold(t.Context(), repo, "bulk", func(ctx context.Context, _ store.Fence) (err error) {
-		status, err = r.Status(ctx)
+		status, err = r.p.Status(ctx)
 		return err
 	}))
 	got, usd := status.Repos[0], float64(b.billedCents())/100
@@ -50,7 +50,7 @@ func TestStatusShowsAnErrorUntilItIsMadeGood(t *testing.T) {
 	r := newRig(t)
 	repo, ids := r.storeFindings("acme/shop", "ledger.go", flaggedLine(0))
 	job, _ := r.owe(repo, ids)
-	check(t, r.EmbedWriteFailed(t.Context(), job.ref, fault.New(fault.ProviderAuth, "refused").Transient(), false))
+	check(t, r.p.EmbedWriteFailed(t.Context(), job.ref, fault.New(fault.ProviderAuth, "refused").Transient(), false))
 	wantCode(t, r.onlyRepoStatus().LastError, fault.ProviderAuth)
 	check(t, r.runJob(job))
 	wantSame(t, "after the retry", r.onlyRepoStatus().LastError, nil)

@@ -15,7 +15,7 @@ func (r hookRig) requestSweep() {
 	r.t.Helper()
 	_, err := r.store.Pool().Exec(r.t.Context(), `DELETE FROM schedules`)
 	check(r.t, err)
-	check(r.t, r.RequestDueSweeps(r.t.Context()))
+	check(r.t, r.p.RequestDueSweeps(r.t.Context()))
 }
 
 func (r hookRig) sweep() {
@@ -27,7 +27,7 @@ func (r hookRig) sweep() {
 func (r hookRig) purge(req PurgeRequest) {
 	r.t.Helper()
 	req.Repo = "acme/shop"
-	_, err := r.RequestPurge(r.t.Context(), req)
+	_, err := r.p.RequestPurge(r.t.Context(), req)
 	check(r.t, err)
 	r.drain()
 }
@@ -40,14 +40,14 @@ func TestEachAllowedRepoIsSweptOncePerPeriod(t *testing.T) {
 		check(t, err)
 	}
 	queued := func() int { return r.count(`SELECT count(*) FROM test_jobs`) }
-	check(t, r.restarted().RequestDueSweeps(t.Context()))
+	check(t, r.restarted().p.RequestDueSweeps(t.Context()))
 	check(t, r.restarted(func(cfg *config.Config) {
 		cfg.GitHub.Repos, cfg.GitHub.SweepEvery.Duration = []string{"*/*"}, 0
-	}).RequestDueSweeps(t.Context()))
+	}).p.RequestDueSweeps(t.Context()))
 	wantSame(t, "sweeps with no allow-list, or switched off", queued(), 0)
 
 	for range 3 {
-		check(t, r.RequestDueSweeps(t.Context()))
+		check(t, r.p.RequestDueSweeps(t.Context()))
 	}
 	wantSame(t, "sweeps", queued(), 2)
 }

@@ -11,7 +11,7 @@ import (
 func (r *rig) sitesOf(request RefsRequest) string {
 	r.t.Helper()
 	request.Repo = "acme/shop"
-	answer, err := r.Refs(r.t.Context(), request)
+	answer, err := r.p.Refs(r.t.Context(), request)
 	check(r.t, err)
 	var sites []string
 	for _, s := range answer.Sites {
@@ -37,7 +37,7 @@ func TestSymbolLookup(t *testing.T) {
 		{Name: "..."}:                      "",
 	} {
 		request.Repo = "acme/shop"
-		answer, err := r.Symbol(t.Context(), request)
+		answer, err := r.p.Symbol(t.Context(), request)
 		check(t, err)
 		var names []string
 		for _, d := range answer.Symbols {
@@ -48,7 +48,7 @@ func TestSymbolLookup(t *testing.T) {
 		}
 		wantSame(t, fmt.Sprint(request), strings.Join(names, " "), expected)
 	}
-	answer, err := r.Symbol(t.Context(), SymbolRequest{Repo: "acme/shop", Name: "Ledger.Close"})
+	answer, err := r.p.Symbol(t.Context(), SymbolRequest{Repo: "acme/shop", Name: "Ledger.Close"})
 	check(t, err)
 	wantSame(t, "fields", fmt.Sprint(answer.Symbols, " ", answer.Index.Staleness),
 		"[{Close Ledger.Close method billing/ledger.go {7 7} func (l *Ledger) Close() error 1 3 0 false}] fresh")
