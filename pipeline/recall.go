@@ -9,6 +9,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/embed"
@@ -60,7 +61,7 @@ func Retrievers() []string {
 // none. Unlike a review, it fails when memory is off or cannot be searched.
 func (p *Pipeline) Recall(ctx context.Context, req RecallRequest) (Recalled, error) {
 	failed := recalledNothing(RecallError)
-	name, err := finding.RepoName(req.Repo)
+	name, err := repo.Name(req.Repo)
 	if err != nil {
 		return failed, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/review"
 	"precedent/store"
@@ -95,13 +96,13 @@ func (p *Pipeline) ReviewByID(ctx context.Context, id int64) (Review, error) {
 
 // Reviews lists reviews newest first, without their precedents or the state of
 // their vectors. A repo of "" means any; beforeID is 0 for the first page.
-func (p *Pipeline) Reviews(ctx context.Context, repo string, beforeID int64, limit int) (reviews []Review, err error) {
-	if repo != "" {
-		if repo, err = finding.RepoName(repo); err != nil {
+func (p *Pipeline) Reviews(ctx context.Context, name string, beforeID int64, limit int) (reviews []Review, err error) {
+	if name != "" {
+		if name, err = repo.Name(name); err != nil {
 			return nil, err
 		}
 	}
-	rows, err := p.store.Reviews(ctx, repo, beforeID, limit)
+	rows, err := p.store.Reviews(ctx, name, beforeID, limit)
 	reviews = make([]Review, len(rows))
 	for i, row := range rows {
 		result, err := review.DecodeResult(row.Result)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/internal/retry"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/gitrepo"
@@ -64,7 +64,7 @@ func (r ReviewRequest) validate() error {
 
 // RequestReview queues a review and returns its id.
 func (p *Pipeline) RequestReview(ctx context.Context, req ReviewRequest) (id int64, err error) {
-	if _, err := finding.RepoName(req.Repo); err != nil {
+	if _, err := repo.Name(req.Repo); err != nil {
 		return 0, cmp.Or(req.validate(), err)
 	}
 	order, base, err := p.readRequest(ctx, req)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/memory"
 	"precedent/store"
@@ -36,7 +36,7 @@ func (p *Pipeline) RequestDueSweeps(ctx context.Context) error {
 		return nil
 	}
 	for _, glob := range cfg.Repos {
-		if name, pattern := finding.RepoName(glob); pattern == nil {
+		if name, err := repo.Name(glob); err == nil {
 			if _, err := p.store.EnsureRepo(ctx, name); err != nil {
 				return err
 			}

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 )
 
 // Repo is a repository as it stood in one purge epoch.
@@ -30,7 +30,7 @@ func (r Repo) Ref(id int64) Ref { return Ref{RepoID: r.ID, Epoch: r.Epoch, ID: i
 
 // EnsureRepo returns the named repo, and creates it if it is new.
 func (s *Store) EnsureRepo(ctx context.Context, name string) (Repo, error) {
-	name, err := finding.RepoName(name)
+	name, err := repo.Name(name)
 	if err != nil {
 		return Repo{}, err
 	}
@@ -45,7 +45,7 @@ func (s *Store) EnsureRepo(ctx context.Context, name string) (Repo, error) {
 
 // Repo returns the named repo, or fault.NotFound.
 func (s *Store) Repo(ctx context.Context, name string) (Repo, error) {
-	name, err := finding.RepoName(name)
+	name, err := repo.Name(name)
 	if err != nil {
 		return Repo{}, err
 	}

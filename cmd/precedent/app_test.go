@@ -54,15 +54,6 @@ func TestBadUsageNamesItsCause(t *testing.T) {
 	}
 }
 
-func TestAPullRequestMayBeNamedInThreeWays(t *testing.T) {
-	t.Parallel()
-	for _, c := range [][2]string{{"acme/shop#12", ""}, {"12", "acme/shop"}, {"#12", "acme/shop"}, {"https://forge.example/acme/shop/pull/12/files", ""}} {
-		if repo, number, err := parsePull(c[0], c[1]); repo != "acme/shop" || number != 12 || err != nil {
-			t.Errorf("%v: got %s, %d, %v", c, repo, number, err)
-		}
-	}
-}
-
 func TestASignalEndsAReadFromAStalledPipe(t *testing.T) {
 	t.Parallel()
 	stalled, never := io.Pipe()

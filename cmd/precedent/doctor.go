@@ -14,7 +14,7 @@ import (
 	"precedent/cmd/precedent/internal/render"
 	"precedent/internal/config"
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/jobs"
 	"precedent/pipeline"
 )
@@ -31,9 +31,9 @@ func (s *session) doctorCommand() *cli.Command {
 }
 
 func (s *session) doctor(c *cli.Context) (err error) {
-	repo := c.String("repo")
-	if repo != "" {
-		if repo, err = finding.RepoName(repo); err != nil {
+	name := c.String("repo")
+	if name != "" {
+		if name, err = repo.Name(name); err != nil {
 			return err
 		}
 	}
@@ -41,7 +41,7 @@ func (s *session) doctor(c *cli.Context) (err error) {
 	code := fault.ConfigInvalid
 	if checks[0].Status != pipeline.Broken {
 		code = fault.Unhealthy
-		checks = append(checks, s.checkServices(repo)...)
+		checks = append(checks, s.checkServices(name)...)
 	}
 	if err := s.ctx.Err(); err != nil {
 		return err

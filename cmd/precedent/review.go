@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -16,6 +13,7 @@ import (
 	"precedent/cmd/precedent/internal/render"
 	"precedent/internal/fault"
 	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/jobs"
 	"precedent/pipeline"
 	"precedent/store"
@@ -102,7 +100,7 @@ func reviewFlags(c *cli.Context) (req pipeline.ReviewRequest, gate finding.Sever
 	case c.Bool("detach") && !c.IsSet("repo") && !c.IsSet("pr"):
 		return req, "", errors.New("--detach needs --repo or --pr")
 	case c.IsSet("pr"):
-		req.Repo, req.PR, err = parsePull(c.String("pr"), req.Repo)
+		req.Repo, req.PR, err = repo.Pull(c.String("pr"), req.Repo)
 	case !c.IsSet("diff"):
 		req.Git = &pipeline.GitChange{Dir: ".", Commit: c.String("commit"), From: c.String("from"), To: c.String("to")}
 	}
@@ -112,25 +110,6 @@ func reviewFlags(c *cli.Context) (req pipeline.ReviewRequest, gate finding.Sever
 		}
 	}
 	return req, gate, err
-}
-
-var pullPattern = regexp.MustCompile(`^(?:([^#]*)#)?(\d+)$|^https?://[^/]+/([^/]+/[^/]+)/pull/(\d+)(?:[/?#].*)?$`)
-
-// parsePull reads "owner/name#N", a pull request's URL, or a number beside --repo.
-func parsePull(ref, repo string) (string, int, error) {
-	m := pullPattern.FindStringSubmatch(strings.TrimSpace(ref))
-	if m == nil {
-		m = make([]string, 5)
-	}
-	named := cmp.Or(m[1], m[3], repo)
-	number, err := strconv.Atoi(cmp.Or(m[2], m[4]))
-	switch {
-	case err != nil || number == 0 || named == "":
-		return "", 0, fmt.Errorf("--pr %q does not name a pull request as owner/name#N does", ref)
-	case repo != "" && !strings.EqualFold(named, repo):
-		return "", 0, fmt.Errorf("--pr names %s, but --repo names %s", named, repo)
-	}
-	return named, number, nil
 }
 
 func (s *session) runReview(req pipeline.ReviewRequest, detach bool) (pipeline.Review, error) {

@@ -2,10 +2,10 @@ package config
 
 import (
 	"os"
-	"path"
-	"slices"
 	"strings"
 	"time"
+
+	"precedent/internal/repo"
 )
 
 // GitHub says how to reach the forge, and what to do there unasked.
@@ -42,17 +42,12 @@ func (GitHub) Token() string { return strings.TrimSpace(os.Getenv("GITHUB_TOKEN"
 func (GitHub) AppKey() string { return os.Getenv("PRECEDENT_GITHUB_APP_KEY") }
 
 // Allows reports whether the repo is on the allow-list.
-func (g GitHub) Allows(repo string) bool {
-	return slices.ContainsFunc(g.Repos, func(glob string) bool {
-		ok, _ := path.Match(strings.ToLower(glob), strings.ToLower(repo))
-		return ok
-	})
-}
+func (g GitHub) Allows(name string) bool { return repo.Matches(name, g.Repos...) }
 
 func (g GitHub) validate() error {
 	for _, glob := range g.Repos {
-		owner, name, _ := strings.Cut(glob, "/")
-		if _, err := path.Match(glob, ""); err != nil || owner == "" || name == "" || strings.ContainsAny(name+owner, "/ ") {
+		owner, name := repo.Split(glob)
+		if !repo.ValidGlob(glob) || owner == "" || name == "" || strings.Contains(glob, " ") {
 			return invalid("github.repos", "holds %.80q, which is not a pattern for owner/name", glob).
 				WithHint(`write "acme/shop" for one repo, "acme/*" for an owner's, or "*/*" for all`)
 		}

@@ -1,10 +1,9 @@
 package config
 
 import (
-	"path"
 	"path/filepath"
-	"slices"
-	"strings"
+
+	"precedent/internal/repo"
 )
 
 // The ways in which bulk embedding is admitted.
@@ -29,13 +28,8 @@ func defaultIndexing() Indexing {
 	return Indexing{Admission: AdmitByEvidence, Catalog: "catalog.yaml"}
 }
 
-// Covers reports whether one of Repos matches the repo's lower-case name.
-func (i Indexing) Covers(repo string) bool {
-	return slices.ContainsFunc(i.Repos, func(pattern string) bool {
-		ok, _ := path.Match(strings.ToLower(pattern), repo) // validate has checked the pattern
-		return ok
-	})
-}
+// Covers reports whether one of Repos matches the repo.
+func (i Indexing) Covers(name string) bool { return repo.Matches(name, i.Repos...) }
 
 // Path places a file that a setting names: a relative one starts beside config.toml.
 func (c *Config) Path(name string) string {
@@ -55,7 +49,7 @@ func (i Indexing) validate() error {
 		return invalid("indexing.manifest", "and indexing.evidence must name two different files")
 	}
 	for _, pattern := range i.Repos {
-		if _, err := path.Match(pattern, ""); err != nil || strings.Count(pattern, "/") != 1 {
+		if !repo.ValidGlob(pattern) {
 			return invalid("indexing.repos", "holds %.80q, which matches no repo", pattern).
 				WithHint(`write owner/name, or a pattern such as "acme/*" or "*/*"`)
 		}

@@ -3,9 +3,9 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"strings"
 	"time"
+
+	"precedent/internal/repo"
 )
 
 // Retention purges what is old in the repos that match a glob.
@@ -16,10 +16,7 @@ type Retention struct {
 }
 
 // Covers reports whether the rule applies to a repo. "*" covers them all.
-func (r Retention) Covers(repo string) bool {
-	matched, _ := path.Match(strings.ToLower(r.Repo), strings.ToLower(repo)) // validated at start-up
-	return matched || r.Repo == "*"
-}
+func (r Retention) Covers(name string) bool { return r.Repo == "*" || repo.Matches(name, r.Repo) }
 
 // Period is how often the rule runs: daily, unless it says.
 func (r Retention) Period() time.Duration { return cmp.Or(r.Every.Duration, 24*time.Hour) }
@@ -27,9 +24,8 @@ func (r Retention) Period() time.Duration { return cmp.Or(r.Every.Duration, 24*t
 func validateRetention(rules []Retention) error {
 	for i, rule := range rules {
 		key := fmt.Sprintf("retention[%d].", i+1)
-		_, err := path.Match(rule.Repo, "")
 		switch {
-		case err != nil || rule.Repo != "*" && strings.Count(rule.Repo, "/") != 1:
+		case rule.Repo != "*" && !repo.ValidGlob(rule.Repo):
 			return invalid(key+"repo", "is %q, which matches no repo", rule.Repo).WithHint(`write it like "acme/shop", "acme/*" or "*"`)
 		case rule.OlderThan.Duration <= 0:
 			return invalid(key+"older_than", "must be set, and above zero").WithHint(`write it like "365d"`)

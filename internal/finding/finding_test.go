@@ -37,15 +37,3 @@ func TestCategory(t *testing.T) {
 		}
 	}
 }
-
-func TestRepoName(t *testing.T) {
-	t.Parallel()
-	if got, err := RepoName(" Acme/Shop.js "); got != "acme/shop.js" || err != nil {
-		t.Errorf("got %q, %v", got, err)
-	}
-	for _, bad := range []string{"", "acme", "acme/", "a/b/c", "../b", "a/..", "a/b?x=1", "a/b\x00", "a/*"} {
-		if _, err := RepoName(bad); err == nil {
-			t.Errorf("%q was accepted", bad)
-		}
-	}
-}

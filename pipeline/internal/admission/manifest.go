@@ -6,7 +6,7 @@ import (
 
 	"precedent/internal/config"
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 )
 
 // ManifestFormat is the one format of manifest that this release reads.
@@ -155,7 +155,7 @@ func Draft(file File, effective Digests, terms Terms) (Manifest, []Gate, error) 
 }
 
 func isRepoName(name string) bool {
-	stored, err := finding.RepoName(name)
+	stored, err := repo.Name(name)
 	return err == nil && stored == name
 }
 

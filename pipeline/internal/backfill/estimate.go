@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/history"
 	"precedent/store"
@@ -93,11 +93,11 @@ func (e *estimator) first(key ...string) bool {
 
 // storedRepo has an ID of 0 if nothing is stored for the repo.
 func (e *estimator) storedRepo(ctx context.Context, name string) (store.Repo, error) {
-	repo, err := e.Store.Repo(ctx, name)
+	stored, err := e.Store.Repo(ctx, name)
 	if fault.Is(err, fault.NotFound) {
-		repo.Name, err = finding.RepoName(name)
+		stored.Name, err = repo.Name(name)
 	}
-	return repo, err
+	return stored, err
 }
 
 func (e *estimator) readForge(ctx context.Context, req Request) error {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/pipeline/internal/history"
 	"precedent/pipeline/internal/slice"
 	"precedent/store"
@@ -39,7 +39,7 @@ func (im *Importer) readFile(req Request, result *Result, visit func(repo string
 		return read, fault.New(fault.Usage, "%.20q is no order of a date", req.Dates).WithHint("use dmy or mdy")
 	}
 	if req.Repo != "" {
-		if req.Repo, err = finding.RepoName(req.Repo); err != nil {
+		if req.Repo, err = repo.Name(req.Repo); err != nil {
 			return read, err
 		}
 	}

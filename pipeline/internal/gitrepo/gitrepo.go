@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"precedent/internal/fault"
+	"precedent/internal/repo"
 )
 
 // Repo is a git working tree. Paths are relative to its top.
@@ -172,15 +173,5 @@ func (r *Repo) Origin(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	var path string
-	if scheme, rest, isURL := strings.Cut(remote, "://"); !isURL {
-		_, path, _ = strings.Cut(remote, ":")
-	} else if scheme != "file" {
-		_, path, _ = strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "/")
-	}
-	parts := strings.Split(strings.TrimSuffix(strings.Trim(path, "/"), ".git"), "/")
-	if len(parts) < 2 {
-		return ""
-	}
-	return strings.Join(parts[len(parts)-2:], "/")
+	return repo.OfRemote(remote)
 }

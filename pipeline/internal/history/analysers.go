@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/jsonscan"
 	"precedent/pipeline/internal/sarif"
@@ -145,6 +146,6 @@ func (f *file) fromResult(r sarif.Result, url string) Record {
 	t.SourceID = fmt.Sprintf("result-%x", sum[:12])
 	record := f.opened(t)
 	record.Problem = map[Reason]string{NoCode: problem, NoText: "the result has no message"}[record.Skip]
-	record.Repo, _ = repoName(r.Repo.String())
+	record.Repo, _ = repo.OfAddress(r.Repo.String())
 	return record
 }

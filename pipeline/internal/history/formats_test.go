@@ -130,20 +130,6 @@ func TestSkippedComments(t *testing.T) {
 	wantText(t, "why 0", ours.Rationale, ours.ThumbsDown)
 }
 
-func TestRepoOfAnAddress(t *testing.T) {
-	t.Parallel()
-	for address, want := range map[string]string{
-		"https://git.example.com/api/v3/repos/acme/shop/pulls/comments/1": "acme/shop",
-		"https://api.github.com/repos/repos/repos/pulls/1":                "repos/repos",
-		"https://github.com/repos/shop/pull/1":                            "repos/shop",
-		"http://127.0.0.1:8080/repos/acme/shop/pulls/1":                   "acme/shop",
-		"https://github.com/acme":                                         "",
-	} {
-		got, _ := repoName(address)
-		wantText(t, want, got)
-	}
-}
-
 func TestAnalysersResults(t *testing.T) {
 	t.Parallel()
 	options := plain

@@ -154,19 +154,3 @@ func filePath(s string) string {
 	}
 	return path.Clean(scrub.Path(s))
 }
-
-// repoName reads "owner/name", or the address of a repo or of something in one.
-func repoName(s string) (string, error) {
-	s = strings.TrimSpace(s)
-	_, rest, isURL := strings.Cut(strings.Replace(s, ":", "/", 1), "///")
-	if !isURL {
-		return finding.RepoName(s)
-	}
-	_, rest, _ = strings.Cut(rest, "/")
-	if strings.Contains(s, "://api.") || strings.HasPrefix(rest, "api/v3/repos/") || strings.HasPrefix(rest, "repos/") && strings.Contains(rest, "/pulls/") {
-		_, rest, _ = strings.Cut(rest, "repos/")
-	}
-	owner, rest, _ := strings.Cut(rest, "/")
-	name, _, _ := strings.Cut(rest, "/")
-	return finding.RepoName(owner + "/" + strings.TrimSuffix(name, ".git"))
-}

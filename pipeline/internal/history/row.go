@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/pipeline/internal/outcome"
 	"precedent/store"
 )
@@ -129,7 +130,7 @@ func (c *cells) repo() string {
 	if c.word("repo") == "" {
 		return ""
 	}
-	name, err := repoName(c.row["repo"])
+	name, err := repo.OfAddress(c.row["repo"])
 	if err != nil {
 		c.reject("repo", "not owner/name")
 	}

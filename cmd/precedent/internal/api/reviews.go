@@ -10,7 +10,7 @@ import (
 
 	"precedent/cmd/precedent/internal/request"
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/pipeline"
 	"precedent/store"
 )
@@ -39,7 +39,7 @@ func (a *api) addReview(r *http.Request) (any, error) {
 			WithHint(`give "pr", or use "remember" to keep the findings without posting`)
 	}
 	// Checked here too, as the pipeline's hint for a missing repo names a flag.
-	if _, err := finding.RepoName(body.Repo); err != nil {
+	if _, err := repo.Name(body.Repo); err != nil {
 		return nil, err
 	}
 	req := pipeline.ReviewRequest{Repo: body.Repo, PR: body.PR, Post: body.Post, Remember: body.Remember}

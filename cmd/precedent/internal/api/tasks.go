@@ -11,7 +11,7 @@ import (
 	"precedent/cmd/precedent/internal/request"
 	"precedent/internal/config"
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/pipeline"
 )
 
@@ -91,7 +91,7 @@ func (f *filter) UnmarshalJSON(raw []byte) error {
 
 func (b purgeBody) request() (req pipeline.PurgeRequest, err error) {
 	req = pipeline.PurgeRequest{Author: b.Author.text, DryRun: b.DryRun}
-	if req.Repo, err = finding.RepoName(b.Repo); err != nil {
+	if req.Repo, err = repo.Name(b.Repo); err != nil {
 		return req, err
 	}
 	if b.OlderThan.given {

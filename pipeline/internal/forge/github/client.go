@@ -5,13 +5,13 @@ import (
 	"context"
 	"net/http"
 	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/google/go-github/v93/github"
 
 	"precedent/internal/fault"
+	"precedent/internal/repo"
 )
 
 // Options say where GitHub is, and who we are there.
@@ -94,8 +94,8 @@ func (c *Client) call(ctx context.Context, repo, what string, fn func(repoAPI) e
 	return err
 }
 
-func (c *Client) open(ctx context.Context, repo string) (api repoAPI, err error) {
-	api.owner, api.name, _ = strings.Cut(repo, "/")
+func (c *Client) open(ctx context.Context, name string) (api repoAPI, err error) {
+	api.owner, api.name = repo.Split(name)
 	if c.options.AppID == 0 {
 		api.Client = c.direct
 		return api, nil
@@ -109,10 +109,10 @@ func (c *Client) open(ctx context.Context, repo string) (api repoAPI, err error)
 
 	installation, _, err := c.direct.Apps.GetRepositoryInstallation(ctx, api.owner, api.name)
 	if statusOf(err) == http.StatusNotFound {
-		return api, fault.New(fault.ForgeAuth, "the GitHub App is not installed on %s", repo).
+		return api, fault.New(fault.ForgeAuth, "the GitHub App is not installed on %s", name).
 			WithHint("install it there, from the App's settings page")
 	} else if err != nil {
-		return api, classify(ctx, err, "the App's installation on "+repo)
+		return api, classify(ctx, err, "the App's installation on "+name)
 	}
 	// Each installation needs its own: refreshing a token writes to it.
 	app, err := c.appTransport()

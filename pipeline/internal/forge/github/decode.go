@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
+	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/forge"
@@ -104,7 +105,9 @@ func (c ReviewComment) Decode(readTime func(string) (time.Time, bool)) forge.Com
 		return unreadable(fault.InputTooLarge, "the comment is longer than GitHub allows")
 	}
 	comment := forge.Comment{
-		ID: c.ID.String(), ThreadID: cmp.Or(c.InReplyTo, c.ID).String(), PR: c.pull(),
+		ID: c.ID.String(), ThreadID: cmp.Or(c.InReplyTo, c.ID).String(),
+		// Only the addresses hold the pull request's number.
+		PR:     cmp.Or(repo.PullNumber(c.PullURL), repo.PullNumber(c.HTMLURL)),
 		Author: c.author(), URL: scrub.Clean(c.HTMLURL).String(), Path: scrub.Valid(c.Path),
 		CreatedAt: created, UpdatedAt: updated,
 	}
@@ -158,16 +161,4 @@ func (c ReviewComment) code() (lines []scrub.Text) {
 		}
 	}
 	return lines
-}
-
-// pull finds the number of the pull request, which only the addresses hold.
-func (c ReviewComment) pull() int {
-	for _, address := range []string{c.PullURL, c.HTMLURL} {
-		address, _, _ = strings.Cut(address, "#")
-		address = strings.TrimSuffix(address, "/files")
-		if n, err := strconv.ParseUint(address[strings.LastIndexByte(address, '/')+1:], 10, 31); err == nil {
-			return int(n)
-		}
-	}
-	return 0
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"precedent/internal/fault"
-	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/pipeline/internal/forge"
 )
 
@@ -49,7 +49,7 @@ func ParseEvent(name string, body []byte, allowed func(repo string) bool) (forge
 		return forge.Event{}, false, nil
 	}
 	var err error
-	if event.Repo, err = finding.RepoName(sent.Repository.FullName); err != nil {
+	if event.Repo, err = repo.Name(sent.Repository.FullName); err != nil {
 		return forge.Event{}, false, errPayload("names no repo")
 	}
 	if !allowed(event.Repo) {

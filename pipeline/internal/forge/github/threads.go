@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-github/v93/github"
 
 	"precedent/internal/fault"
+	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
 )
@@ -72,13 +73,13 @@ type threadNode struct {
 
 // Threads returns the state of a pull request's threads, by the id of each
 // one's first comment. Only GraphQL knows it: without that, the map is nil.
-func (c *Client) Threads(ctx context.Context, repo string, pr int) (map[string]forge.ThreadState, error) {
-	owner, name, _ := strings.Cut(repo, "/")
+func (c *Client) Threads(ctx context.Context, fullName string, pr int) (map[string]forge.ThreadState, error) {
+	owner, name := repo.Split(fullName)
 	variables := map[string]any{"owner": owner, "name": name, "pr": pr}
 	states := map[string]forge.ThreadState{}
 	for range maxPages {
 		var page threadsPage
-		ok, err := c.graphQL(ctx, repo, fmt.Sprintf("the threads of pull request %d", pr), threadsQuery, variables, &page)
+		ok, err := c.graphQL(ctx, fullName, fmt.Sprintf("the threads of pull request %d", pr), threadsQuery, variables, &page)
 		if !ok {
 			return nil, err
 		}
@@ -92,7 +93,7 @@ func (c *Client) Threads(ctx context.Context, repo string, pr int) (map[string]f
 			case who == pull.Author && pull.AuthorAssociation != "" && trust(pull.AuthorAssociation) != forge.Stranger:
 				return true, nil
 			}
-			return c.hasRole(ctx, repo, who.Login)
+			return c.hasRole(ctx, fullName, who.Login)
 		}
 		for _, node := range pull.ReviewThreads.Nodes {
 			if len(node.Comments.Nodes) == 0 {
