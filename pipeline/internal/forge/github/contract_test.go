@@ -15,6 +15,18 @@ func TestContract(t *testing.T) {
 	forgetest.Run(t, func(t *testing.T) forgetest.Server { return newRig(t) })
 }
 
+// The suite and the publisher must also fit a forge that has neither batches nor suggestions.
+func TestContractInThePlainestDialect(t *testing.T) {
+	t.Parallel()
+	forgetest.Run(t, func(t *testing.T) forgetest.Server { return plain{newRig(t)} })
+}
+
+type plain struct{ *rig }
+
+func (p plain) Connect(*testing.T) forge.Adapter { return p }
+
+func (plain) Dialect() forge.Dialect { return forge.Dialect{} }
+
 func (r *rig) Connect(t *testing.T) forge.Adapter { return newClient(t, r.options) }
 
 func (r *rig) Commit(sha string, files map[string]string) { r.repo.SetCommit(sha, files) }
