@@ -1,4 +1,5 @@
-// Package pipeline holds precedent's stages as plain functions.
+// Package pipeline holds the promised types and the entry point of each stage.
+// The work itself is done by the packages under internal.
 //
 // A Request method records work and enqueues its job in one transaction. The
 // job then calls the stage, which must be safe to run twice, even at once.

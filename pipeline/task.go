@@ -16,12 +16,6 @@ type Slice struct {
 	StopAt time.Time
 }
 
-func (s Slice) due() bool { return slice.Slice(s).Due() }
-
-func (s Slice) resume(params, cursor, progress any) error {
-	return slice.Slice(s).Resume(params, cursor, progress)
-}
-
 // TaskState names a task, and says how far it has come.
 type TaskState = slice.TaskState
 

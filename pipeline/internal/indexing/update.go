@@ -125,7 +125,7 @@ func (u *update) commit(ctx context.Context, write func(*store.Tx) error) error 
 				return err
 			}
 		}
-		return tx.SaveTask(ctx, u.Slice.Task.ID, u.cursor, u.progress)
+		return tx.SaveTask(ctx, u.Task.ID, u.cursor, u.progress)
 	})
 }
 
@@ -170,7 +170,7 @@ func (u *update) fetch(ctx context.Context) error {
 	}
 	u.progress.Phase, u.progress.Skipped = Parsing, stager.Skipped
 	return u.commit(ctx, func(tx *store.Tx) error {
-		return tx.SaveCodeBuild(ctx, u.params.Build, u.Slice.Task.ID, manifest.Encode())
+		return tx.SaveCodeBuild(ctx, u.params.Build, u.Task.ID, manifest.Encode())
 	})
 }
 
