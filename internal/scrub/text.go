@@ -78,7 +78,7 @@ func (t Text) Slice(from, to int) Text { return Text{t.s[t.boundary(from):t.boun
 func (t Text) Truncate(n int) Text { return t.Slice(0, n) }
 
 // Shorten trims t and, if more than n bytes are left, cuts it there and adds an ellipsis.
-func (t Text) Shorten(n int) Text {
+func Shorten(t Text, n int) Text {
 	if t = t.TrimSpace(); t.Len() > n {
 		return Text{t.Truncate(n).s + "…"}
 	}

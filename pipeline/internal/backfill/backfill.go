@@ -84,7 +84,7 @@ func (b *run) commit(ctx context.Context, fn func(*store.Tx) error) error {
 }
 
 func (b *run) save(ctx context.Context, tx *store.Tx) error {
-	return tx.SaveTask(ctx, b.Slice.Task.ID, b.cursor, b.result)
+	return tx.SaveTask(ctx, b.Task.ID, b.cursor, b.result)
 }
 
 // RunSlice imports history, and then embeds the findings that lack a vector.

@@ -71,7 +71,7 @@ func (g *forgeImport) begin(ctx context.Context, at *forgeCursor) (err error) {
 		if at.Import, err = tx.BeginImport(ctx); err != nil {
 			return err
 		}
-		return tx.HandOverImport(ctx, at.Import, g.Slice.Task.ID)
+		return tx.HandOverImport(ctx, at.Import, g.Task.ID)
 	})
 }
 

@@ -116,7 +116,7 @@ func findingEntry(f finding.Finding, inline map[string]OwnComment, detail int) s
 	}
 	var code string
 	if !f.QuotedCode.IsZero() {
-		code = codeBlock("", f.QuotedCode.Shorten(min(detail, 1000)).String())
+		code = codeBlock("", scrub.Shorten(f.QuotedCode, min(detail, 1000)).String())
 	}
 	// Not indented under the item: indenting changes where a code block ends.
 	return paragraphs(entry, code, prose(f.Rationale, detail)) + "\n"
@@ -131,7 +131,7 @@ func headline(f finding.Finding, url string) string {
 }
 
 func place(path string, line int) string {
-	path = scrub.Clean(path).Shorten(maxPathLen).String()
+	path = scrub.Shorten(scrub.Clean(path), maxPathLen).String()
 	if line > 0 {
 		path = fmt.Sprintf("%s:%d", path, line)
 	}

@@ -16,7 +16,7 @@ import (
 // mentions become plain text, and no block is left open.
 func prose(text scrub.Text, limit int) string {
 	var out []string
-	for _, part := range markdown.Split(unixLines.Replace(text.Shorten(limit).String())) {
+	for _, part := range markdown.Split(unixLines.Replace(scrub.Shorten(text, limit).String())) {
 		if part.Fenced {
 			out = append(out, codeBlock(language(part.Info), strings.Join(part.Lines, "\n")))
 		} else {
@@ -28,7 +28,7 @@ func prose(text scrub.Text, limit int) string {
 
 // phrase is prose on one line, for the middle of a line of ours.
 func phrase(text scrub.Text, limit int) string {
-	return escapeLine(strings.Join(strings.Fields(text.Shorten(limit).String()), " "))
+	return escapeLine(strings.Join(strings.Fields(scrub.Shorten(text, limit).String()), " "))
 }
 
 // language keeps a fence's label only if it asks for nothing but colours.
