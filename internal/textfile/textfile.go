@@ -8,6 +8,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
@@ -44,6 +45,20 @@ func NewReader(r io.Reader, maxUnpacked int64) (io.Reader, error) {
 		return nil, err
 	}
 	return transform.NewReader(in, decoder), nil
+}
+
+// ReadAll returns all that NewReader would stream.
+func ReadAll(r io.Reader, maxUnpacked int64) ([]byte, error) {
+	text, err := NewReader(r, maxUnpacked)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(text)
+}
+
+// UnixLines ends every line with "\n".
+func UnixLines(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 }
 
 // sample returns the start of r, and a reader of all of r.

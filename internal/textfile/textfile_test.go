@@ -19,11 +19,7 @@ import (
 )
 
 func read(r io.Reader, limit int64) (string, error) {
-	text, err := NewReader(r, limit)
-	if err != nil {
-		return "", err
-	}
-	all, err := io.ReadAll(text)
+	all, err := ReadAll(r, limit)
 	return string(all), err
 }
 

@@ -74,10 +74,7 @@ func readSealed(path string, limit int64) (File, string) {
 
 // asUTF8 undoes what an editor on Windows does to a file's encoding.
 func asUTF8(data []byte) ([]byte, string) {
-	r, err := textfile.NewReader(bytes.NewReader(data), maxEvidenceBytes)
-	if err == nil {
-		data, err = io.ReadAll(r)
-	}
+	data, err := textfile.ReadAll(bytes.NewReader(data), maxEvidenceBytes)
 	if err != nil {
 		return nil, "is not text: " + err.Error()
 	}

@@ -3,7 +3,6 @@ package history
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -98,7 +97,7 @@ func (c *checkout) load(name string) (source, error) {
 		c.cache, c.cachedBytes = map[string]source{}, len(raw)
 	}
 	// Scrubbed whole, as a key that spans lines is not known by one of them.
-	c.cache[name] = source{raw, scrub.Clean(unixLines(string(raw))).Lines()}
+	c.cache[name] = source{raw, scrub.Clean(textfile.UnixLines(string(raw))).Lines()}
 	return c.cache[name], nil
 }
 
@@ -108,9 +107,5 @@ func readSource(dir, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	text, err := textfile.NewReader(file, maxSourceBytes)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(text)
+	return textfile.ReadAll(file, maxSourceBytes)
 }

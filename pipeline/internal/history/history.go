@@ -10,6 +10,7 @@ import (
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
+	"precedent/internal/textfile"
 	"precedent/store"
 )
 
@@ -116,19 +117,10 @@ func sourceID(id string) string {
 	return id
 }
 
-var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func unixLines(s string) string {
-	if !strings.Contains(s, "\r") {
-		return s
-	}
-	return lineEndings.Replace(s)
-}
-
-func prose(s string) scrub.Text { return scrub.Clean(strings.TrimSpace(unixLines(s))) }
+func prose(s string) scrub.Text { return scrub.Clean(strings.TrimSpace(textfile.UnixLines(s))) }
 
 // code keeps the indentation of the first line.
-func code(s string) scrub.Text { return trimCode(scrub.Clean(unixLines(s))) }
+func code(s string) scrub.Text { return trimCode(scrub.Clean(textfile.UnixLines(s))) }
 
 func trimCode(t scrub.Text) scrub.Text {
 	s := strings.TrimRight(t.String(), " \t\n")

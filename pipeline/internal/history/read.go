@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 
 	"precedent/internal/fault"
 	"precedent/internal/textfile"
@@ -132,6 +133,10 @@ func badValue(err error) Record {
 	return badRow(Invalid, "%s", err)
 }
 
+// betweenRecords holds the bytes that mean nothing there: a comma, the separator
+// of a JSON sequence, Ctrl-Z, and the byte-order mark of a file that was appended.
+const betweenRecords = ",\x1e\x1a\uFEFF"
+
 // readJSON reads objects however they are gathered: a line each, in an array,
 // in arrays that follow each other, or in an array of those.
 func (f *file) readJSON(in *jsonscan.Scanner) error {
@@ -144,20 +149,19 @@ func (f *file) readJSON(in *jsonscan.Scanner) error {
 			return nil
 		case err != nil:
 		case c == '{':
-			err = f.readObject(in)
+			err = f.readObject(in, depth > 0)
 		case c == '[' && depth == jsonscan.MaxDepth:
 			return fault.New(fault.InputTooLarge, "line %d: the JSON is nested more than %d deep", line, depth).WithHint(formatsHint)
 		case c == '[':
 			depth++
-			in.Skip()
+			in.Take(1)
 		case c == ']' && depth > 0:
 			depth--
-			in.Skip()
-		case c == ',' || c == '\x1e' || c == '\x1a':
-			in.Skip()
-		case in.SkipMark():
+			in.Take(1)
+		case strings.IndexByte(betweenRecords, c) >= 0:
+			in.Take(1)
 		default:
-			if err = skipStray(in, c, depth); err == nil {
+			if err = skipStray(in, depth); err == nil {
 				err = f.emit(line, badRow(Invalid, "this is not a JSON object"))
 			}
 		}
@@ -168,21 +172,21 @@ func (f *file) readJSON(in *jsonscan.Scanner) error {
 }
 
 // skipStray passes over what is no record. A list may be all on one line.
-func skipStray(in *jsonscan.Scanner, c byte, depth int) error {
-	if depth == 0 || c == '}' {
+func skipStray(in *jsonscan.Scanner, depth int) error {
+	if depth == 0 {
 		return in.SkipLine()
 	}
 	var bad *jsonscan.BadValue
-	if err := in.SkipValue(); !errors.As(err, &bad) {
+	if _, err := in.Record(true); !errors.As(err, &bad) {
 		return err
 	}
 	return nil
 }
 
-func (f *file) readObject(in *jsonscan.Scanner) error {
+func (f *file) readObject(in *jsonscan.Scanner, inList bool) error {
 	line := in.Line()
 	var fields map[string]json.RawMessage
-	raw, err := in.Record()
+	raw, err := in.Record(inList)
 	if err == nil {
 		err = jsonscan.Unmarshal(raw, &fields)
 	}
@@ -232,8 +236,6 @@ func scalar(raw []byte) (text string) {
 		return ""
 	case raw[0] != '"':
 		return string(raw)
-	case bytes.IndexByte(raw, '\\') < 0:
-		return string(raw[1 : len(raw)-1])
 	}
 	_ = json.Unmarshal(raw, &text)
 	return text

@@ -177,6 +177,8 @@ func TestBadRowsAreReportedAndTheRestGoesOn(t *testing.T) {
 		{a + `{"id":"x","file":"cut sho` + "\n" + b, "1:a 2:invalid 3:b", "cut short"},
 		{a + `{"id":"x","replies":[{},` + "\n" + b, "1:a 2:invalid 3:b", "cut short"},
 		{a + `{"id":"x" "file":1}` + "\n" + b, "1:a 2:invalid 3:b", "not valid"},
+		{"[\n  {\n    \"id\": x,\n    \"file\": \"a.go\"\n  },\n  " + b + "]", "2:invalid 6:b", "not valid"},
+		{"[" + strings.TrimSpace(a) + `, {"pr": NaN}, ` + strings.TrimSpace(b) + "]\n", "1:a 1:invalid 1:b", "not valid"},
 		{"warning: slow\n" + a + b, "1:invalid 2:a 3:b", "not a JSON object"},
 		{"[" + strings.TrimSpace(a) + ",7,null," + b + "]", "1:a 1:invalid 1:invalid 1:b", "not a JSON object"},
 		{"[" + a + ",", "1:a 2:invalid", "ends inside a list"},
@@ -256,7 +258,7 @@ func TestTableRowsDoNotDependOnWhereABufferEnds(t *testing.T) {
 		}
 		return rows[1:]
 	}
-	want := []string{`2 false ["a" "b \"\r\n" ""]`, `4 true [""]`, `5 false ["\"c\" d" "e"]`}
+	want := []string{`2 false ["a" "b \"\n" ""]`, `4 true [""]`, `5 false ["\"c\" d" "e"]`}
 	for filler := 64<<10 - len(table) - 2; filler <= 64<<10; filler++ {
 		if diff := cmp.Diff(want, all(filler)); diff != "" {
 			t.Fatalf("after %d bytes (-want +got):\n%s", filler, diff)

@@ -103,7 +103,7 @@ func (f *file) readTable(in io.Reader, t table) error {
 		case err != nil:
 		case r.line <= t.headerLine || t.repeatsHeader(r.cells):
 		case r.unclosed:
-			err = f.emit(r.line, badRow(Invalid, "a quote opens a cell and is not closed"))
+			err = f.emit(r.line, badRow(Invalid, "%s", errUnclosed))
 		case len(r.cells) > len(t.header) && !blank(r.cells[len(t.header):]):
 			err = f.emit(r.line, badRow(Invalid, "the row has %d cells and the header %d; put a cell that holds %q in quotes",
 				len(r.cells), len(t.header), t.separator))

@@ -3,11 +3,13 @@ package history
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
 
 	"precedent/internal/fault"
+	"precedent/internal/textfile"
 	"precedent/pipeline/internal/jsonscan"
 )
 
@@ -19,14 +21,12 @@ const (
 	maxEmptyRows = 2 << 20
 )
 
-// rowReader splits a table into rows. encoding/csv will not do: it has no
-// limit on a row, ignores a lone carriage return, and lets one stray quote,
-// which code is full of, swallow the rows after it.
+// rowReader splits a table into rows. Code is full of quotes, and many writers
+// do not escape them. encoding/csv refuses such a row or, with LazyQuotes, lets
+// it swallow the rows after it.
 type rowReader struct {
-	scanner   *bufio.Scanner
+	in        *textfile.Cursor
 	separator byte
-	line      int
-	row       tableRow
 }
 
 type tableRow struct {
@@ -36,112 +36,80 @@ type tableRow struct {
 }
 
 func newRowReader(r io.Reader, separator byte) *rowReader {
-	rows := &rowReader{scanner: bufio.NewScanner(fullReader{r}), separator: separator, line: 1}
-	rows.scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
-	rows.scanner.Split(rows.split)
-	return rows
-}
-
-// fullReader fills each buffer, as a Scanner splits anew after every read.
-type fullReader struct{ io.Reader }
-
-func (r fullReader) Read(p []byte) (n int, err error) {
-	for n < len(p) && err == nil {
-		var more int
-		more, err = r.Reader.Read(p[n:])
-		n += more
-	}
-	return n, err
+	return &rowReader{in: textfile.NewCursor(r, maxRowBytes), separator: separator}
 }
 
 // next returns the next row that is not empty, or io.EOF.
 func (r *rowReader) next() (tableRow, error) {
-	for empty := 0; r.scanner.Scan(); empty++ {
-		r.row.line = r.line
-		text := r.scanner.Bytes()
-		r.line += bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n"))
-		switch {
-		case r.row.unclosed || !blank(r.row.cells):
-			return r.row, nil
-		case empty == maxEmptyRows:
-			return tableRow{}, fault.New(fault.InputTooLarge, "line %d: over %d rows in a run are empty", r.line, maxEmptyRows)
+	for range maxEmptyRows {
+		row, err := r.read()
+		if errors.Is(err, bufio.ErrTooLong) {
+			return row, fault.New(fault.InputTooLarge, "line %d: the row is larger than %d MiB or wider than %d cells", row.line, maxRowBytes>>20, maxCells).
+				WithHint("look there for a quote that is not closed")
+		}
+		if err != nil || row.unclosed || !blank(row.cells) {
+			return row, err
 		}
 	}
-	switch err := r.scanner.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return tableRow{}, fault.New(fault.InputTooLarge, "line %d: the row is larger than %d MiB or wider than %d cells", r.line, maxRowBytes>>20, maxCells).
-			WithHint("look there for a quote that is not closed")
+	return tableRow{}, fault.New(fault.InputTooLarge, "line %d: over %d rows in a run are empty", r.in.Line(), maxEmptyRows)
+}
+
+func (r *rowReader) read() (row tableRow, err error) {
+	row.line = r.in.Line()
+	if _, err := r.in.Look(0); err != nil {
+		return row, err
+	}
+	for size := 0; size <= maxRowBytes && len(row.cells) < maxCells; {
+		cell, length, err := r.cell()
+		row.cells, size = append(row.cells, cell), size+length+1
+		if row.unclosed = errors.Is(err, errUnclosed); row.unclosed {
+			// A bad row takes only the rest of its line with it.
+			return row, r.in.SkipLine()
+		}
+		if text := r.in.Take(length + 1); err != nil || len(text) == length || text[length] == '\n' {
+			return row, err
+		}
+	}
+	return row, bufio.ErrTooLong
+}
+
+var errUnclosed = errors.New("a quote opens a cell and is not closed")
+
+// cell returns the cell at the cursor, and its length as it is written.
+func (r *rowReader) cell() (cell string, length int, err error) {
+	ends := string(r.separator) + "\n"
+	text, _, err := r.in.Until(0, ends)
+	plain := string(text)
+	open := len(plain) - len(strings.TrimLeft(plain, " "))
+	if !strings.HasPrefix(plain[open:], `"`) {
+		return plain, len(plain), err
+	}
+	closing, err := r.closingQuote(open + 1)
+	if err != nil {
+		return "", 0, err
+	}
+	switch text, _, err = r.in.Until(closing+1, ends); {
 	case err != nil:
-		return tableRow{}, err
+		return "", 0, err
+	case len(bytes.TrimRight(text, " ")) == closing+1:
+		return strings.ReplaceAll(string(text[open+1:closing]), `""`, `"`), len(text), nil
+	case bytes.IndexByte(text, '\n') >= 0:
+		return "", 0, errUnclosed
 	}
-	return tableRow{}, io.EOF
+	// Code such as `"name": value`, from a writer that quotes nothing.
+	return plain, len(plain), nil
 }
 
-// split is a bufio.SplitFunc that leaves the row's cells in r.row.
-func (r *rowReader) split(data []byte, atEOF bool) (int, []byte, error) {
-	r.row = tableRow{}
-	for at := 0; len(data) > 0; at++ {
-		cell, size, closed := r.cell(data[at:])
-		if at += size; at+1 >= len(data) && !atEOF || !closed && size == 0 && !atEOF {
-			break
-		}
-		r.row.cells, r.row.unclosed = append(r.row.cells, cell), !closed
-		if len(r.row.cells) > maxCells {
-			return 0, nil, bufio.ErrTooLong
-		}
-		if closed && at < len(data) && data[at] == r.separator {
-			continue
-		}
-		// A bad row takes only the rest of its line with it.
-		end := bytes.IndexAny(data[at:], "\r\n")
-		if !atEOF && (end < 0 || at+end+1 == len(data)) {
-			break
-		}
-		if at += end + 1; end < 0 {
-			at = len(data)
-		} else if bytes.HasPrefix(data[at-1:], []byte("\r\n")) {
-			at++
-		}
-		return at, data[:at], nil
-	}
-	return 0, nil, nil
-}
-
-// cell reads the cell that data starts with. For a quote that is not closed it
-// gives a size of 1 if it is sure, and 0 if more data might close it.
-func (r *rowReader) cell(data []byte) (cell string, size int, closed bool) {
-	ends := func(at int) bool {
-		return at == len(data) || data[at] == r.separator || data[at] == '\r' || data[at] == '\n'
-	}
-	afterSpaces := func(at int) int { return len(data) - len(bytes.TrimLeft(data[at:], " ")) }
-	if open := afterSpaces(0); open < len(data) && data[open] == '"' {
-		end := closingQuote(data, open+1)
-		switch {
-		case end < 0:
-			return "", 0, false
-		case ends(afterSpaces(end + 1)):
-			return strings.ReplaceAll(string(data[open+1:end]), `""`, `"`), afterSpaces(end + 1), true
-		case bytes.ContainsAny(data[:end], "\r\n"):
-			return "", 1, false
-		}
-		// Code such as `"name": value`, from a writer that quotes nothing.
-	}
-	for !ends(size) {
-		size++
-	}
-	return string(data[:size]), size, true
-}
-
-// closingQuote finds the first quote from at that is not doubled, or gives -1.
-func closingQuote(data []byte, at int) int {
+// closingQuote finds the first quote that is not doubled.
+func (r *rowReader) closingQuote(from int) (int, error) {
 	for {
-		next := bytes.IndexByte(data[at:], '"')
-		if next < 0 {
-			return -1
+		text, quote, err := r.in.Until(from, `"`)
+		if quote == 0 {
+			return 0, cmp.Or(err, errUnclosed)
 		}
-		if at += next + 1; at == len(data) || data[at] != '"' {
-			return at - 1
+		if next, _ := r.in.Look(len(text) + 1); !bytes.HasPrefix(next, []byte(`"`)) {
+			return len(text), nil
 		}
-		at++
+		from = len(text) + 2
 	}
 }

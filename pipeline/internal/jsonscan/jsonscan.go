@@ -1,23 +1,25 @@
-// Package jsonscan cuts a stream of JSON into values small enough to decode.
-//
-// Unlike json.Decoder it counts lines, bounds the memory that one value takes,
-// and can go on after a broken one.
+// Package jsonscan gives a stream of JSON to encoding/json a value at a time, so
+// that each value has a line and a limit, and a broken one does not end the file.
 package jsonscan
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"precedent/internal/fault"
+	"precedent/internal/textfile"
 )
 
 // The limits.
 const (
-	// MaxValueBytes bounds a value that is read whole. A longer one is passed over.
+	// MaxValueBytes bounds a value that is decoded. A longer one is passed over.
 	MaxValueBytes = 16 << 20
 	// MaxDepth bounds the nesting of such a value.
 	MaxDepth = 100
@@ -33,74 +35,124 @@ type BadValue struct {
 
 func (b *BadValue) Error() string { return b.Cause }
 
+var (
+	errCutShort = &BadValue{Cause: "the JSON is cut short"}
+	errNotValid = &BadValue{Cause: "the JSON is not valid"}
+)
+
 // Scanner reads JSON a piece at a time.
-type Scanner struct {
-	in    *bufio.Reader
-	line  int
-	value []byte
-}
+type Scanner struct{ *textfile.Cursor }
 
 // New returns a scanner at the start of r.
-func New(r io.Reader) *Scanner { return &Scanner{in: bufio.NewReaderSize(r, 64<<10), line: 1} }
-
-// Line is the line of the next byte, from 1.
-func (s *Scanner) Line() int { return s.line }
+func New(r io.Reader) *Scanner { return &Scanner{textfile.NewCursor(r, maxRunBytes)} }
 
 // Peek passes over white space and returns the next byte, or io.EOF.
 func (s *Scanner) Peek() (byte, error) {
-	for range maxRunBytes {
-		c, err := s.in.ReadByte()
-		switch {
-		case err != nil:
-			return 0, err
-		case c == '\n' || c == '\r':
-			s.endLine(c)
-		case c != ' ' && c != '\t':
-			return c, s.in.UnreadByte()
+	for n := 0; ; {
+		text, err := s.Look(n)
+		rest := bytes.TrimLeft(text, " \t\n")
+		if n += len(text) - len(rest); err != nil {
+			s.Take(n)
+			return 0, s.tooLong(err)
+		}
+		if len(rest) > 0 {
+			s.Take(n)
+			return rest[0], nil
 		}
 	}
-	return 0, s.tooLong(s.line)
 }
-
-func (s *Scanner) endLine(c byte) {
-	if c == '\n' || !s.follows('\n') {
-		s.line++
-	}
-}
-
-func (s *Scanner) follows(c byte) bool {
-	next, _ := s.in.Peek(1)
-	return len(next) == 1 && next[0] == c
-}
-
-// Skip passes over the byte that Peek returned.
-func (s *Scanner) Skip() { _, _ = s.in.ReadByte() }
 
 // SkipLine passes over the rest of the line.
-func (s *Scanner) SkipLine() error {
-	for range maxRunBytes {
-		c, err := s.in.ReadByte()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case c == '\n' || c == '\r':
-			s.endLine(c)
-			return nil
-		}
-	}
-	return s.tooLong(s.line)
-}
+func (s *Scanner) SkipLine() error { return s.tooLong(s.Cursor.SkipLine()) }
 
-func (s *Scanner) tooLong(line int) error {
-	return fault.New(fault.InputTooLarge, "line %d: no record ends within %d MiB", line, maxRunBytes>>20).
+func (s *Scanner) tooLong(err error) error {
+	if !errors.Is(err, bufio.ErrTooLong) {
+		return err
+	}
+	return fault.New(fault.InputTooLarge, "line %d: no record ends within %d MiB", s.Line(), maxRunBytes>>20).
 		WithHint("a record may take up to %d MiB; check that this is the right file", MaxValueBytes>>20)
 }
 
-// Value returns the next value, which is valid until the next call. It only
-// finds where the value ends: Decode checks the rest.
-func (s *Scanner) Value() ([]byte, error) { return s.scan(false) }
+// Value returns the next value, which is valid until the next call. After a
+// *BadValue that is not TooLarge, the scanner is on the line of the mistake.
+func (s *Scanner) Value() ([]byte, error) {
+	raw, mistake, err := s.value()
+	s.Take(mistake)
+	return raw, err
+}
+
+// These match up to where the record after a broken one may start: on a new
+// line or, in a list that is all on one line, after a closing brace.
+var (
+	nextOnALine = regexp.MustCompile(`\n[ \t]*([{\[\],\x1e\x{feff}])`)
+	nextInAList = regexp.MustCompile(nextOnALine.String() + `|\} ?(?:,|\],? ?\[) ?(\{")`)
+)
+
+// Record is Value for one of many records. It passes over one that is not JSON.
+func (s *Scanner) Record(inList bool) ([]byte, error) {
+	raw, _, err := s.value()
+	if !errors.Is(err, errCutShort) && !errors.Is(err, errNotValid) {
+		return raw, err
+	}
+	next := nextOnALine
+	if inList {
+		next = nextInAList
+	}
+	broken := &BadValue{Cause: "the JSON is not valid, or is cut short"}
+	if match := next.FindReaderSubmatchIndex(bufio.NewReader(s.Ahead())); match != nil {
+		s.Take(max(match[2], match[len(match)-2]))
+		return nil, broken
+	}
+	rest, _, err := s.Until(0, "")
+	s.Take(len(rest))
+	return nil, cmp.Or(s.tooLong(err), error(broken))
+}
+
+// value moves past a value that is JSON, and else says how far ahead the mistake is.
+func (s *Scanner) value() (raw []byte, mistake int, err error) {
+	decoder := json.NewDecoder(s.Ahead())
+	var syntax *json.SyntaxError
+	switch err := decoder.Decode(new(unread)); {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, 0, errCutShort
+	case errors.As(err, &syntax):
+		return nil, int(syntax.Offset) - 1, errNotValid
+	case err != nil:
+		return nil, 0, s.tooLong(err)
+	}
+	switch raw = s.Take(int(decoder.InputOffset())); {
+	case len(raw) > MaxValueBytes:
+		return nil, 0, &BadValue{true, fmt.Sprintf("the record is larger than %d MiB", MaxValueBytes>>20)}
+	case tooDeep(raw):
+		return nil, 0, &BadValue{true, fmt.Sprintf("the JSON is nested more than %d deep", MaxDepth)}
+	}
+	return raw, 0, nil
+}
+
+// unread lets a decoder find the end of a value and build nothing.
+type unread struct{}
+
+func (*unread) UnmarshalJSON([]byte) error { return nil }
+
+func tooDeep(raw []byte) bool {
+	if bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) <= MaxDepth {
+		return false
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	for depth := 0; depth <= MaxDepth; {
+		switch token, _ := decoder.Token(); token {
+		case json.Delim('['), json.Delim('{'):
+			depth++
+		case json.Delim(']'), json.Delim('}'):
+			depth--
+		}
+		if depth == 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // SkipValue passes over the next value, even one that is too large to keep.
 func (s *Scanner) SkipValue() error {
@@ -108,88 +160,6 @@ func (s *Scanner) SkipValue() error {
 	var bad *BadValue
 	if errors.As(err, &bad) && bad.TooLarge {
 		return nil
-	}
-	return err
-}
-
-// Record is Value for a line of JSON Lines. A brace that opens a line starts
-// the next record, so a record that is cut short takes no other with it.
-func (s *Scanner) Record() ([]byte, error) { return s.scan(true) }
-
-func (s *Scanner) scan(isRecord bool) ([]byte, error) {
-	if _, err := s.Peek(); err != nil {
-		return nil, s.cutShort(err)
-	}
-	s.value = s.value[:0]
-	var depth, deepest int
-	var quoted, escaped bool
-	start := s.line
-	for size := 1; size <= maxRunBytes; size++ {
-		c, err := s.in.ReadByte()
-		if err != nil {
-			return nil, s.cutShort(err)
-		}
-		if size <= MaxValueBytes {
-			s.value = append(s.value, c)
-		}
-		ended := false
-		switch {
-		case c == '\n' || c == '\r':
-			s.endLine(c)
-			if quoted || isRecord && s.follows('{') && s.opensWithKey() {
-				return nil, unfinished(size, deepest)
-			}
-		case escaped:
-			escaped = false
-		case quoted:
-			escaped, quoted = c == '\\', c != '"'
-			ended = !quoted && depth == 0
-		case c == '"':
-			quoted = true
-		case c == '{' || c == '[':
-			depth++
-			deepest = max(deepest, depth)
-		case c == '}' || c == ']':
-			depth--
-			ended = depth <= 0
-		case depth == 0:
-			ended = s.endsScalar()
-		}
-		if ended {
-			return s.value, overLimit(size, deepest)
-		}
-	}
-	return nil, s.tooLong(start)
-}
-
-// opensWithKey tells a record on one line from one that is pretty-printed.
-func (s *Scanner) opensWithKey() bool { return s.value[1] != '\n' && s.value[1] != '\r' }
-
-func (s *Scanner) endsScalar() bool {
-	next, _ := s.in.Peek(1)
-	return len(next) == 0 || next[0] <= ' ' || next[0] == ',' || next[0] == ']' || next[0] == '}'
-}
-
-func overLimit(size, depth int) error {
-	switch {
-	case depth > MaxDepth:
-		return &BadValue{true, fmt.Sprintf("the JSON is nested more than %d deep", MaxDepth)}
-	case size > MaxValueBytes:
-		return &BadValue{true, fmt.Sprintf("the record is larger than %d MiB", MaxValueBytes>>20)}
-	}
-	return nil
-}
-
-func unfinished(size, depth int) error {
-	if err := overLimit(size, depth); err != nil {
-		return err
-	}
-	return &BadValue{Cause: "the JSON is cut short"}
-}
-
-func (s *Scanner) cutShort(err error) error {
-	if errors.Is(err, io.EOF) {
-		return unfinished(len(s.value), 0)
 	}
 	return err
 }
@@ -210,7 +180,7 @@ func Unmarshal(raw []byte, v any) error {
 	case errors.As(err, &wrongType) && wrongType.Field != "":
 		return &BadValue{Cause: strings.ToLower(wrongType.Field) + " holds the wrong kind of value"}
 	case err != nil:
-		return &BadValue{Cause: "the JSON is not valid"}
+		return &BadValue{Cause: "this is the wrong kind of value"}
 	}
 	return nil
 }
@@ -223,7 +193,7 @@ func (s *Scanner) Object(member func(key string) error) error {
 		if err := s.Decode(&key); err != nil {
 			return err
 		}
-		if err := s.expect(':'); err != nil {
+		if _, err := s.expect(':'); err != nil {
 			return err
 		}
 		return member(key)
@@ -235,42 +205,37 @@ func (s *Scanner) Object(member func(key string) error) error {
 func (s *Scanner) Array(element func() error) error { return s.sequence('[', ']', element) }
 
 func (s *Scanner) sequence(open, end byte, item func() error) error {
-	if err := s.expect(open); err != nil {
+	if c, err := s.expect(open); err != nil || c == end {
+		s.Take(1)
 		return err
 	}
-	for first := true; ; first = false {
-		c, err := s.Peek()
-		if err != nil {
-			return s.cutShort(err)
+	for {
+		if err := item(); err != nil {
+			return err
 		}
-		if c == end {
-			s.Skip()
+		if c, _ := s.Peek(); c == end {
+			s.Take(1)
 			return nil
 		}
-		if !first {
-			if err := s.expect(','); err != nil {
-				return err
-			}
-			if _, err := s.Peek(); err != nil {
-				return s.cutShort(err)
-			}
-		}
-		if err := item(); err != nil {
+		if _, err := s.expect(','); err != nil {
 			return err
 		}
 	}
 }
 
-func (s *Scanner) expect(want byte) error {
-	c, err := s.Peek()
-	if err != nil {
-		return s.cutShort(err)
+// expect passes over a mark, and peeks at what must follow it.
+func (s *Scanner) expect(want byte) (next byte, err error) {
+	if next, err = s.Peek(); err == nil {
+		if next != want {
+			return 0, &BadValue{Cause: fmt.Sprintf("the JSON is not valid: %q was expected", want)}
+		}
+		s.Take(1)
+		next, err = s.Peek()
 	}
-	if c != want {
-		return &BadValue{Cause: fmt.Sprintf("the JSON is not valid: %q was expected", want)}
+	if errors.Is(err, io.EOF) {
+		return 0, errCutShort
 	}
-	s.Skip()
-	return nil
+	return next, err
 }
 
 // Refuse turns a *BadValue into the error that ends the reading of a document.
@@ -284,15 +249,4 @@ func Refuse(line int, err error) error {
 		code = fault.InputTooLarge
 	}
 	return fault.New(code, "line %d: %s", line, bad.Cause).WithHint("mend that line, or have the file written again")
-}
-
-// SkipMark passes over a byte-order mark, as files that were joined have in
-// their middle, and reports whether there was one.
-func (s *Scanner) SkipMark() bool {
-	const mark = "\uFEFF"
-	if next, _ := s.in.Peek(len(mark)); string(next) != mark {
-		return false
-	}
-	_, _ = s.in.Discard(len(mark))
-	return true
 }

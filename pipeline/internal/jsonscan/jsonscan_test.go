@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"precedent/internal/textfile"
 )
 
 func TestSpoolKeepsOrderAndLinesOnceItIsAFile(t *testing.T) {
@@ -45,7 +47,7 @@ func FuzzValue(f *testing.F) {
 		if !json.Valid(data) || errors.As(err, &bad) && bad.TooLarge {
 			return
 		}
-		if err != nil || !bytes.Equal(got, bytes.TrimSpace(data)) {
+		if err != nil || !bytes.Equal(got, []byte(textfile.UnixLines(string(bytes.TrimSpace(data))))) {
 			t.Errorf("got %q, %v", got, err)
 		}
 	})

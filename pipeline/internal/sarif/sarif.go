@@ -36,8 +36,8 @@ type Result struct {
 	Repo scrub.Text
 }
 
-// These types hold the few parts of the schema that we use. A library's model
-// of the whole would need the whole log in memory.
+// These types hold the few parts of the schema that we use. go-sarif's cannot
+// tell a missing index from 0, so they would give a result the wrong rule or file.
 type (
 	text    struct{ Text, Markdown string }
 	message struct {

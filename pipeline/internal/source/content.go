@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -67,11 +66,8 @@ func decode(path string, raw []byte) (string, bool) {
 			return "", false
 		}
 		// Packed data is not source, so none may be unpacked.
-		r, err := textfile.NewReader(bytes.NewReader(raw), 0)
-		if err == nil {
-			raw, err = io.ReadAll(r)
-		}
-		if text = string(raw); err != nil || !readable(text) {
+		decoded, err := textfile.ReadAll(bytes.NewReader(raw), 0)
+		if text = string(decoded); err != nil || !readable(text) {
 			return "", false
 		}
 	}
