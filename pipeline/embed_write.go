@@ -11,7 +11,7 @@ import (
 // requestVectors has findings embedded by a job of their own, so that nothing
 // waits for the embedder. reviewID is 0 if no review raised them.
 func (p *Pipeline) requestVectors(ctx context.Context, tx *store.Tx, reviewID int64, findingIDs []int64) error {
-	// A finding that a purge bars has no id.
+	// A finding that a tombstone forbids has no id.
 	findingIDs = slices.DeleteFunc(slices.Clone(findingIDs), func(id int64) bool { return id == 0 })
 	if !p.cfg.Embedding.Enabled || len(findingIDs) == 0 && reviewID == 0 {
 		return nil

@@ -4,14 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
-	"precedent/pipeline/internal/history"
-	"precedent/pipeline/internal/outcome"
+	"precedent/pipeline/internal/memory"
 	"precedent/pipeline/internal/slice"
 	"precedent/store"
 )
@@ -144,90 +142,22 @@ func (p *Pipeline) Purge(ctx context.Context, ref store.Ref) error {
 		return err
 	}
 	// The zero scope takes everything, so a missing one must not pass for it.
-	var asked *store.Scope
-	if json.Unmarshal(task.Params, &asked) != nil || asked == nil {
+	var scope *store.Scope
+	if json.Unmarshal(task.Params, &scope) != nil || scope == nil {
 		return fault.New(fault.Internal, "purge %d does not say what to take", task.ID)
 	}
-	scope := *asked
 	return p.inAnyEpoch(ctx, task.Repo, p.store.WriteAlone, func(tx *store.Tx) error {
 		// A second run of this job would take what was imported since the first.
 		if ended, err := tx.TaskEnded(ctx, task.ID); ended || err != nil {
 			return err
 		}
-		counts, err := tx.CountPurge(ctx, scope)
-		if err != nil {
-			return err
-		}
-		if _, err := tx.DeleteReviews(ctx, scope.Before, scope.Author); err != nil {
-			return err
-		}
-		if scope.Before.IsZero() {
-			if _, err := tx.DeleteDeliveries(ctx, scope.Author); err != nil {
-				return err
-			}
-		}
-		if scope.Whole() {
-			err = purgeRepo(ctx, tx)
-		} else {
-			counts.Staged, err = purgeThreads(ctx, tx, scope)
-		}
+		counts, err := memory.Purge(ctx, tx, *scope)
 		if err != nil {
 			return err
 		}
 		return errors.Join(tx.SaveTask(ctx, task.ID, struct{}{}, counts), tx.ForgetTaskParams(ctx, task.ID),
 			tx.SetTaskStatus(ctx, task.ID, store.Done, nil))
 	})
-}
-
-func purgeRepo(ctx context.Context, tx *store.Tx) error {
-	if _, err := tx.DeleteCodeIndex(ctx); err != nil {
-		return err
-	}
-	if err := tx.DeleteEmbeddingWork(ctx); err != nil {
-		return err
-	}
-	return tx.PurgeRepo(ctx)
-}
-
-// purgeThreads leaves the epoch alone, so that unrelated work goes on. The
-// bars that it leaves stop what is in flight.
-func purgeThreads(ctx context.Context, tx *store.Tx, scope store.Scope) (staged int64, err error) {
-	shortened, err := tx.PurgeThreads(ctx, scope)
-	if err != nil {
-		return 0, err
-	}
-	for batch := range slices.Chunk(shortened, 1000) {
-		if err := tx.Rejudge(ctx, batch, outcome.Judge); err != nil {
-			return 0, err
-		}
-	}
-	return tx.EditRecords(ctx, func(encoded []byte) ([]byte, error) {
-		var r history.Record
-		if err := json.Unmarshal(encoded, &r); err != nil || !purgeRecord(&r, scope) {
-			return nil, err
-		}
-		return json.Marshal(r)
-	})
-}
-
-// purgeRecord takes what is in scope out of a staged record, and reports whether there was any.
-func purgeRecord(r *history.Record, scope store.Scope) bool {
-	covers := func(author string, at time.Time) bool {
-		// A date that may yet be read the other way round is left to the bar.
-		old := scope.Before.IsZero() || !r.Swappable && !at.IsZero() && at.Before(scope.Before)
-		return old && (scope.Author == "" || strings.EqualFold(author, scope.Author))
-	}
-	switch t := r.Thread; {
-	case r.Reply != nil && covers(r.Reply.Author, r.Reply.CreatedAt):
-		*r = history.Record{}
-	case t == nil:
-		return false
-	case covers(t.Author, t.CreatedAt):
-		r.Thread, r.Skip = nil, history.Purged
-	default:
-		return t.DropReplies(func(reply store.Reply) bool { return covers(reply.Author, reply.CreatedAt) })
-	}
-	return true
 }
 
 // PurgeFailed records why an attempt at a purge failed; last says that no retry follows.

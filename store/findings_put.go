@@ -15,7 +15,7 @@ type Change int
 
 // The changes.
 const (
-	Barred Change = iota // a purge forbids it
+	Barred Change = iota // a tombstone forbids it
 	Unchanged
 	Updated
 	Added
@@ -23,7 +23,7 @@ const (
 
 // Put reports a write, input by input.
 type Put struct {
-	FindingIDs []int64 // 0 where a purge bars it
+	FindingIDs []int64 // 0 where a tombstone forbids it
 	Changes    []Change
 }
 
@@ -51,7 +51,7 @@ func (t *Tx) PutThreads(ctx context.Context, threads []Thread) (Put, error) {
 	if err != nil {
 		return Put{}, err
 	}
-	bars, err := t.bars(ctx, ids)
+	tombstones, err := t.tombstones(ctx, ids)
 	if err != nil {
 		return Put{}, err
 	}
@@ -60,9 +60,9 @@ func (t *Tx) PutThreads(ctx context.Context, threads []Thread) (Put, error) {
 	var left []int64 // findings that a thread has moved away from
 	seen := map[string]bool{}
 	for i, next := range threads {
-		next.DropReplies(func(r Reply) bool { return bars.forbid(r.Author, r.CreatedAt) })
+		next.DropReplies(func(r Reply) bool { return tombstones.forbid(r.Author, r.CreatedAt) })
 		next = next.normalised()
-		if bars.forbid(next.Author, next.CreatedAt, next.SourceID) {
+		if tombstones.forbid(next.Author, next.CreatedAt, next.SourceID) {
 			continue
 		}
 		put.Changes[i] = Added

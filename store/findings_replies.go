@@ -50,7 +50,7 @@ func (t *Tx) PutReplies(ctx context.Context, replies []Reply) ([]Change, error) 
 		return nil, err
 	}
 	threadIDs := pluck(replies, func(r Reply) string { return r.ThreadID })
-	bars, err := t.bars(ctx, append(threadIDs, pluck(replies, func(r Reply) string { return r.SourceID })...))
+	tombstones, err := t.tombstones(ctx, append(threadIDs, pluck(replies, func(r Reply) string { return r.SourceID })...))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (t *Tx) PutReplies(ctx context.Context, replies []Reply) ([]Change, error) 
 	newest := map[replyKey]Reply{}
 	changes := make([]Change, len(replies))
 	for i, r := range replies {
-		if bars.forbid(r.Author, r.CreatedAt, r.ThreadID, r.SourceID) {
+		if tombstones.forbid(r.Author, r.CreatedAt, r.ThreadID, r.SourceID) {
 			continue
 		}
 		changes[i] = Unchanged
@@ -211,8 +211,8 @@ func (t *Tx) SpotApplied(ctx context.Context, threads []Thread) (applied []strin
 	return applied, err
 }
 
-// ForgetComment deletes a thread with its replies, or one reply, and bars it
-// from coming back. It returns the threads that have lost a reply.
+// ForgetComment deletes a thread with its replies, or one reply, and leaves a
+// tombstone. It returns the threads that have lost a reply.
 func (t *Tx) ForgetComment(ctx context.Context, sourceID string) (shortened []string, err error) {
 	threads, err := t.Threads(ctx, []string{sourceID})
 	if err != nil {
@@ -220,7 +220,7 @@ func (t *Tx) ForgetComment(ctx context.Context, sourceID string) (shortened []st
 	}
 	thread, opens := threads[sourceID]
 	err = t.tx.QueryRow(ctx, `
-		WITH bar AS (
+		WITH tombstone AS (
 			INSERT INTO bars (repo_id, kind, key) VALUES ($1, 'comment', $2)
 			ON CONFLICT (repo_id, kind, key) DO UPDATE SET made_at = now()),
 		first AS (DELETE FROM occurrences WHERE repo_id = $1 AND source_id = $2),

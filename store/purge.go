@@ -81,7 +81,7 @@ func (t *Tx) CountPurge(ctx context.Context, scope Scope) (n Purged, err error) 
 
 // PurgeRepo deletes the repo's history, tasks, leases and waiting jobs, but for
 // those of purges. It raises the epoch, which stops the work in flight, and
-// bars all that was written until now. Call it under WriteAlone.
+// leaves a tombstone for all written until now. Call it under WriteAlone.
 func (t *Tx) PurgeRepo(ctx context.Context) error {
 	return t.overScope(ctx, Scope{}, func(queue func(string) *pgx.QueuedQuery) {
 		queue(`UPDATE repos SET epoch = epoch + 1 WHERE id = @repo`)
@@ -101,8 +101,8 @@ func (t *Tx) PurgeRepo(ctx context.Context) error {
 }
 
 // PurgeThreads deletes the threads and replies in a scope, and the findings
-// that nobody else raised, and bars them all. It returns the threads that stay
-// but have lost a reply. Call it under WriteAlone.
+// that nobody else raised, and leaves tombstones. It returns the threads that
+// stay but have lost a reply. Call it under WriteAlone.
 func (t *Tx) PurgeThreads(ctx context.Context, scope Scope) (shortened []string, err error) {
 	kind, key := "age", ""
 	if scope.Author != "" {
@@ -117,7 +117,7 @@ func (t *Tx) PurgeThreads(ctx context.Context, scope Scope) (shortened []string,
 		return nil, err
 	}
 	err = t.overScope(ctx, scope, func(queue func(string) *pgx.QueuedQuery) {
-		// A thread's own bar also stops the replies of others, and holds if it has no date.
+		// A thread's own tombstone also stops the replies of others, and holds if it has no date.
 		queue(`INSERT INTO bars (repo_id, kind, key) SELECT @repo, 'comment', source_id FROM (` + doomedThreads + `) t ON CONFLICT DO NOTHING`)
 		queue(`DELETE FROM replies WHERE repo_id = @repo AND thread_id IN (` + doomedThreads + `)`)
 		queue(`DELETE FROM finding_embeddings WHERE finding_id IN (` + doomedFindings + `)`)

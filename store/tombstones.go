@@ -12,22 +12,23 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-type barKey struct{ kind, key string }
+type tombstoneKey struct{ kind, key string }
 
-// bars holds each bar's cut-off time, which is zero if it has none.
-type bars map[barKey]time.Time
+// tombstones say what was purged, so that it is not stored again. Each has a
+// cut-off time, which is zero if it has none. Their table is named bars.
+type tombstones map[tombstoneKey]time.Time
 
-// bars reads the repo's general bars, and those on the comments. A purge adds
-// its bars under WriteAlone, so they hold for the rest of this transaction.
-func (t *Tx) bars(ctx context.Context, sourceIDs []string) (bars, error) {
+// tombstones reads those of the repo, and those of the comments. A purge adds
+// its own under WriteAlone, so they hold for the rest of this transaction.
+func (t *Tx) tombstones(ctx context.Context, sourceIDs []string) (tombstones, error) {
 	rows, _ := t.tx.Query(ctx, `
 		SELECT kind, key, before FROM bars WHERE repo_id = $1 AND kind IN ('repo', 'age', 'author')
 		UNION ALL
 		SELECT b.* FROM unnest($2::text[]) wanted,
 			LATERAL (SELECT kind, key, before FROM bars WHERE repo_id = $1 AND kind = 'comment' AND key = wanted LIMIT 1) b`,
 		t.Repo.ID, sourceIDs)
-	found := bars{}
-	var key barKey
+	found := tombstones{}
+	var key tombstoneKey
 	var before pgtype.Timestamptz
 	_, err := pgx.ForEachRow(rows, []any{&key.kind, &key.key, &before}, func() error {
 		found[key] = before.Time
@@ -36,29 +37,29 @@ func (t *Tx) bars(ctx context.Context, sourceIDs []string) (bars, error) {
 	return found, err
 }
 
-// forbid reports whether a comment is barred. One with no date counts as new.
-func (b bars) forbid(author string, createdAt time.Time, sourceIDs ...string) bool {
-	if len(b) == 0 {
+// forbid reports whether a comment was purged. One with no date counts as new.
+func (t tombstones) forbid(author string, createdAt time.Time, sourceIDs ...string) bool {
+	if len(t) == 0 {
 		return false
 	}
-	keys := []barKey{{kind: "repo"}, {kind: "age"}, {"author", loginHash(author)}}
+	keys := []tombstoneKey{{kind: "repo"}, {kind: "age"}, {"author", loginHash(author)}}
 	for _, id := range sourceIDs {
-		keys = append(keys, barKey{"comment", id})
+		keys = append(keys, tombstoneKey{"comment", id})
 	}
-	return slices.ContainsFunc(keys, func(key barKey) bool {
-		before, ok := b[key]
+	return slices.ContainsFunc(keys, func(key tombstoneKey) bool {
+		before, ok := t[key]
 		return ok && (before.IsZero() || !createdAt.IsZero() && createdAt.Before(before))
 	})
 }
 
-// loginHash lets a bar know an author again without keeping the name.
+// loginHash lets a tombstone know an author again without keeping the name.
 func loginHash(login string) string {
 	sum := sha256.Sum256([]byte(strings.ToLower(login)))
 	return hex.EncodeToString(sum[:])
 }
 
 // LiftBars lets purged comments be imported again. Unless all is set, it only
-// lifts the bar of a purge of the whole repo, and those that came before it.
+// removes the tombstone of a purge of the whole repo, and those before it.
 func (t *Tx) LiftBars(ctx context.Context, all bool) error {
 	_, err := t.tx.Exec(ctx, `
 		DELETE FROM bars WHERE repo_id = $1
