@@ -1,7 +1,8 @@
 // Package scrub removes credentials from text where it enters precedent.
 //
 // Scrubbed text has a type of its own, Text, and the store and the provider
-// clients take nothing else, so the compiler finds a path that skips the scrub.
+// clients take nothing else, so a plain string cannot reach them by mistake.
+// The compiler does not check UnmarshalJSON and Scan, which trust their input.
 package scrub
 
 import (
