@@ -176,6 +176,8 @@ func TestAdmissionScope(t *testing.T) {
 		for _, name := range []string{"acme/shop", "acme/web", "other/app"} {
 			if entry, err := r.p.models.Admitted(t.Context(), store.Repo{Name: name}); err == nil && entry.MaxUSDPerDay == 2 {
 				admitted += name + " "
+			} else if why := fault.From(err); why != nil && !strings.Contains(why.Hint, "indexing.repos") {
+				t.Errorf("%s: the hint %q does not name the setting", c.mode, why.Hint)
 			}
 		}
 		wantSame(t, c.mode, admitted, c.want)

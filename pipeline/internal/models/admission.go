@@ -65,9 +65,9 @@ func (m *Models) Admitted(ctx context.Context, repo store.Repo) (admission.Entry
 	}
 	refusal := fault.New(fault.IndexingOff, "bulk embedding is admitted for %s, and not for %s", strings.Join(g.Repos, ", "), repo.Name)
 	if m.cfg.Indexing.Admission == config.AdmitByBudget {
-		return admission.Entry{}, refusal.WithHint("add it to indexing.Repos")
+		return admission.Entry{}, refusal.WithHint("add it to indexing.repos")
 	}
-	return admission.Entry{}, refusal.WithHint("list every repo in indexing.Repos, then run `precedent eval` and `precedent admit --draft` again")
+	return admission.Entry{}, refusal.WithHint("list every repo in indexing.repos, then run `precedent eval` and `precedent admit --draft` again")
 }
 
 // SwitchedOn returns the catalog's entry. With the switch off it reads no file.
