@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -21,6 +22,21 @@ import (
 
 	"precedent/internal/testkit/pgtest"
 )
+
+// Main runs a benchmark, whose first argument is the precedent binary, until it
+// ends or is interrupted.
+func Main(name string, run func(ctx context.Context, binary string, args []string) error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := fmt.Errorf("give the path of the precedent binary, or run scripts/bench %s", name)
+	if len(os.Args) > 1 {
+		err = run(ctx, os.Args[1], os.Args[2:])
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "bench %s: %v\n", name, err)
+		os.Exit(1)
+	}
+}
 
 // Home is one installation of precedent.
 type Home struct {

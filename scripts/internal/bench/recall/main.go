@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
+
+	"precedent/scripts/internal/rig"
 )
 
 type bench struct {
@@ -25,26 +25,15 @@ type bench struct {
 	baseline bool
 }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Args[1:])
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench recall:", err)
-		os.Exit(1)
-	}
-}
+func main() { rig.Main("recall", run) }
 
-func run(ctx context.Context, args []string) (err error) {
-	if len(args) == 0 {
-		return errors.New("give the path of the precedent binary, or run scripts/bench recall")
-	}
-	b := &bench{binary: args[0], dense: newDenseModel()}
+func run(ctx context.Context, binary string, args []string) (err error) {
+	b := &bench{binary: binary, dense: newDenseModel()}
 	flags := flag.NewFlagSet("scripts/bench recall", flag.ExitOnError)
 	sizeList := flags.String("sizes", "10000,100000", "the numbers of findings")
 	embedderList := flags.String("embedders", "local,local-1536,dense-1536", "the embedders; dense-1536 stands in for a hosted model")
 	flags.BoolVar(&b.baseline, "baseline", true, "also run the baseline")
-	_ = flags.Parse(args[1:]) // exits by itself
+	_ = flags.Parse(args) // exits by itself
 
 	server := httptest.NewServer(b.dense)
 	defer server.Close()

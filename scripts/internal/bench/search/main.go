@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"precedent/scripts/internal/rig"
@@ -33,24 +31,16 @@ var queries = []struct{ query, words string }{
 	{"how does the garbage collector scan stacks", "garbage collector scan stacks"},
 }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Args[1:])
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench search:", err)
-		os.Exit(1)
-	}
-}
+func main() { rig.Main("search", run) }
 
-func run(ctx context.Context, args []string) (err error) {
-	if len(args) != 1 {
+func run(ctx context.Context, binary string, args []string) (err error) {
+	if len(args) > 0 {
 		return errors.New("run scripts/bench search, which takes no flags")
 	}
 	if _, err := exec.LookPath("rg"); err != nil {
 		return errors.New("ripgrep (rg) is the baseline, and is not installed")
 	}
-	home, err := rig.New(ctx, args[0], config)
+	home, err := rig.New(ctx, binary, config)
 	if err != nil {
 		return err
 	}

@@ -7,11 +7,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 	"time"
+
+	"precedent/scripts/internal/rig"
 )
 
 const (
@@ -22,29 +21,18 @@ const (
 	minSpeedup  = 3.5
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Args[1:])
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench service:", err)
-		os.Exit(1)
-	}
-}
+func main() { rig.Main("service", run) }
 
-func run(ctx context.Context, args []string) error {
-	if len(args) == 0 {
-		return errors.New("give the path of the precedent binary, or run scripts/bench service")
-	}
+func run(ctx context.Context, binary string, args []string) error {
 	flags := flag.NewFlagSet("scripts/bench service", flag.ExitOnError)
 	deliveries := flags.Int("deliveries", 1000, "the size of the burst")
 	concurrency := flags.Int("concurrency", 1, "the reviews that each worker runs at once")
 	rounds := flags.Int("rounds", 15, "the reviews for each of those slots")
-	_ = flags.Parse(args[1:]) // exits by itself
+	_ = flags.Parse(args) // exits by itself
 	if min(*deliveries, *concurrency, *rounds) < 1 {
 		return errors.New("every number must be at least 1")
 	}
-	return errors.Join(burst(ctx, args[0], *deliveries), scale(ctx, args[0], *concurrency, *rounds))
+	return errors.Join(burst(ctx, binary, *deliveries), scale(ctx, binary, *concurrency, *rounds))
 }
 
 // burst opens n pull requests at once, at a server that is also reviewing them.
