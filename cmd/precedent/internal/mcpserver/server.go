@@ -30,24 +30,28 @@ const instructions = "precedent remembers this team's code reviews. Before you o
 // New returns a server with the five tools.
 func New(t Tools, version string) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "precedent", Version: version}, &mcp.ServerOptions{Instructions: instructions})
-	add(server, "recall", t.recall, "Find earlier review comments on code that resembles a diff: what was said, where, and whether "+
+	add(server, t.Repo, "recall", t.recall, "Find earlier review comments on code that resembles a diff: what was said, where, and whether "+
 		"the team accepted or dismissed it. Quick, and calls no chat model. An empty list means that nothing similar was flagged.")
-	add(server, "search", t.search, "Search the repo's code by words, a name, a pasted error, or a question such as "+
+	add(server, t.Repo, "search", t.search, "Search the repo's code by words, a name, a pasted error, or a question such as "+
 		`"who calls X" or "what breaks if X changes". Gives ranked snippets within a token budget.`)
-	add(server, "symbol", t.symbol, "Find where a function, method, type or constant is defined.")
-	add(server, "refs", t.refs, "List the calls of a function, or the uses of any other name.")
-	add(server, "review", t.review, "Have the configured model review a diff, with the team's precedents in view. "+
+	add(server, t.Repo, "symbol", t.symbol, "Find where a function, method, type or constant is defined.")
+	add(server, t.Repo, "refs", t.refs, "List the calls of a function, or the uses of any other name.")
+	add(server, t.Repo, "review", t.review, "Have the configured model review a diff, with the team's precedents in view. "+
 		"It may take minutes, and posts nothing. It is clean only if status is done and stats.model is not empty.")
 	return server
 }
 
 // add registers a tool that answers in the command line's envelope.
-func add[In any](server *mcp.Server, name string, run func(context.Context, In) (any, error), description string) {
+func add[In input](server *mcp.Server, defaultRepo, name string, run func(context.Context, string, In) (any, error), description string) {
 	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{
 		ReadOnlyHint: name != "review", DestructiveHint: new(false),
 	}}
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		data, err := run(ctx, in)
+		var data any
+		repo, err := in.repo(defaultRepo)
+		if err == nil {
+			data, err = run(ctx, repo, in)
+		}
 		reply, unwritable := json.Marshal(envelope.New(name, data, err))
 		// Both forms, as some hosts show their model only the text.
 		return &mcp.CallToolResult{
@@ -56,12 +60,17 @@ func add[In any](server *mcp.Server, name string, run func(context.Context, In) 
 	})
 }
 
+// input is what every tool's arguments have, by embedding inRepo.
+type input interface {
+	repo(byDefault string) (string, error)
+}
+
 type inRepo struct {
 	Repo string `json:"repo,omitempty" jsonschema:"owner/name; by default the repo that the server was started for"`
 }
 
-func (t Tools) repo(in inRepo) (string, error) {
-	if repo := cmp.Or(in.Repo, t.Repo); repo != "" {
+func (in inRepo) repo(byDefault string) (string, error) {
+	if repo := cmp.Or(in.Repo, byDefault); repo != "" {
 		return repo, nil
 	}
 	return "", fault.New(fault.Usage, "no repo is named").WithHint("give repo as owner/name, or start the server with --repo")
@@ -72,19 +81,11 @@ type diffInput struct {
 	Diff string `json:"diff" jsonschema:"a unified diff, as git diff prints it"`
 }
 
-func (t Tools) recall(ctx context.Context, in diffInput) (any, error) {
-	repo, err := t.repo(in.inRepo)
-	if err != nil {
-		return nil, err
-	}
+func (t Tools) recall(ctx context.Context, repo string, in diffInput) (any, error) {
 	return t.Pipeline.Recall(ctx, pipeline.RecallRequest{Repo: repo, Diff: strings.NewReader(in.Diff)})
 }
 
-func (t Tools) review(ctx context.Context, in diffInput) (any, error) {
-	repo, err := t.repo(in.inRepo)
-	if err != nil {
-		return nil, err
-	}
+func (t Tools) review(ctx context.Context, repo string, in diffInput) (any, error) {
 	id, err := t.Pipeline.RequestReview(ctx, pipeline.ReviewRequest{Repo: repo, Diff: strings.NewReader(in.Diff)})
 	if err != nil {
 		return nil, err
@@ -105,11 +106,7 @@ type searchInput struct {
 	Budget int    `json:"budget,omitempty" jsonschema:"tokens that the snippets may take"`
 }
 
-func (t Tools) search(ctx context.Context, in searchInput) (any, error) {
-	repo, err := t.repo(in.inRepo)
-	if err != nil {
-		return nil, err
-	}
+func (t Tools) search(ctx context.Context, repo string, in searchInput) (any, error) {
 	answer, err := t.Pipeline.Search(ctx, pipeline.SearchRequest{
 		Repo: repo, Query: in.Query, Mode: in.Mode, Limit: in.Limit, Offset: in.Offset, Budget: in.Budget,
 	})
@@ -123,11 +120,7 @@ type symbolInput struct {
 	Exact bool   `json:"exact,omitempty" jsonschema:"leave out other spellings and longer names"`
 }
 
-func (t Tools) symbol(ctx context.Context, in symbolInput) (any, error) {
-	repo, err := t.repo(in.inRepo)
-	if err != nil {
-		return nil, err
-	}
+func (t Tools) symbol(ctx context.Context, repo string, in symbolInput) (any, error) {
 	answer, err := t.Pipeline.Symbol(ctx, pipeline.SymbolRequest{Repo: repo, Name: in.Name, Kind: in.Kind, Exact: in.Exact})
 	return answer, cmp.Or(err, envelope.NeedIndex(answer.Index, repo))
 }
@@ -138,11 +131,7 @@ type refsInput struct {
 	All  bool   `json:"all,omitempty" jsonschema:"add the definitions, and uses that are not calls"`
 }
 
-func (t Tools) refs(ctx context.Context, in refsInput) (any, error) {
-	repo, err := t.repo(in.inRepo)
-	if err != nil {
-		return nil, err
-	}
+func (t Tools) refs(ctx context.Context, repo string, in refsInput) (any, error) {
 	answer, err := t.Pipeline.Refs(ctx, pipeline.RefsRequest{Repo: repo, Name: in.Name, All: in.All})
 	return answer, cmp.Or(err, envelope.NeedIndex(answer.Index, repo))
 }
