@@ -1,6 +1,7 @@
 package source
 
 import (
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -83,9 +84,7 @@ func (s *Stager) flush() error {
 		if err != nil {
 			return err
 		}
-		for digest, id := range ids {
-			s.Stored[digest] = id
-		}
+		maps.Copy(s.Stored, ids)
 	}
 	for i, file := range files {
 		if err := s.list(codeindex.File{Mark: s.batch[i].Mark, ID: s.Stored[file.Digest], Digest: file.Digest, Size: sizes[i]}); err != nil {

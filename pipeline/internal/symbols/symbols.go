@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // Kind is what a definition defines. Indexes store the number.
@@ -147,11 +146,7 @@ func signature(head string) string {
 	if len(head) <= maxSignature {
 		return head
 	}
-	end := maxSignature
-	for !utf8.RuneStart(head[end]) {
-		end--
-	}
-	return head[:end] + "…"
+	return strings.ToValidUTF8(head[:maxSignature], "") + "…"
 }
 
 func firstLine(s string) string {
