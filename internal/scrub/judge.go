@@ -8,6 +8,10 @@ func secretLiteral(value, name string, g grade, how link) bool {
 	if stands(value) || isLocation(value) || strings.Contains(value, "-----") || strings.Contains(value, Placeholder) {
 		return false
 	}
+	// An escape, or the tag of a Go field.
+	if value[0] == '\\' && g < spoken || strings.HasPrefix(strings.TrimLeft(value[skipAll(value, 0, isLower):], `:\`), `"`) && strings.Contains(value, ":") {
+		return false
+	}
 	// What lies between two strings: "password=" + p + "&".
 	if oneOf(value[0], " \t,);") || oneOf(value[0], "+.") && oneOf(value[len(value)-1], "+.( ") {
 		return false
@@ -78,4 +82,10 @@ func isExpression(text string) bool {
 	rest := text[len(head):]
 	return oneOf(at(rest, 0), "([{<") || strings.HasPrefix(rest, "::") || strings.HasPrefix(rest, "->") ||
 		strings.Contains(strings.TrimRight(head, "."), ".") && !isDigit(head[len(head)-1]) && strings.Trim(rest, ",;)]}!") == ""
+}
+
+// isCall reports a line that starts with a call, whatever the function's name looks like.
+func isCall(line string) bool {
+	callee, rest, ok := strings.Cut(strings.TrimSpace(line), "(")
+	return ok && isIdentifier(callee) && (rest == "" || strings.Contains(rest, ", ") || oneOf(rest[len(rest)-1], "),;"))
 }

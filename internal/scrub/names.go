@@ -16,7 +16,7 @@ const (
 )
 
 // clues are the words that make a name worth a look.
-var clues = [...]string{"pass", "pw", "secret", "token", "key", "auth", "cred", "sig", "login"}
+var clues = [...]string{"pass", "pw", "secret", "token", "key", "auth", "cred", "sig", "psk", "login", "sess", "community"}
 
 const (
 	// sameValue are last words that leave a name's meaning as it is.
@@ -52,6 +52,9 @@ func gradeOf(name string) grade {
 	if len(parts) == 0 || listed(parts[len(parts)-1], aboutValue) {
 		return harmless
 	}
+	if parts[len(parts)-1] == "psk" { // elsewhere in a name it is part of a cipher suite's
+		return issued
+	}
 	before := ""
 	best := harmless
 	for i, word := range parts {
@@ -66,7 +69,7 @@ func gradeOf(name string) grade {
 
 func gradeOfWord(before, word string) grade {
 	switch {
-	case strings.HasSuffix(word, "password"), strings.HasSuffix(word, "passwd"), listed(word, " passphrase passcode requirepass sshpass "):
+	case strings.HasSuffix(word, "password"), strings.HasSuffix(word, "passwd"), listed(word, " passphrase passcode requirepass sshpass masterauth bindpw rootpw "):
 		return spoken
 	case listed(word, " pass pwd pw ") && listed(before, " db database admin root user smtp mail ftp ssh redis mysql pg sql proxy auth store key "):
 		return spoken
@@ -74,7 +77,7 @@ func gradeOfWord(before, word string) grade {
 		return issued
 	case strings.HasSuffix(word, "key") && (listed(word[:len(word)-3], secretKeys) || word == "key" && listed(before, secretKeys)):
 		return issued
-	case listed(word, " pass pwd pw dbpass storepass keypass passwords credential credentials creds "):
+	case listed(word, " pass pwd pw dbpass storepass keypass dbpwd passwords credential credentials creds "):
 		return issued
 	case word == "key" && !listed(before, publicKeys), listed(word, " auth authorization secrets tokens "):
 		return hinted
@@ -86,44 +89,46 @@ func gradeOfWord(before, word string) grade {
 func (s *scan) namedValues() {
 	for _, clue := range clues {
 		done := 0
+		s.searched = 0
 		each(s.lower, clue, func(from, to int) {
 			if from < done {
 				return
 			}
 			name := span{skipBack(s.text, from, isName), skip(s.text, to, isName)}
 			done = name.to
-			switch clue {
-			case "sig": // of a signed URL, and nowhere else
+			if clue == "sig" { // of a signed URL, and nowhere else
 				if oneOf(at(s.text, name.from-1), "?&") && at(s.text, name.to) == '=' {
 					s.bare(name, name.to+1, hinted, setting)
 				}
 				return
-			case "auth", "cred", "login":
-				s.userAndPassword(name)
 			}
-			if g := gradeOf(s.text[name.from:name.to]); g != harmless {
-				done = max(done, s.valueOf(name, g))
+			g, end := gradeOf(s.text[name.from:name.to]), 0
+			if g != harmless {
+				if end = s.valueOf(name, g); end == 0 {
+					end = s.recordValue(name, g)
+				}
 			}
+			if end == 0 && s.speaksOfCredentials(name, g) {
+				end = s.column(name, g)
+				s.nearby(name)
+			}
+			done = max(done, end)
 		})
 	}
 }
 
-// userAndPassword reads calls such as SetBasicAuth("user", "password").
-func (s *scan) userAndPassword(name span) {
-	i := skip(s.text, name.to, func(c byte) bool { return oneOf(c, " =:") })
-	if at(s.text, i) != '(' {
-		return
+// leadWords end names that say too little of one value, but that a credential may be near.
+const leadWords = " secrets tokens apikeys auth login sessionid sessid community rocommunity rwcommunity "
+
+func (s *scan) speaksOfCredentials(name span, g grade) bool {
+	// Letters that spell a name by chance, as in base64, say nothing of what is around them.
+	if run := s.text[skipBack(s.text, name.from, isBase64):skip(s.text, name.to, isBase64)]; len(run) >= 20 && !wordy(run) {
+		return false
 	}
-	i = skip(s.text, i, func(c byte) bool { return !oneOf(c, ",)\n") })
-	if at(s.text, i) != ',' {
-		return
+	parts := words(s.text[name.from:name.to])
+	last := len(parts) - 1
+	if last < 0 || last == 0 && parts[0] == "pass" { // a keyword, or a compiler's
+		return false
 	}
-	value, ok := s.literal(skip(s.text, i+1, isBlank))
-	if !ok {
-		return
-	}
-	text := s.text[value.from:value.to]
-	if !stands(text) && (chosen(text) || strings.HasSuffix(s.lower[name.from:name.to], "basicauth")) {
-		s.remove(value.from, value.to)
-	}
+	return g >= issued || listed(parts[last], leadWords) || last > 0 && listed(parts[last-1]+parts[last], leadWords)
 }

@@ -22,6 +22,14 @@ func (s *scan) addresses() {
 			s.urlPassword(colon + 1)
 		}
 	})
+	// An address with no scheme, as for a proxy: user:password@host.
+	each(s.text, "@", func(end, host int) {
+		start := skipBack(s.text, end, func(c byte) bool { return inAddress(c) && !oneOf(c, ":/@") })
+		if at(s.text, start-1) == ':' && isWord(at(s.text, start-2)) && isAlnum(at(s.text, host)) && meetsPolicy(s.text[start:end]) &&
+			!strings.HasSuffix(s.lower[:start], "mailto:") && !strings.HasPrefix(s.text[host:], "sha256:") {
+			s.remove(start, end)
+		}
+	})
 	for _, network := range [...]string{"@tcp(", "@unix("} {
 		each(s.text, network, func(end, _ int) {
 			start := skipBack(s.text, end, inAddress)
@@ -65,6 +73,15 @@ func (s *scan) authorization() {
 			s.remove(start, start+len(token))
 		}
 	})
+	// Any scheme will do in the header itself: Token, SSWS, Bot.
+	each(s.lower, "authorization", func(_, to int) {
+		scheme := skip(s.text, to, func(c byte) bool { return isQuote(c) || oneOf(c, " :=,]>") })
+		start := skip(s.text, scheme, isName) + 1
+		end := skipAll(s.text, start, func(c byte) bool { return tokenByte[c] })
+		if at(s.text, start-1) == ' ' && strings.ContainsAny(s.text[to:scheme], ":=,") && end-start >= 12 && unworded(s.text[start:end], issued) && !wordy(s.text[start:end]) {
+			s.remove(start, end)
+		}
+	})
 	each(s.lower, "basic ", func(_, start int) {
 		end := skipAll(s.text, start, isBase64)
 		plain, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(s.text[start:end], "="))
@@ -75,59 +92,28 @@ func (s *scan) authorization() {
 	})
 }
 
-// commands removes passwords that only their place in a command gives away.
-func (s *scan) commands() {
-	after := func(from int, programs ...string) bool {
-		before := s.lower[max(from-maxScan, 0) : from+1]
-		for _, program := range programs {
-			if strings.Contains(before, program) {
-				return true
+// cookies removes the values in a Cookie header that could open a session.
+func (s *scan) cookies() {
+	for _, clue := range [...]string{"cookie", " -b "} {
+		done := 0
+		each(s.lower, clue, func(from, to int) {
+			i := skip(s.text, to, func(c byte) bool { return isQuote(c) || oneOf(c, " :=,(]") })
+			if from < done || i == to && clue == "cookie" {
+				return
 			}
-		}
-		return false
-	}
-	for _, flag := range [...]string{" -u", " --user"} {
-		each(s.text, flag, func(from, to int) {
-			arg := s.argument(skip(s.text, to, func(c byte) bool { return isBlank(c) || c == '=' }))
-			if user, password, ok := strings.Cut(s.text[arg.from:arg.to], ":"); ok && after(from, "curl ") {
-				if !stands(password) {
-					s.remove(arg.to-len(password), arg.to)
-				} else if unworded(user, hinted) {
-					s.remove(arg.from, arg.from+len(user))
+			for {
+				equals := skip(s.text, i, func(c byte) bool { return isName(c) || c == '.' })
+				if at(s.text, equals) != '=' {
+					return
 				}
+				done = skipAll(s.text, equals+1, func(c byte) bool { return inAddress(c) && c != ';' })
+				if value := s.text[equals+1 : done]; !stands(value) && !isExpression(value) && len(value) >= 10 && unworded(value, issued) {
+					s.remove(equals+1, done)
+				}
+				i = skip(s.text, done, func(c byte) bool { return c == ';' || c == ' ' })
 			}
 		})
 	}
-	each(s.text, " -p", func(from, to int) {
-		arg := s.argument(skip(s.text, to, isBlank))
-		if value := s.text[arg.from:arg.to]; !stands(value) && chosen(value) && after(from, "mysql", "mariadb", "sshpass", " login ", "mongo") {
-			s.remove(arg.from, arg.to)
-		}
-	})
-	for _, clause := range [...]string{"IDENTIFIED BY ", "identified by ", " PASSWORD ", "with password "} {
-		each(s.text, clause, func(_, to int) {
-			if value, ok := s.literal(to); ok && secretLiteral(s.text[value.from:value.to], "", spoken, assignment) {
-				s.remove(value.from, value.to)
-			}
-		})
-	}
-	// A sentence can name the value first: `x` is the password.
-	for _, phrase := range [...]string{"` as ", "` is "} {
-		each(s.text, phrase, func(end, to int) {
-			start := skipBack(s.text, end, inAddress)
-			rest := s.lower[to:skip(s.text, to, func(c byte) bool { return isName(c) || c == ' ' })]
-			if value := s.text[start:end]; strings.Contains(rest[:min(len(rest), 40)], "password") && chosen(value) && !stands(value) {
-				s.remove(start, end)
-			}
-		})
-	}
-}
-
-func (s *scan) argument(i int) span {
-	if value, ok := s.literal(i); ok {
-		return value
-	}
-	return span{i, skip(s.text, i, inAddress)}
 }
 
 // manifests removes the data of a Kubernetes Secret, whatever its keys are called.

@@ -11,7 +11,7 @@ import (
 const Placeholder = "[REDACTED]"
 
 // Revision changes whenever the rules do.
-const Revision = "scrub-1"
+const Revision = "scrub-2"
 
 const (
 	// maxPasses bounds how often one removal may uncover another.
@@ -44,6 +44,8 @@ type scan struct {
 	text  string
 	lower string // text with ASCII in lower case, so that offsets agree
 	spans []span
+	// searched is how far nearby has looked for the current clue.
+	searched int
 }
 
 func find(text string, escapes int) []span {
@@ -59,6 +61,8 @@ func find(text string, escapes int) []span {
 	s.namedValues()
 	s.addresses()
 	s.authorization()
+	s.cookies()
+	s.calls()
 	s.commands()
 	s.manifests()
 	if escapes > 0 {

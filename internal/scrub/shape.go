@@ -1,7 +1,9 @@
 package scrub
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 )
 
 // follows lists, for each letter from a to z, the letters that commonly come
@@ -103,6 +105,8 @@ func isHex(s string) bool {
 		has(s, isDigit) && has(s, isLetter)
 }
 
+var formatVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[\d.$#+*\[\]-]*[a-zA-Z@]|\{\w{0,16}\}`) })
+
 // stands reports a value that only stands for a secret: a variable, a
 // template, a format verb, a mask or an instruction to the reader.
 func stands(value string) bool {
@@ -118,7 +122,7 @@ func stands(value string) bool {
 	switch {
 	case oneOf(first, "<{[%@") && last == ">}]%@"[strings.IndexByte("<{[%@", first)]:
 		return len(value) < 12 || !random(value)
-	case first == '%' && len(value) <= 5 && !has(value[:len(value)-1], isLetter):
+	case strings.ContainsAny(value, "%{") && !has(formatVerb().ReplaceAllString(value, ""), isAlnum):
 		return true
 	case oneOf(first, "$:@") && all(value[1:], func(c byte) bool { return isWord(c) || oneOf(c, ".:->") }):
 		return !random(value) || !has(value, isLower) || !has(value, isUpper)
@@ -161,6 +165,36 @@ func chosen(s string) bool {
 		return len(s) >= 12 && random(s) && (has(s, isDigit) || has(s, isUpper) && has(s, isLower) && noise(s) >= 0.6)
 	}
 	return len(s) >= 10 && random(s) || has(s, isDigit) && !isTechnical(s)
+}
+
+// wordy reports a name that is mostly words, however odd the rest: PK11SlotInfo.
+func wordy(s string) bool {
+	covered := strings.Count(s, "_")
+	for _, word := range words(s) {
+		if len(word) >= 3 && noise(word) == 0 && (len(word) > 3 || strings.Contains(s, "_"+word)) {
+			covered += len(word)
+		}
+	}
+	return 2*covered >= len(s)
+}
+
+// mixed reports both cases of letters, and a digit or a sign.
+func mixed(s string) bool {
+	return has(s, isUpper) && has(s, isLower) && (has(s, isDigit) || strings.ContainsAny(s, "!#$%^&*"))
+}
+
+// meetsPolicy is stricter than chosen, for a place where a host or a user may stand too.
+func meetsPolicy(s string) bool {
+	return len(s) >= 8 && chosen(s) && mixed(s) && !stands(s) || drawn(s)
+}
+
+// drawn reports a value that needs no name to give it away, only a reason to expect a credential.
+func drawn(s string) bool {
+	if len(s) < 12 || len(s) > 100 || strings.ContainsAny(s, " .,:()[]{}<>\\") || !has(s, isUpper) || !has(s, isLower) || isHex(s) || strings.HasPrefix(s, "0x") {
+		return false
+	}
+	n := noise(s)
+	return (n >= 0.55 && mixed(s) || n >= 0.8 && len(s) >= 14) && !wordy(s) && !isTechnical(s) && !stands(s)
 }
 
 // isTechnical reports names such as sha256, base64Data or password2.

@@ -83,7 +83,7 @@ func (s *scan) prefixed(from, to int) {
 				continue
 			}
 			body := s.text[i+len(prefix) : skip(s.text, i+len(prefix), isName)]
-			if len(body) >= 12 && random(body) {
+			if len(body) >= 12 && random(body) && strings.Count(body, "_")*8 <= len(body) {
 				s.remove(i, i+len(strings.TrimRight(s.text[i:to], ".")))
 				return
 			}

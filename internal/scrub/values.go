@@ -23,9 +23,6 @@ func (s *scan) valueOf(name span, g grade) int {
 	if strings.HasPrefix(s.text[i:], "**") && i == name.to { // Markdown's bold
 		i += 2
 	}
-	if end := s.valueAttribute(name, i, g); end > 0 {
-		return end
-	}
 	if at(s.text, i) == '>' && !strings.HasSuffix(s.text[:name.from], "/") {
 		return s.element(i+1, g)
 	}
@@ -78,8 +75,16 @@ func (s *scan) separator(name span, i int) (start int, how link, ok bool) {
 		return s.wrapped(start), assignment, true
 	case sign != "":
 		return 0, 0, false
-	case at(s.text, j) == ',' && i > name.to, at(s.text, j) == '(':
+	case at(s.text, j) == ',' && i > name.to:
 		return skip(s.text, j+1, isBlank), mention, true
+	case at(s.text, j) == '(':
+		// In a call only a string counts, but a sentence puts a bare value in brackets.
+		start = s.wrapped(skip(s.text, j+1, isBlank))
+		aside := j == i+1 && at(s.text, skip(s.text, start, func(c byte) bool { return inAddress(c) && c != ')' })) == ')'
+		if strings.HasPrefix(s.lower[name.from:], "set") && !aside {
+			how = assignment
+		}
+		return start, how, aside || isQuote(at(s.text, s.pastConversion(start)))
 	case at(s.text, j) == ')' && i > name.to: // getenv("PASSWORD") or "x"
 		end = skip(s.text, skip(s.text, j+1, isBlank), func(c byte) bool { return oneOf(c, "|?:or") })
 		return skip(s.text, end, isBlank), mention, end > j+2
@@ -109,10 +114,11 @@ func (s *scan) afterType(i int) int {
 
 // wrapped moves to a string that a formatter has put on the next line.
 func (s *scan) wrapped(i int) int {
-	if !oneOf(at(s.text, i), "\r\n") {
+	next := skip(s.text, i, func(c byte) bool { return oneOf(c, `(\`) })
+	if !oneOf(at(s.text, next), "\r\n") {
 		return i
 	}
-	next := skip(s.text, i, isMargin)
+	next = skip(s.text, next, isMargin)
 	if value, ok := s.literal(next); ok && at(s.text, value.to+1) != ':' {
 		return next
 	}
@@ -158,13 +164,7 @@ func (s *scan) literal(i int) (span, bool) {
 // quoted removes the string at i if it is a secret. It returns -1 if there is
 // no string, and otherwise how far it has removed, or 0.
 func (s *scan) quoted(name span, i int, g grade, how link) int {
-	// A prefix or a conversion may come first: b"x", []byte("x"), SecretStr("x").
-	opener := skip(s.text, i, func(c byte) bool { return isWord(c) || oneOf(c, "[]@") })
-	if word := s.lower[i:opener]; at(s.text, opener) == '(' && listed(word, " []byte secretstr string bytes some ") {
-		i = opener + 1
-	} else if listed(word, " b r u l f @ ") {
-		i = opener
-	}
+	i = s.pastConversion(i)
 	value, ok := s.literal(i)
 	if !ok {
 		if isQuote(at(s.text, i)) { // the line was cut, or the quote closes a string
@@ -192,9 +192,11 @@ func (s *scan) bare(name span, i int, g grade, how link) int {
 	}
 	next := at(s.text, value.to)
 	secret := unworded(text, g)
-	switch {
+	switch line := s.text[value.from:skip(s.text, value.from, func(c byte) bool { return c != '\n' })]; {
+	case how != setting && isCall(line), (g == hinted || how == mention && g == issued) && wordy(text):
+		return 0
 	case how == mention:
-		secret = secret && (g == spoken || len(text) >= 16) && (has(text, isDigit) || len(text) >= 12)
+		secret = secret && text[0] != '*' && (g == spoken || len(text) >= 16) && (has(text, isDigit) || len(text) >= 12)
 	case oneOf(next, ",)") && isIdentifier(text), how == assignment && isIdentifier(text) && next == ';':
 		secret = secret && len(text) >= 12 && random(text)
 	case g == spoken && how == setting:
@@ -257,22 +259,4 @@ func (s *scan) element(i int, g grade) int {
 	}
 	s.remove(i, end)
 	return end
-}
-
-// valueAttribute reads a name that is itself a value, with the secret in the
-// next field: key="Password" value="x" in XML, or name: and value: in YAML.
-func (s *scan) valueAttribute(name span, i int, g grade) int {
-	j := skip(s.text, i, func(c byte) bool { return isMargin(c) || oneOf(c, `,"-`) })
-	if j == i || !strings.HasPrefix(s.lower[j:], "value") && !strings.HasPrefix(s.lower[j:], "default") {
-		return 0
-	}
-	j = skip(s.text, skip(s.text, j, isLetter), func(c byte) bool { return c == '"' || isBlank(c) })
-	if !oneOf(at(s.text, j), ":=") || strings.HasSuffix(s.lower[:j], "from") {
-		return 0
-	}
-	j = skip(s.text, j+1, isBlank)
-	if end := s.quoted(name, j, g, entry); end >= 0 {
-		return end
-	}
-	return s.bare(name, j, g, entry)
 }

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"precedent/internal/config"
-	"precedent/internal/scrub"
 	"precedent/internal/testkit/golden"
 	"precedent/pipeline/internal/admission"
 	"precedent/pipeline/internal/eval"
@@ -17,7 +16,8 @@ import (
 // added, an upgrade stops the bulk embedding of everyone who has a manifest.
 func TestTheFirstReleasesDigestsHold(t *testing.T) {
 	t.Parallel()
-	build := admission.Build{Scorer: eval.Revision, Scrubber: scrub.Revision, Ranking: recall.Revision, Prompt: prompt.Version, Importer: history.Revision}
+	// The scrubber has changed since, which is meant to ask for new evidence.
+	build := admission.Build{Scorer: eval.Revision, Scrubber: "scrub-1", Ranking: recall.Revision, Prompt: prompt.Version, Importer: history.Revision}
 	digests := admission.Effective(config.Default(), admission.Entry{Provider: "openai", Dimensions: 8}, build)
 	if len(digests) != 13 {
 		t.Errorf("there are %d groups of settings, and the first release's manifests have 13", len(digests))
