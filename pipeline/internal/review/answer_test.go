@@ -16,19 +16,39 @@ const (
 )
 
 var wrappedAnswers = map[string]string{
-	"bare":                        oneFinding,
-	"fenced among prose":          "Here is my review:\n```json\n" + oneFinding + "\n```\nHope it helps!",
-	"fence with CRLF and a mark":  "\ufeff```\r\n" + oneFinding + "\r\n```",
-	"braces in the prose":         "The block { x } and map[k]{} and {\"a\": 1} <b> {\n" + oneFinding + " }",
-	"reasoning with braces":       "<think>maybe " + noFinding + ` or {"findings": [ hmm</think>` + oneFinding,
-	"reasoning opened for it":     `maybe {"findings":[{"rationale":"draft"}]} or {"summary": no</think>` + "\n" + oneFinding,
-	"reasoning by another name":   `<thinking>{"findings":[{"rationale":"draft"}]}</thinking>` + oneFinding,
-	"reasoning afterwards":        oneFinding + "<think>was that right? {",
-	"a tag named afterwards":      oneFinding + " Note that the code strips <think> and </think>.",
-	"an empty example first":      "With no faults I would say " + noFinding + ", but:\n" + oneFinding,
-	"an empty example afterwards": oneFinding + "\nOnce fixed: " + noFinding,
-	"said twice":                  oneFinding + oneFinding,
-	"capitalised keys":            strings.NewReplacer("findings", "Findings", "quoted_code", "quotedCode").Replace(oneFinding),
+	"bare":                         oneFinding,
+	"fenced among prose":           "Here is my review:\n```json\n" + oneFinding + "\n```\nHope it helps!",
+	"fence with CRLF and a mark":   "\ufeff```\r\n" + oneFinding + "\r\n```",
+	"braces in the prose":          "The block { x } and map[k]{} and {\"a\": 1} <b> {\n" + oneFinding + " }",
+	"reasoning with braces":        "<think>maybe " + noFinding + ` or {"findings": [ hmm</think>` + oneFinding,
+	"reasoning opened for it":      `maybe {"findings":[{"rationale":"draft"}]} or {"summary": no</think>` + "\n" + oneFinding,
+	"reasoning by another name":    `<thinking>{"findings":[{"rationale":"draft"}]}</thinking>` + oneFinding,
+	"reasoning afterwards":         oneFinding + "<think>was that right? {",
+	"a tag named afterwards":       oneFinding + " Note that the code strips <think> and </think>.",
+	"an empty example first":       "With no faults I would say " + noFinding + ", but:\n" + oneFinding,
+	"an empty example afterwards":  oneFinding + "\nOnce fixed: " + noFinding,
+	"said twice":                   oneFinding + oneFinding,
+	"Magistral's reasoning":        "[THINK]" + strings.Replace(oneFinding, "Inverted", "draft", 1) + "[/THINK]" + oneFinding,
+	"channels":                     `<|channel|>analysis<|message|>{"findings": [ no<|end|><|channel|>final<|message|>` + oneFinding,
+	"in a wrapper":                 `{"review":` + oneFinding + `}`,
+	"in a list":                    "[" + oneFinding + "]",
+	"after our own example":        `{"summary":"...","findings":[{"file":"...","quoted_code":"...","rationale":"..."}]} So: ` + oneFinding,
+	"after JSON of the code's":     `It returns {"code": 400, "message": "bad"} and {"id": <n>, ...}. ` + oneFinding,
+	"other names":                  strings.NewReplacer("findings", "issues", "file", "filePath", "quoted_code", "Code Snippet", "severity", "level", "rationale", "explanation").Replace(oneFinding),
+	"beside an empty list of ours": strings.Replace(oneFinding, `"findings"`, `"findings":[],"concerns"`, 1),
+	"beside remarks":               strings.Replace(oneFinding, `"findings"`, `"comments":["Tidy."],"findings"`, 1),
+	"one with no list":             strings.NewReplacer("[", "", "]", "").Replace(oneFinding),
+	"a list with no object":        `{"summary":"One fault."} [{"file":"a.go","quoted_code":"if x {","severity":"high","rationale":"Inverted."}]`,
+	"a list as a string":           `{"summary":"One fault.","findings":"[{\"file\":\"a.go\",\"quoted_code\":\"if x {\",\"severity\":\"high\",\"rationale\":\"Inverted.\"}]"}`,
+	"keyed by file":                `{"summary":"One fault.","findings":{"a.go":[{"quoted_code":"if x {","severity":"high","rationale":"Inverted."}]}}`,
+	"grouped by file":              `{"summary":"One fault.","files":[{"path":"b.go","findings":[]},{"path":"a.go","findings":[{"code":"if x {","severity":"high","comment":"Inverted."}]}]}`,
+	"a location":                   strings.Replace(oneFinding, `"file":"a.go"`, `"location":{"path":"a.go","lines":[3,4]}`, 1),
+	"a decorated severity":         strings.Replace(oneFinding, "high", "🔴 **High-severity** (not critical)", 1),
+	"null in words":                strings.Replace(oneFinding, `"severity"`, `"suggested_patch":"None","severity"`, 1),
+	"commas and comments":          strings.NewReplacer("}]}", ", /* sure */ }, // it's the last\n],}").Replace(oneFinding),
+	"Python's":                     noFinding + strings.NewReplacer(`"severity"`, `'suggested_patch': None, 'severity'`, `"`, "'").Replace(oneFinding),
+	"JavaScript's":                 `{summary: "One fault.", findings: [{file: 'a.go', quoted_code: "if x {", severity: "high", rationale: "Inverted."}]}`,
+	"capitalised keys":             strings.NewReplacer("findings", "Findings", "quoted_code", "quotedCode").Replace(oneFinding),
 }
 
 func TestParseFindsTheAnswer(t *testing.T) {
@@ -46,15 +66,19 @@ func TestParseFindsTheAnswer(t *testing.T) {
 
 var unusableAnswers = []string{
 	"", "Looks good to me!", "{}", "[]", "null", `{"summary":"Fine."}`, `{"findings":null}`, `{"findings":"none"}`, `{"findings":{}}`,
-	`{"issues":[{"rationale":"Inverted."}]}`, `{"findings":["a.go is wrong"]}`, `{"findings":[{}]}`, `{"findings":[null]}`,
+	`{"findings":[],"issues":["a.go is wrong"]}`, `{"comments":[],"verdict":"a.go is wrong"}`, `{"findings":[],"error":"The diff is missing."}`,
+	`{"summary":"...","findings":[{"file":"...","rationale":"..."}]}`, schema,
+	`{"findings":["a.go is wrong"]}`, `{"findings":[{}]}`, `{"findings":[null]}`,
 	oneFinding[:len(oneFinding)-2],
 	"<think>" + noFinding,
 	"<think>" + noFinding + "</think>",
 	// An empty list must not stand in for the answer that is broken.
 	"The form is " + noFinding + ": " + oneFinding[:60],
 	noFinding + strings.Replace(oneFinding, "if x {", `if x == "" {`, 1),
-	noFinding + `{'summary': 'One fault.', 'findings': [{'rationale': 'Inverted.'}]}`,
-	noFinding + `{summary: "One fault.", findings: [{rationale: "Inverted."}]}`,
+	noFinding + `{'summary': 'One fault.', 'findings': [{'rationale': 'It's inverted.'}]}`,
+	noFinding + `{summary: "One fault.", findings: [{rationale: "Inverted."},`,
+	`{"files":[{"path":"b.go","note":"a "b"","findings":[]},{"path":"a.go","findings":[{"rationale":"Inv`,
+	`{'findings':[{'rationale':'Inverted.'}],'findings':[],}`,
 	`{"findings":[{"rationale":"Inverted."}],"findings":[]}`,
 	strings.Repeat(`{"a":`, 20_000),
 }
@@ -66,8 +90,18 @@ func TestParseNeverTakesAnUnusableAnswerForClean(t *testing.T) {
 			t.Errorf("%.80q was read as %+v", text, got)
 		}
 	}
-	if got, err := Format.Parse(noFinding); err != nil || got.Findings == nil || len(got.Findings) > 0 {
-		t.Errorf("a clean review: got %+v and %v", got, err)
+	for _, text := range []string{noFinding, `{"summary":"Fine.","issues":[]}`, `{"review":{"findings":[],},"error":null}`} {
+		if got, err := Format.Parse(text); err != nil || got.Findings == nil || len(got.Findings) > 0 {
+			t.Errorf("%s: got %+v and %v", text, got, err)
+		}
+	}
+}
+
+func TestParseKeepsCodeThatWasNotEscaped(t *testing.T) {
+	t.Parallel()
+	got, err := Format.Parse("{\"findings\":[{\"quoted_code\":\"if m(`\\d,]`) { // it\\'s \\\"\\u00e9\\\"\n\tNone\"}]}")
+	if want := "if m(`\\d,]`) { // it's \"é\"\n\tNone"; err != nil || got.Findings[0].QuotedCode.String() != want {
+		t.Errorf("got %+v and %v, want %q", got, err, want)
 	}
 }
 
