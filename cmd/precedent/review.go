@@ -48,6 +48,14 @@ func (s *session) review(c *cli.Context) error {
 	if err != nil {
 		return usageError(c, err, false)
 	}
+	if c.IsSet("pr") {
+		if err := s.load(); err != nil {
+			return err
+		}
+		if err := repo.CheckHost(c.String("pr"), s.cfg.GitHub.APIURL); err != nil {
+			return err
+		}
+	}
 	if c.IsSet("diff") {
 		file, err := s.input(c.String("diff"))
 		if err != nil {

@@ -61,6 +61,7 @@ func TestAWorkerTakesAPullRequestThroughAndTheNextOneRecallsIt(t *testing.T) {
 		t.Fatalf("comments: %+v", comments)
 	}
 
+	h.fails(exitUsage, fault.Usage, "review", "--pr", "https://git.corp.example/acme/shop/pull/2", "--post")
 	next := data[pipeline.Review](h, "review", "--pr", "Acme/Shop#2", "--post")
 	if len(next.Precedents) != 1 || next.Precedents[0].SourceID != fmt.Sprint(comments[0].ID) {
 		t.Fatalf("precedents: %+v", next.Precedents)
