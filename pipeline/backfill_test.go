@@ -66,7 +66,7 @@ func TestBackfillReportsBadAndRepeatedRowsByLine(t *testing.T) {
 	got := r.importFile(file)
 	wantSame(t, "counts", backfillCounts(got), "imported 2, unchanged 0, embedded 2, skipped map[duplicate_id:1 invalid:2]")
 	wantSame(t, "problems", fmt.Sprint(got.Problems),
-		"[{2 duplicate_id an earlier record has the same id} {3 invalid the JSON is cut short} {5 invalid the record names no repo}]")
+		"[{2 duplicate_id an earlier record has the same id} {3 invalid the JSON is not valid, or is cut short} {5 invalid the record names no repo}]")
 	wantSame(t, "tasks", len(got.Tasks), 2)
 	wantSame(t, "read day first", r.count(`SELECT count(*) FROM occurrences WHERE created_at = '2024-03-02Z'`), 1)
 }

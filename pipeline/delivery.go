@@ -10,6 +10,7 @@ import (
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/forge/github"
 	"precedent/pipeline/internal/memory"
+	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
 
@@ -20,8 +21,12 @@ const maxDeliveryIDLen = 200
 // X-GitHub-Delivery and X-GitHub-Event headers. It gives false for a repeat, for
 // an event that asks nothing of us, and for a repo outside github.repos.
 func (p *Pipeline) AcceptDelivery(ctx context.Context, id, event string, body []byte) (accepted bool, err error) {
-	e, ok, err := github.ParseEvent(event, body, p.cfg.GitHub.Allows)
+	e, ok, err := github.ParseEvent(event, body)
 	if !ok || e.Comment.Path != "" && p.cfg.Privacy.Withholds(e.Comment.Path) {
+		return false, err
+	}
+	repo, ok, err := p.addressee(ctx, e)
+	if !ok {
 		return false, err
 	}
 	if id == "" || len(id) > maxDeliveryIDLen {
@@ -34,10 +39,10 @@ func (p *Pipeline) AcceptDelivery(ctx context.Context, id, event string, body []
 		// comment's id is the key.
 		key = "command:" + e.CommentID
 	}
-	repo, err := p.store.EnsureRepo(ctx, e.Repo)
-	if err != nil {
-		return false, err
-	}
+	return p.addDelivery(ctx, repo, key, e)
+}
+
+func (p *Pipeline) addDelivery(ctx context.Context, repo store.Repo, key string, e forge.Event) (accepted bool, err error) {
 	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
 		row, added, err := tx.AddDelivery(ctx, key, e.Author.Login, e)
 		if accepted = added; !added {
@@ -68,8 +73,18 @@ func (p *Pipeline) HandleDelivery(ctx context.Context, ref store.Ref) error {
 	if err != nil {
 		return err
 	}
+	ours := true
+	if e.Repo != "" && e.Repo != repo.Name {
+		if repo, ours, err = p.followDelivery(ctx, repo, ref.ID, e); err != nil {
+			return err
+		}
+	}
+	allows, err := p.allowList(ctx)
+	if err != nil {
+		return err
+	}
 	var act effect
-	if p.cfg.GitHub.Allows(repo.Name) {
+	if ours && allows(repo) {
 		if act, err = p.effectOf(ctx, repo, e); err != nil {
 			return err
 		}
@@ -101,33 +116,36 @@ type effect func(*store.Tx) error
 // effectOf does all the asking of GitHub, which no transaction may wait for.
 func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event) (effect, error) {
 	switch e.Kind {
-	case forge.CommentWritten:
-		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []forge.Comment{e.Comment}) }, nil
 	case forge.CommentDeleted:
 		return func(tx *store.Tx) error { return memory.Forget(ctx, tx, e.CommentID) }, nil
 	case forge.BranchPushed:
-		// No commit is named, so that the task takes the newest when it runs.
-		return func(tx *store.Tx) error { return p.addGitHubIndex(ctx, tx, "") }, nil
+		return func(tx *store.Tx) error { return p.refreshIndex(ctx, tx) }, nil
+	case forge.RepoRenamed:
+		return nil, nil // any delivery under a new name has that effect
 	}
 	client, err := p.forge()
 	if err != nil {
 		return nil, err
 	}
 	switch e.Kind {
+	case forge.CommentWritten:
+		comment, err := client.Complete(ctx, repo.Name, e.Comment)
+		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []forge.Comment{comment}) }, err
 	case forge.ThreadsChanged:
 		return nil, p.refreshThreads(ctx, client, repo, e.PR)
 	case forge.ReviewAsked:
 		if may, err := client.CanWrite(ctx, repo.Name, e.Author); !may {
 			return nil, err
 		}
-		return p.reviewEffect(ctx, client, repo, e.PR, true)
-	case forge.PullChanged:
-		return p.reviewEffect(ctx, client, repo, e.PR, false)
+		return p.reviewEffect(ctx, client, repo, e)
+	case forge.PullChanged, forge.PullRetargeted:
+		return p.reviewEffect(ctx, client, repo, e)
 	}
 	return nil, fmt.Errorf("unknown kind of delivery %q", e.Kind) // retried, as a newer worker may know it
 }
 
-func (p *Pipeline) reviewEffect(ctx context.Context, client *forge.Client, repo store.Repo, number int, asked bool) (effect, error) {
+func (p *Pipeline) reviewEffect(ctx context.Context, client *forge.Client, repo store.Repo, e forge.Event) (effect, error) {
+	number, asked := e.PR, e.Kind == forge.ReviewAsked
 	pr, err := client.PullRequest(ctx, repo.Name, number)
 	if err != nil || !pr.Open || !asked && !p.reviewsUnasked(pr) {
 		return nil, err
@@ -141,8 +159,22 @@ func (p *Pipeline) reviewEffect(ctx context.Context, client *forge.Client, repo 
 		if _, err := tx.SeeHead(ctx, number, pr.HeadSHA); err != nil {
 			return err
 		}
+		if err := p.followBase(ctx, tx, pr, e.Kind == forge.PullRetargeted); err != nil {
+			return err
+		}
 		return p.addPullReview(ctx, tx, number, pr.HeadSHA, asked)
 	}, nil
+}
+
+// followBase queues a review if a pull request has another base branch than
+// before, or is said to have. That changes its diff, though not its head.
+func (p *Pipeline) followBase(ctx context.Context, tx *store.Tx, pr forge.PullRequest, said bool) error {
+	retargeted, err := tx.SeeBase(ctx, pr.Number, pr.BaseRef)
+	if err != nil || !retargeted && !said {
+		return err
+	}
+	_, err = p.addReview(ctx, tx, store.Review{PR: pr.Number, HeadSHA: pr.HeadSHA, Post: true}, review.Order{Incremental: true})
+	return err
 }
 
 func (p *Pipeline) reviewsUnasked(pr forge.PullRequest) bool {
@@ -166,22 +198,4 @@ func (p *Pipeline) learnNow(ctx context.Context, tx *store.Tx, comments []forge.
 		return err
 	}
 	return p.requestVectors(ctx, tx, 0, findingIDs)
-}
-
-// refreshThreads reads which of a pull request's remembered threads are resolved,
-// and their thumbs. The lease keeps an earlier reading from overwriting a later.
-func (p *Pipeline) refreshThreads(ctx context.Context, client *forge.Client, repo store.Repo, pr int) error {
-	if raised, err := p.store.PullOccurrences(ctx, repo, pr); err != nil || len(raised) == 0 {
-		return err
-	}
-	return p.store.Hold(ctx, repo, fmt.Sprintf("threads:%d", pr), func(ctx context.Context, fence store.Fence) error {
-		states, err := client.Threads(ctx, repo.Name, pr)
-		if err != nil || len(states) == 0 {
-			return err
-		}
-		return p.store.Write(ctx, fence, func(tx *store.Tx) error {
-			_, err := memory.LearnStates(ctx, tx, states)
-			return err
-		})
-	})
 }

@@ -290,7 +290,7 @@ func TestAThumbDownIsKnownToTheReviewOfTheNextPush(t *testing.T) {
 	r := newHookRig(t)
 	r.deliver(r.shop.PullEvent("opened", 1))
 	r.shop.EditComment(r.shop.Comments(1)[0].ID, func(c *fakegithub.Comment) { c.Down = []string{"maintainer"} })
-	r.github.Fail(fakegithub.Fault{Path: "/graphql", Status: http.StatusBadGateway})
+	r.github.Fail(fakegithub.Fault{Path: "/graphql", Status: http.StatusServiceUnavailable})
 	for i, head := range []string{"b", "c"} {
 		r.setPull(fakegithub.Pull{Number: 1, Head: head})
 		r.deliver(r.shop.PullEvent("synchronize", 1))
@@ -298,11 +298,15 @@ func TestAThumbDownIsKnownToTheReviewOfTheNextPush(t *testing.T) {
 	}
 }
 
-func TestAPushToTheDefaultBranchIndexesItsNewestCommit(t *testing.T) {
+func TestAPushToTheDefaultBranchRefreshesOnlyAnIndexThatWasAskedFor(t *testing.T) {
 	t.Parallel()
 	r := newHookRig(t)
 	older, newer := strings.Repeat("1", 40), strings.Repeat("2", 40)
 	r.shop.SetCommit(older, map[string]string{"old.go": "package shop\n"})
+	r.deliver(r.shop.PushEvent("main", older))
+	wantSame(t, "files and requests with no index", r.count(`SELECT count(*) FROM code_files`)+len(r.github.Requests("", "")), 0)
+
+	r.finishIndex(r.startIndex(""))
 	r.shop.SetCommit(newer, map[string]string{"new.go": "package shop\n"})
 	wantSame(t, "a push to another branch is accepted", r.accept(r.shop.PushEvent("topic", older)), false)
 	r.deliver(r.shop.PushEvent("main", older))

@@ -29,7 +29,8 @@ func (p *Pipeline) forge() (*forge.Client, error) {
 	cfg := p.cfg.GitHub
 	scrub.Conceal(cfg.Token())
 	adapter, err := github.New(github.Options{
-		APIURL: cfg.APIURL, Token: cfg.Token(), AppID: cfg.AppID, AppKey: key, TrustStrangers: cfg.TrustStrangers,
+		APIURL: cfg.APIURL, Token: cfg.Token(), AppID: cfg.AppID, AppKey: key,
+		TrustStrangers: cfg.TrustStrangers, Withholds: p.cfg.Privacy.Withholds,
 	})
 	if err != nil {
 		return nil, err

@@ -109,9 +109,13 @@ func OriginOf(ctx context.Context, dir string) (repo, top string) {
 	return checkout.Origin(ctx), checkout.Dir()
 }
 
-// addGitHubIndex queues an update of the index to a commit on GitHub.
-func (p *Pipeline) addGitHubIndex(ctx context.Context, tx *store.Tx, sha string) error {
-	_, err := p.addArchiveTask(ctx, tx, sha)
+// refreshIndex queues an update to the default branch, if someone has asked for
+// an index. No commit is named, so that the task takes the newest when it runs.
+func (p *Pipeline) refreshIndex(ctx context.Context, tx *store.Tx) error {
+	wanted, err := tx.CodeIndexWanted(ctx)
+	if wanted {
+		_, err = p.addArchiveTask(ctx, tx, "")
+	}
 	return err
 }
 

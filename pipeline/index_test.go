@@ -129,9 +129,32 @@ func TestIndexFromGitHub(t *testing.T) {
 	changed := maps.Clone(shopCode)
 	changed["README.md"] = "# Gift cards"
 	r.shop.SetCommit(second, changed)
-	check(t, r.store.Write(t.Context(), store.Fence{Repo: r.indexedRepo()}, func(tx *store.Tx) error { return r.p.addGitHubIndex(t.Context(), tx, second) }))
+	check(t, r.store.Write(t.Context(), store.Fence{Repo: r.indexedRepo()}, func(tx *store.Tx) error { return r.p.refreshIndex(t.Context(), tx) }))
 	job, _ = r.nextJob()
 	wantSame(t, "a push", indexCounts(r.finishIndex(job)), "9 files: +0 ~1 -0")
+}
+
+func TestFilesThatTheArchiveLeavesOutAreFetchedOrCounted(t *testing.T) {
+	t.Parallel()
+	for refusal, want := range map[int]string{
+		0:   "152 files, map[binary:1 never_send:1], tests/cart149.php:1",
+		404: "2 files, map[never_send:1 not_in_archive:151], ",
+		502: "2 files, map[never_send:1 not_in_archive:151], ",
+	} {
+		r := newReviewRig(t)
+		files := map[string]string{".gitattributes": "/tests export-ignore\n", "cart.php": "<?php", "tests/.env": "A=1", "tests/logo.png": "\x00"}
+		for i := range 150 {
+			files[fmt.Sprintf("tests/cart%d.php", i)] = fmt.Sprintf("<?php // total%d", i)
+		}
+		files["tests/cart149.php"] = "<?php // discount"
+		r.shop.SetCommit(strings.Repeat("a", 40), files)
+		r.github.Fail(fakegithub.Fault{Path: "/graphql", Status: refusal, Times: fakegithub.Always})
+		got := r.finishIndex(r.startIndex(""))
+		wantSame(t, "the index", fmt.Sprintf("%d files, %v, %s", got.Files, got.Skipped, placesOf(r.searchCode("discount"), 1)), want)
+		if asked := r.github.Requests("POST", "/graphql"); len(asked) != 2 || strings.Contains(asked[0].Body, ".env") {
+			t.Errorf("asked %d times, or for a never-send file", len(asked))
+		}
+	}
 }
 
 func TestSecretsNeverReachTheIndex(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"precedent/internal/config"
@@ -16,10 +17,14 @@ func (p *Pipeline) RequestDuePurges(ctx context.Context) error {
 	if err := p.store.DiscardImports(ctx, nil); err != nil || len(p.cfg.Retention) == 0 {
 		return err
 	}
+	former, err := p.store.FormerNames(ctx)
+	if err != nil {
+		return err
+	}
 	repos, err := p.store.Repos(ctx)
 	for _, repo := range repos {
 		for _, rule := range p.cfg.Retention {
-			if rule.Covers(repo.Name) {
+			if rule.Covers(repo.Name) || slices.ContainsFunc(former[repo.ID], rule.Covers) {
 				err = errors.Join(err, p.requestDuePurge(ctx, repo, rule))
 			}
 		}

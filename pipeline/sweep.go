@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
-	"precedent/internal/fault"
 	"precedent/internal/repo"
 	"precedent/pipeline/internal/forge"
-	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
 
@@ -42,9 +39,13 @@ func (p *Pipeline) RequestDueSweeps(ctx context.Context) error {
 			}
 		}
 	}
+	allows, err := p.allowList(ctx)
+	if err != nil {
+		return err
+	}
 	due, err := p.store.ReposDue(ctx, sweepSchedule, cfg.SweepEvery.Duration)
 	for _, repo := range due {
-		if !cfg.Allows(repo.Name) {
+		if !allows(repo) {
 			continue
 		}
 		err = errors.Join(err, p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
@@ -61,11 +62,14 @@ func (p *Pipeline) RequestDueSweeps(ctx context.Context) error {
 // never sends a missed one again.
 func (p *Pipeline) Sweep(ctx context.Context, ref store.Ref) error {
 	repo, err := p.store.RepoOf(ctx, ref)
-	if err != nil || !p.cfg.GitHub.Allows(repo.Name) {
+	if err != nil {
 		return err
 	}
 	s := sweep{p: p, repo: repo}
 	if s.client, err = p.forge(); err != nil {
+		return err
+	}
+	if ok, err := p.sweepable(ctx, s.client, repo); !ok {
 		return err
 	}
 	err = s.write(ctx, func(tx *store.Tx) (err error) {
@@ -107,6 +111,9 @@ func (s sweep) review(ctx context.Context, pulls []forge.PullRequest) error {
 			continue
 		}
 		err := s.write(ctx, func(tx *store.Tx) error {
+			if err := s.p.followBase(ctx, tx, pr, false); err != nil {
+				return err
+			}
 			if unseen, err := tx.SeeHead(ctx, pr.Number, pr.HeadSHA); !unseen {
 				return err
 			}
@@ -130,23 +137,7 @@ func (s sweep) learn(ctx context.Context, since time.Time, pulls []forge.PullReq
 		}
 		page = next
 	}
-	revisited := 0
-	for _, pr := range pulls {
-		ids, err := s.p.store.PullCommentIDs(ctx, s.repo, pr.Number, pr.URL)
-		if err != nil {
-			return err
-		}
-		if len(ids) == 0 {
-			continue
-		}
-		if err := s.revisit(ctx, pr.Number, ids); err != nil {
-			return err
-		}
-		if revisited++; revisited == maxRevisited {
-			break
-		}
-	}
-	return nil
+	return s.p.revisitThreads(ctx, s.client, s.repo, pulls, maxRevisited)
 }
 
 // learnRecent leaves out old comments that were merely edited, unless their
@@ -165,25 +156,4 @@ func (s sweep) learnRecent(ctx context.Context, tx *store.Tx, comments []forge.C
 		return !known && c.CreatedAt.Before(s.window.WatchedFrom)
 	})
 	return s.p.learnNow(ctx, tx, recent)
-}
-
-// revisit forgets those of a pull request's comments that are gone, and refreshes its threads.
-func (s sweep) revisit(ctx context.Context, pr int, commentIDs []int64) error {
-	ids := make([]string, len(commentIDs))
-	for i, id := range commentIDs {
-		ids[i] = strconv.FormatInt(id, 10)
-	}
-	deleted, err := s.client.Deleted(ctx, s.repo.Name, pr, ids)
-	if err != nil {
-		return err
-	}
-	for _, id := range deleted {
-		if err := s.write(ctx, func(tx *store.Tx) error { return memory.Forget(ctx, tx, id) }); err != nil {
-			return err
-		}
-	}
-	if err := s.p.refreshThreads(ctx, s.client, s.repo, pr); !fault.Is(err, fault.LeaseHeld) {
-		return err
-	}
-	return nil // a delivery is reading them now
 }

@@ -112,7 +112,7 @@ func TestASweepThatFailsStillReviewsAndLosesNoTime(t *testing.T) {
 	t.Parallel()
 	r := newHookRig(t)
 	r.comment(fakegithub.Comment{Body: "Yesterday.", CreatedAt: time.Now().AddDate(0, 0, -1)})
-	r.github.Fail(fakegithub.Fault{Path: "/pulls/comments", Status: http.StatusBadGateway})
+	r.github.Fail(fakegithub.Fault{Path: "/pulls/comments", Status: http.StatusServiceUnavailable})
 	r.requestSweep()
 	_, err := r.step(StageSweep)
 	wantCode(t, err, fault.ForgeUnavailable)

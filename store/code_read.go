@@ -25,6 +25,15 @@ func (t *Tx) CodeIndexed(ctx context.Context) (indexed bool, err error) {
 	return indexed, err
 }
 
+// CodeIndexWanted reports whether the repo has a code index, or waits for its first.
+func (t *Tx) CodeIndexWanted(ctx context.Context) (wanted bool, err error) {
+	err = t.tx.QueryRow(ctx, `
+		SELECT (`+selectCodeIndexed+`)
+			OR EXISTS (SELECT FROM tasks WHERE repo_id = $1 AND kind = 'index' AND status IN ('queued', 'running', 'paused'))`,
+		t.Repo.ID).Scan(&wanted)
+	return wanted, err
+}
+
 // CodeView is a repo's code index as it stood at one moment.
 type CodeView struct {
 	// BuildID is 0 if the repo has no index.

@@ -54,12 +54,13 @@ func (s *Store) fenced(ctx context.Context, fence Fence, lockSQL string, fn func
 		// A worker paused in here would otherwise keep its locks for good.
 		batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = '25s'`)
 		batch.Queue(lockSQL, lockRepo, int32(fence.Repo.ID))
-		// A statement of its own, to see a purge that committed while we waited.
+		// A statement of its own, to see a purge or a rename that committed while we waited.
 		batch.Queue(`
 			SELECT EXISTS (SELECT FROM repos WHERE id = $1 AND epoch = $2),
-			       EXISTS (SELECT FROM leases WHERE repo_id = $1 AND token = $3 FOR KEY SHARE)`,
+			       EXISTS (SELECT FROM leases WHERE repo_id = $1 AND token = $3 FOR KEY SHARE),
+			       coalesce((SELECT name FROM repos WHERE id = $1), '')`,
 			fence.Repo.ID, fence.Repo.Epoch, fence.token,
-		).QueryRow(func(row pgx.Row) error { return row.Scan(&sameEpoch, &leased) })
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&sameEpoch, &leased, &fence.Repo.Name) })
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err
 		}

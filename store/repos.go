@@ -43,14 +43,16 @@ func (s *Store) EnsureRepo(ctx context.Context, name string) (Repo, error) {
 	return s.Repo(ctx, name)
 }
 
-// Repo returns the named repo, or fault.NotFound.
+// Repo returns the repo that has or once had the name, or fault.NotFound.
 func (s *Store) Repo(ctx context.Context, name string) (Repo, error) {
 	name, err := repo.Name(name)
 	if err != nil {
 		return Repo{}, err
 	}
-	repo := Repo{Name: name}
-	err = s.pool.QueryRow(ctx, `SELECT id, epoch FROM repos WHERE name = $1`, name).Scan(&repo.ID, &repo.Epoch)
+	var repo Repo
+	err = s.pool.QueryRow(ctx, `
+		SELECT id, name, epoch FROM repos WHERE name = $1 OR id = (SELECT repo_id FROM former_names WHERE name = $1)
+		ORDER BY name = $1 DESC LIMIT 1`, name).Scan(&repo.ID, &repo.Name, &repo.Epoch)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Repo{}, fault.New(fault.NotFound, "nothing is stored for %s", name).
 			WithHint("`precedent status` lists the known repos")

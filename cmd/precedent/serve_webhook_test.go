@@ -119,7 +119,7 @@ func TestAWebhookIsStoredOnlyIfItIsSignedAndSound(t *testing.T) {
 		"JSON called a form":    {payload, asForm, http.StatusAccepted},
 		"a large payload":       {payload + strings.Repeat(" ", 2<<20), asItIs, http.StatusAccepted},
 		"a ping":                {`{"zen":"Hello."}`, header("X-GitHub-Event", "ping"), http.StatusOK},
-		"another repo":          {strings.ReplaceAll(payload, "acme/shop", "acme/other"), asItIs, http.StatusOK},
+		"another repo":          {strings.NewReplacer("acme/shop", "acme/other", `"id":1,`, `"id":2,`).Replace(payload), asItIs, http.StatusOK},
 		"no signature":          {payload, header("X-Hub-Signature-256", ""), http.StatusUnauthorized},
 		"an empty signature":    {payload, header("X-Hub-Signature-256", "sha256="), http.StatusUnauthorized},
 		"a form of other words": {"body=1", asForm, http.StatusBadRequest},

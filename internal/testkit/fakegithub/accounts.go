@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -59,11 +60,17 @@ func (r *Repo) getInstallation(w http.ResponseWriter, _ *http.Request) {
 	reply(w, http.StatusOK, object{"id": 1})
 }
 
-// SetRole gives someone a role: read, triage, write, maintain or admin. The
-// repo is public, so anyone else may read it. "maintainer" begins as an admin.
+// SetRole gives someone a role: read, triage, write, maintain or admin.
+// Anyone else may read the repo. "maintainer" begins as an admin.
 func (r *Repo) SetRole(login, role string) {
 	defer r.server.lock()()
 	r.roles[login] = role
+}
+
+// Conceal makes someone's membership private, so that their association is NONE whatever their role.
+func (r *Repo) Conceal(login string) {
+	defer r.server.lock()()
+	r.concealed = append(r.concealed, login)
 }
 
 func (r *Repo) getPermission(w http.ResponseWriter, req *http.Request) {
@@ -73,7 +80,7 @@ func (r *Repo) getPermission(w http.ResponseWriter, req *http.Request) {
 }
 
 func (r *Repo) association(login string) string {
-	if r.roles[login] != "" {
+	if r.roles[login] != "" && !slices.Contains(r.concealed, login) {
 		return "MEMBER"
 	}
 	return "NONE"

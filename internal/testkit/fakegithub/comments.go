@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -33,6 +32,10 @@ type Comment struct {
 	ResolvedBy string
 	// Up and Down are those who reacted with a thumb.
 	Up, Down []string
+	// NoHunk serves an empty diff_hunk, as GitHub does for some comments on a line.
+	NoHunk bool
+	// Heavy makes every GraphQL query run out of resources at the comment's reactions.
+	Heavy bool
 
 	raw json.RawMessage
 }
@@ -145,6 +148,9 @@ func (r *Repo) showComment(c *Comment) any {
 		"html_url":         fmt.Sprintf("%s/pull/%d#discussion_r%d", r.webURL(), c.PR, c.ID),
 		"reactions":        object{"total_count": len(c.Up) + len(c.Down), "+1": len(c.Up), "-1": len(c.Down)},
 	}
+	if c.NoHunk {
+		shown["diff_hunk"] = ""
+	}
 	if c.InReplyTo != 0 {
 		shown["in_reply_to_id"] = c.InReplyTo
 	}
@@ -169,51 +175,5 @@ func (r *Repo) listComments(w http.ResponseWriter, req *http.Request) {
 		refuse(w, http.StatusUnprocessableEntity, "The since parameter needs to be in ISO 8601 format")
 		return
 	}
-	replyPage(w, req, slices.DeleteFunc(slices.Clone(r.comments), func(c *Comment) bool { return c.UpdatedAt.Before(since) }), r.showComment)
-}
-
-// graphQL knows two queries: who is asking, and a pull request's threads.
-func (s *Server) graphQL(w http.ResponseWriter, req *http.Request) {
-	var asked struct {
-		Query     string
-		Variables struct {
-			Owner, Name, After string
-			PR                 int
-		}
-	}
-	if !decode(w, req, &asked) {
-		return
-	}
-	switch repo := s.repos[strings.ToLower(asked.Variables.Owner+"/"+asked.Variables.Name)]; {
-	case strings.Contains(asked.Query, "viewer"):
-		reply(w, http.StatusOK, object{"data": object{"viewer": object{"login": s.Login}}})
-	case repo == nil || !strings.Contains(asked.Query, "reviewThreads"):
-		reply(w, http.StatusOK, object{"data": nil, "errors": []object{{"type": "NOT_FOUND", "message": "Could not resolve to a Repository."}}})
-	default:
-		after, _ := strconv.Atoi(asked.Variables.After)
-		reply(w, http.StatusOK, object{"data": object{"repository": object{"isPrivate": false, "pullRequest": repo.showThreads(asked.Variables.PR, after)}}})
-	}
-}
-
-func (r *Repo) showThreads(pr, after int) object {
-	roots := slices.DeleteFunc(r.commentsOn(pr), func(c *Comment) bool { return c.InReplyTo != 0 })
-	end := min(after+100, len(roots))
-	threads := []object{}
-	for _, c := range roots[min(after, end):end] {
-		reactions := []object{}
-		for content, logins := range map[string][]string{"THUMBS_UP": c.Up, "THUMBS_DOWN": c.Down} {
-			for _, login := range logins {
-				reactions = append(reactions, object{"content": content, "user": object{"login": login}})
-			}
-		}
-		threads = append(threads, object{
-			"isResolved": c.ResolvedBy != "", "resolvedBy": object{"login": c.ResolvedBy},
-			"comments": object{"nodes": []object{{"databaseId": c.ID, "reactions": object{"nodes": reactions}}}},
-		})
-	}
-	author := cmp.Or(r.pulls[pr], &Pull{Author: "maintainer"}).Author
-	return object{
-		"author": object{"login": author}, "authorAssociation": r.association(author),
-		"reviewThreads": object{"nodes": threads, "pageInfo": object{"hasNextPage": end < len(roots), "endCursor": strconv.Itoa(end)}},
-	}
+	replyPage(r.server, w, req, slices.DeleteFunc(slices.Clone(r.comments), func(c *Comment) bool { return c.UpdatedAt.Before(since) }), r.showComment)
 }

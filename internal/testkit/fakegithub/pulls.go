@@ -28,9 +28,11 @@ type Pull struct {
 	Title, Body string
 	Author      string // "maintainer" if empty
 	Head, Base  string // commits
+	BaseRef     string // "main" if empty
 	Diff        string // as git writes it
 	Draft       bool
 	Closed      bool
+	Merged      bool      // implies Closed
 	UpdatedAt   time.Time // now if zero
 
 	files []*gitdiff.File
@@ -47,6 +49,7 @@ func (r *Repo) SetPull(pull Pull) {
 	}
 	pull.Author, pull.UpdatedAt = cmp.Or(pull.Author, "maintainer"), cmp.Or(pull.UpdatedAt, now())
 	pull.Head, pull.Base = cmp.Or(pull.Head, strings.Repeat("a", 40)), cmp.Or(pull.Base, r.head, strings.Repeat("0", 40))
+	pull.BaseRef, pull.Closed = cmp.Or(pull.BaseRef, "main"), pull.Closed || pull.Merged
 	pull.earlier = map[string][]*gitdiff.File{}
 	if old := r.pulls[pull.Number]; old != nil {
 		pull.earlier = old.earlier
@@ -69,10 +72,14 @@ func (r *Repo) showPull(pull *Pull) any {
 	if pull.Closed {
 		state = "closed"
 	}
+	var mergedAt *time.Time // lists have no "merged"
+	if pull.Merged {
+		mergedAt = &pull.UpdatedAt
+	}
 	return object{
-		"number": pull.Number, "title": pull.Title, "body": pull.Body, "state": state, "draft": pull.Draft,
+		"merged_at": mergedAt, "number": pull.Number, "title": pull.Title, "body": pull.Body, "state": state, "draft": pull.Draft,
 		"user": user(pull.Author), "author_association": r.association(pull.Author),
-		"head": object{"sha": pull.Head}, "base": object{"sha": pull.Base, "ref": "main"},
+		"head": object{"sha": pull.Head}, "base": object{"sha": pull.Base, "ref": pull.BaseRef},
 		"html_url": fmt.Sprintf("%s/pull/%d", r.webURL(), pull.Number), "updated_at": pull.UpdatedAt, "changed_files": len(pull.files),
 	}
 }
@@ -89,7 +96,7 @@ func (r *Repo) listPulls(w http.ResponseWriter, req *http.Request) {
 			slices.Reverse(pulls)
 		}
 	}
-	replyPage(w, req, pulls, r.showPull)
+	replyPage(r.server, w, req, pulls, r.showPull)
 }
 
 func (r *Repo) getPull(w http.ResponseWriter, req *http.Request) {
@@ -114,9 +121,9 @@ func (r *Repo) getPullPart(w http.ResponseWriter, req *http.Request) {
 	switch pull, part := r.pull(w, req), req.PathValue("part"); {
 	case pull == nil:
 	case part == "files":
-		replyPage(w, req, pull.files[:min(len(pull.files), maxListedFiles)], showFile)
+		replyPage(r.server, w, req, pull.files[:min(len(pull.files), maxListedFiles)], showFile)
 	case part == "comments":
-		replyPage(w, req, r.commentsOn(pull.Number), r.showComment)
+		replyPage(r.server, w, req, r.commentsOn(pull.Number), r.showComment)
 	default:
 		refuse(w, http.StatusNotFound, "Not Found")
 	}

@@ -12,14 +12,19 @@ import (
 	"strings"
 )
 
-// Repo is a public repository whose default branch is "main".
+// Repo is a repository whose default branch is "main".
 type Repo struct {
+	// Private may be set before the repo is first asked for.
+	Private bool
+
 	server *Server
+	id     int64
 	name   string
 
 	head          string
 	commits       map[string]map[string]string
 	roles         map[string]string
+	concealed     []string
 	pulls         map[int]*Pull
 	comments      []*Comment // by ascending id
 	reviews       []Review
@@ -30,14 +35,33 @@ type Repo struct {
 func (s *Server) Repo(name string) *Repo {
 	defer s.lock()()
 	key := strings.ToLower(name)
-	if s.repos[key] == nil {
+	if s.repos[key] == nil || !strings.EqualFold(s.repos[key].name, name) {
+		s.lastRepoID++
 		s.repos[key] = &Repo{
-			server: s, name: name,
+			server: s, id: s.lastRepoID, name: name,
 			commits: map[string]map[string]string{}, roles: map[string]string{"maintainer": "admin"}, pulls: map[int]*Pull{},
 		}
 	}
 	return s.repos[key]
 }
+
+// Rename moves the repo, and returns the delivery that says so. Its old name
+// redirects to the new one until another repo takes it.
+func (r *Repo) Rename(name string) Delivery {
+	defer r.server.lock()()
+	owner, base, _ := strings.Cut(r.name, "/")
+	r.name, r.server.repos[strings.ToLower(name)] = name, r
+	if strings.HasPrefix(strings.ToLower(name), strings.ToLower(owner)+"/") {
+		return r.delivery("repository", object{"action": "renamed", "changes": object{"repository": object{"name": object{"from": base}}}})
+	}
+	return r.delivery("repository", object{"action": "transferred", "changes": object{"owner": object{"from": object{"organization": user(owner)}}}})
+}
+
+func (r *Repo) show() object {
+	return object{"id": r.id, "full_name": r.name, "private": r.Private, "default_branch": "main"}
+}
+
+func (r *Repo) getRepo(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, r.show()) }
 
 func (r *Repo) webURL() string { return "https://github.example/" + r.name }
 
@@ -82,6 +106,32 @@ func (r *Repo) getContents(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
+func (r *Repo) getTree(w http.ResponseWriter, req *http.Request) {
+	files, ok := r.commits[req.PathValue("sha")]
+	if !ok {
+		refuse(w, http.StatusNotFound, "Not Found")
+		return
+	}
+	entries := []object{}
+	for path, content := range files {
+		if req.URL.Query().Has("recursive") || !strings.Contains(path, "/") {
+			entries = append(entries, object{"path": path, "type": "blob", "mode": "100644", "size": len(content)})
+		}
+	}
+	reply(w, http.StatusOK, object{"tree": entries, "truncated": false})
+}
+
+// exported reports whether a path goes into an archive. Of .gitattributes, it
+// knows lines such as "/tests export-ignore".
+func exported(files map[string]string, path string) bool {
+	for line := range strings.Lines(files[".gitattributes"]) {
+		if top, ok := strings.CutSuffix(strings.TrimSpace(line), " export-ignore"); ok && strings.HasPrefix("/"+path+"/", top+"/") {
+			return false
+		}
+	}
+	return true
+}
+
 func (r *Repo) getTarball(w http.ResponseWriter, req *http.Request) {
 	host := cmp.Or(r.server.DownloadURL, "http://"+req.Host)
 	http.Redirect(w, req, host+"/download/"+r.name+"/"+r.resolve(req.PathValue("sha")), http.StatusFound)
@@ -101,6 +151,9 @@ func (r *Repo) download(w http.ResponseWriter, req *http.Request) {
 	_ = archive.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, Name: "pax_global_header", PAXRecords: map[string]string{"comment": sha}})
 	_ = archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: top, Mode: 0o775})
 	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if !exported(files, path) {
+			continue
+		}
 		_ = archive.WriteHeader(&tar.Header{Name: top + path, Mode: 0o664, Size: int64(len(files[path]))})
 		_, _ = io.WriteString(archive, files[path])
 	}

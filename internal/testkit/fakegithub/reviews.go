@@ -139,7 +139,7 @@ func (r *Repo) showIssueComment(c IssueComment) any {
 
 func (r *Repo) listIssueComments(w http.ResponseWriter, req *http.Request) {
 	if pull := r.pull(w, req); pull != nil {
-		replyPage(w, req, r.conversation(pull.Number), r.showIssueComment)
+		replyPage(r.server, w, req, r.conversation(pull.Number), r.showIssueComment)
 	}
 }
 

@@ -34,17 +34,24 @@ type Server struct {
 	Enterprise bool
 	// DownloadURL, if set, is where archives are redirected to in place of this server.
 	DownloadURL string
+	// Quota, if set, is how many REST requests, and how many GraphQL points, an hour allows.
+	Quota int
+	// SlowAbove, if set, makes a list time out when a page would have more items than this.
+	SlowAbove int
+	// HeavyAbove, if set, is how many threads one GraphQL query can resolve.
+	HeavyAbove int
 	// Chaos, if set, may give any request a fault. It is called under the server's lock.
 	Chaos func(*http.Request) *Fault
 
 	mux *http.ServeMux
 
-	mu       sync.Mutex
-	repos    map[string]*Repo
-	faults   []*Fault
-	requests []Request
-	tokens   map[string]bool
-	lastID   int64
+	mu                 sync.Mutex
+	repos              map[string]*Repo
+	faults             []*Fault
+	requests           []Request
+	tokens             map[string]bool
+	spent              map[string]int // of the quota, by resource
+	lastID, lastRepoID int64
 }
 
 // Fault spoils the requests that it matches.
@@ -58,6 +65,8 @@ type Fault struct {
 	Stored bool
 	// Late does the request's work only after this many later requests.
 	Late int
+	// After, with Late, also keeps the work undone until this much time has passed.
+	After time.Duration
 	// Delay holds the answer back. With no Status or Drop, that is all.
 	Delay time.Duration
 	// Drop closes the connection with no answer.
@@ -67,6 +76,7 @@ type Fault struct {
 	Message string
 
 	pending *http.Request
+	due     time.Time
 }
 
 // Always is the Times of a fault that never ends.
@@ -83,7 +93,7 @@ type Request struct {
 
 // New returns a server with no repos, whose callers are "precedent-bot".
 func New() *Server {
-	s := &Server{Login: "precedent-bot", repos: map[string]*Repo{}, tokens: map[string]bool{}, lastID: 5_000_000_000, mux: http.NewServeMux()}
+	s := &Server{Login: "precedent-bot", repos: map[string]*Repo{}, tokens: map[string]bool{}, spent: map[string]int{}, lastID: 5_000_000_000, mux: http.NewServeMux()}
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, http.StatusNotFound, "Not Found") })
 	s.mux.HandleFunc("GET /user", s.getUser)
 	s.mux.HandleFunc("GET /app", s.getApp)
@@ -91,6 +101,8 @@ func New() *Server {
 	s.mux.HandleFunc("POST /graphql", s.graphQL)
 	s.route("GET /download", "/{sha}", (*Repo).download)
 	for pattern, handler := range map[string]func(*Repo, http.ResponseWriter, *http.Request){
+		"GET ":                                  (*Repo).getRepo,
+		"GET /git/trees/{sha}":                  (*Repo).getTree,
 		"GET /installation":                     (*Repo).getInstallation,
 		"GET /collaborators/{login}/permission": (*Repo).getPermission,
 		"GET /commits/{ref...}":                 (*Repo).getCommit,
@@ -113,10 +125,16 @@ func New() *Server {
 
 func (s *Server) route(before, after string, handler func(*Repo, http.ResponseWriter, *http.Request)) {
 	s.mux.HandleFunc(before+"/{owner}/{name}"+after, func(w http.ResponseWriter, r *http.Request) {
-		if repo := s.repos[strings.ToLower(r.PathValue("owner")+"/"+r.PathValue("name"))]; repo != nil {
-			handler(repo, w, r)
-		} else {
+		name := r.PathValue("owner") + "/" + r.PathValue("name")
+		switch repo := s.repos[strings.ToLower(name)]; {
+		case repo == nil:
 			refuse(w, http.StatusNotFound, "Not Found")
+		case strings.EqualFold(name, repo.name):
+			handler(repo, w, r)
+		case r.Method == http.MethodGet:
+			http.Redirect(w, r, strings.Replace(r.RequestURI, name, repo.name, 1), http.StatusMovedPermanently)
+		default:
+			http.Redirect(w, r, strings.Replace(r.RequestURI, name, repo.name, 1), http.StatusTemporaryRedirect)
 		}
 	})
 }
@@ -197,7 +215,7 @@ func (s *Server) faultFor(r *http.Request) Fault {
 		}
 		fault.Times--
 		if fault.Late > 0 {
-			fault.pending = r.Clone(r.Context())
+			fault.pending, fault.due = r.Clone(r.Context()), time.Now().Add(fault.After)
 		}
 		return *fault
 	}
@@ -214,7 +232,7 @@ func (s *Server) finishLateWork() {
 		if fault.pending == nil {
 			continue
 		}
-		if fault.Late--; fault.Late < 0 {
+		if fault.Late--; fault.Late < 0 && !time.Now().Before(fault.due) {
 			s.serve(httptest.NewRecorder(), fault.pending)
 			fault.pending = nil
 		}
@@ -223,10 +241,13 @@ func (s *Server) finishLateWork() {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var handler http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.admits(r) {
-			s.mux.ServeHTTP(w, r)
-		} else {
+		switch {
+		case !s.admits(r):
 			refuse(w, http.StatusUnauthorized, "Bad credentials")
+		case r.URL.Path != "/graphql" && !s.charge(w, REST, 1):
+			refuse(w, http.StatusForbidden, "API rate limit exceeded")
+		default:
+			s.mux.ServeHTTP(w, r)
 		}
 	})
 	switch path := r.URL.Path; {
@@ -260,11 +281,15 @@ func refuse(w http.ResponseWriter, status int, message string, details ...any) {
 }
 
 // replyPage sends the page that the request asks for, with GitHub's sizes and Link header.
-func replyPage[T any](w http.ResponseWriter, r *http.Request, items []T, show func(T) any) {
+func replyPage[T any](s *Server, w http.ResponseWriter, r *http.Request, items []T, show func(T) any) {
 	query := r.URL.Query()
 	size, _ := strconv.Atoi(query.Get("per_page"))
 	page, _ := strconv.Atoi(query.Get("page"))
 	size, page = min(cmp.Or(max(size, 0), 30), 100), max(page, 1)
+	if s.SlowAbove > 0 && min(size, len(items)-(page-1)*size) > s.SlowAbove {
+		refuse(w, http.StatusBadGateway, "Server Error")
+		return
+	}
 	if page*size < len(items) {
 		query.Set("page", strconv.Itoa(page+1))
 		path, _, _ := strings.Cut(r.RequestURI, "?")

@@ -40,6 +40,13 @@ func (r *Repo) PullEvent(action string, pr int) Delivery {
 	return r.delivery("pull_request", object{"action": action, "number": pr, "pull_request": r.showPull(r.pulls[pr])})
 }
 
+// RetargetEvent reports that a pull request was given another base branch than the one named.
+func (r *Repo) RetargetEvent(pr int, from string) Delivery {
+	defer r.server.lock()()
+	changes := object{"base": object{"ref": object{"from": from}}}
+	return r.delivery("pull_request", object{"action": "edited", "changes": changes, "number": pr, "pull_request": r.showPull(r.pulls[pr])})
+}
+
 // CommentEvent reports that an inline comment was "created", "edited" or "deleted".
 func (r *Repo) CommentEvent(action string, c Comment) Delivery {
 	defer r.server.lock()()
@@ -67,7 +74,7 @@ func (r *Repo) PushEvent(branch, sha string) Delivery {
 }
 
 func (r *Repo) delivery(event string, payload object) Delivery {
-	payload["repository"] = object{"full_name": r.name, "default_branch": "main"}
+	payload["repository"] = r.show()
 	body, _ := json.Marshal(payload) // it holds only what can be encoded
 	return Delivery{ID: rand.Text(), Event: event, Body: body}
 }

@@ -98,11 +98,27 @@ func (im *Importer) RunSlice(ctx context.Context, s slice.Slice) (done bool, err
 		step = (&forgeImport{run: b}).step
 	}
 	for !b.cursor.Imported {
-		if err := step(ctx); err != nil || s.Due() {
+		err := step(ctx)
+		if fault.Is(err, fault.ForgeRateLimited) {
+			// What has been read can then be recalled during the wait.
+			if done, err := b.embedSoFar(ctx); !done {
+				return false, err
+			}
+		}
+		if err != nil || s.Due() {
 			return false, err
 		}
 	}
 	return b.embed(ctx)
+}
+
+// embedSoFar embeds in the middle of an import. That does not wait for a
+// ceiling, which can last for days: the rest is embedded at the end.
+func (b *run) embedSoFar(ctx context.Context) (done bool, err error) {
+	if done, err = b.embed(ctx); fault.Is(err, fault.CeilingReached) {
+		return true, nil
+	}
+	return done && err == nil, err
 }
 
 // heldBack lists the reasons why embedding may not start. The import has then
@@ -111,7 +127,7 @@ var heldBack = []fault.Code{fault.EmbeddingOff, fault.IndexingOff, fault.Catalog
 
 func (b *run) embed(ctx context.Context) (done bool, err error) {
 	done, err = b.Vectors.EmbedMissing(ctx, b.Slice, b.cursor.FindingID, func(tx *store.Tx, lastID int64, embedded, rejected int) error {
-		b.cursor.FindingID = lastID
+		b.cursor.FindingID, b.result.Waiting = lastID, nil
 		b.result.Embedded += embedded
 		b.result.NotEmbedded += rejected
 		return b.save(ctx, tx)

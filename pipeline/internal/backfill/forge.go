@@ -13,8 +13,11 @@ import (
 	"precedent/store"
 )
 
-// clockSlack allows for our clock running ahead of the forge's.
-const clockSlack = 10 * time.Minute
+const (
+	// clockSlack allows for our clock running ahead of the forge's.
+	clockSlack   = 10 * time.Minute
+	pullsPerStep = 20
+)
 
 type forgeCursor struct {
 	Import  int64     `json:"import"`
@@ -23,13 +26,18 @@ type forgeCursor struct {
 	Page    string    `json:"page"`
 	// Newest is the latest change among the comments read.
 	Newest time.Time `json:"newest"`
-	// Read is set after the last page. PR then walks the pull requests.
-	Read bool `json:"read"`
-	PR   int  `json:"pr"`
+	// Settings are those under which the first page was read.
+	Settings string `json:"settings"`
+	// Read is set after the last page, and Embedded once those threads can be
+	// recalled. PR then walks the pull requests.
+	Read     bool `json:"read"`
+	Embedded bool `json:"embedded"`
+	PR       int  `json:"pr"`
 }
 
 // forgeImport reads a repo's comments a page at a time, and then asks how the
-// threads on each of their pull requests stand.
+// threads on each of their pull requests stand. That can take long, so it
+// embeds in between.
 type forgeImport struct {
 	*run
 	pulls []int // still to ask about in this slice
@@ -44,9 +52,11 @@ func (g *forgeImport) step(ctx context.Context) error {
 	case at.Import == 0:
 		return g.begin(ctx, at)
 	case !at.Read:
-		return g.readPage(ctx, client, at)
+		return g.readPage(forge.Sparing(ctx), client, at)
+	case !at.Embedded:
+		return g.embedFirst(ctx, at)
 	default:
-		return g.readPull(ctx, client, at)
+		return g.readPulls(forge.Sparing(ctx), client, at)
 	}
 }
 
@@ -55,14 +65,21 @@ func ForgeOptions(cfg *config.Config) history.Options {
 	return history.Options{Withholds: cfg.Privacy.Withholds, SkipStrangers: !cfg.GitHub.TrustStrangers}
 }
 
+// forgeRevision changes when a forge's comments that were skipped might now be
+// kept. Unlike history.Revision it is no part of admission, whose evidence is
+// measured on files.
+const forgeRevision = "forge-2"
+
 // importSettings changes when comments that were skipped might now be wanted.
 func (im *Importer) importSettings() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %t %q", history.Revision, im.Config.GitHub.TrustStrangers, im.Config.Privacy.Patterns())))
+	settings := fmt.Appendf(nil, "%s %s %t %q", history.Revision, forgeRevision, im.Config.GitHub.TrustStrangers, im.Config.Privacy.Patterns())
+	return fmt.Sprintf("%x", sha256.Sum256(settings))
 }
 
 func (g *forgeImport) begin(ctx context.Context, at *forgeCursor) (err error) {
+	at.Settings = g.importSettings()
 	if !g.params.Full {
-		if at.Since, err = g.Store.ImportMark(ctx, g.Fence.Repo, g.importSettings()); err != nil {
+		if at.Since, err = g.Store.ImportMark(ctx, g.Fence.Repo, at.Settings); err != nil {
 			return err
 		}
 	}
@@ -90,7 +107,14 @@ func (g *forgeImport) readPage(ctx context.Context, client forge.History, at *fo
 	return g.commit(ctx, func(tx *store.Tx) error { return g.importRecords(ctx, tx, at.Import, records) })
 }
 
-func (g *forgeImport) readPull(ctx context.Context, client forge.History, at *forgeCursor) (err error) {
+func (g *forgeImport) embedFirst(ctx context.Context, at *forgeCursor) (err error) {
+	if at.Embedded, err = g.embedSoFar(ctx); !at.Embedded {
+		return err
+	}
+	return g.commit(ctx, func(*store.Tx) error { return nil })
+}
+
+func (g *forgeImport) readPulls(ctx context.Context, client forge.History, at *forgeCursor) (err error) {
 	if len(g.pulls) == 0 {
 		if g.pulls, err = g.Store.ImportedPulls(ctx, g.Fence.Repo, at.Import, at.PR); err != nil {
 			return err
@@ -99,16 +123,15 @@ func (g *forgeImport) readPull(ctx context.Context, client forge.History, at *fo
 	if len(g.pulls) == 0 {
 		return g.commit(ctx, func(tx *store.Tx) error { return g.finish(ctx, tx, at) })
 	}
-	at.PR, g.pulls = g.pulls[0], g.pulls[1:]
-	states, err := client.Threads(ctx, g.Fence.Repo.Name, at.PR)
+	batch := g.pulls[:min(len(g.pulls), pullsPerStep)]
+	threads, err := client.Threads(ctx, g.Fence.Repo.Name, batch...)
 	if err != nil {
 		return err
 	}
-	if len(states) == 0 && !g.Due() {
-		return nil // a later commit saves the cursor
-	}
+	at.PR, g.pulls = batch[len(batch)-1], g.pulls[len(batch):]
+	g.result.UnreadPulls += len(threads.Unread)
 	return g.commit(ctx, func(tx *store.Tx) error {
-		changed, err := memory.LearnStates(ctx, tx, states)
+		changed, err := memory.LearnStates(ctx, tx, threads.States)
 		if err != nil {
 			return err
 		}
@@ -131,7 +154,7 @@ func (g *forgeImport) finish(ctx context.Context, tx *store.Tx, at *forgeCursor)
 	if at.Newest.Before(since) {
 		since = at.Newest
 	}
-	if err := tx.SetImportMark(ctx, g.importSettings(), since); err != nil {
+	if err := tx.SetImportMark(ctx, at.Settings, since); err != nil {
 		return err
 	}
 	return g.endImport(ctx, tx, at.Import)

@@ -26,6 +26,8 @@ type Result struct {
 	// share. The provider refused the latter, or a never-send rule did.
 	Embedded    int `json:"embedded"`
 	NotEmbedded int `json:"not_embedded"`
+	// UnreadPulls counts the pull requests of which the forge would not give all thumbs and resolutions.
+	UnreadPulls int `json:"unread_pulls"`
 	// Waiting says why work is left, and what to do next.
 	Waiting *fault.Error `json:"waiting"`
 	// Tasks has an entry for each repo. A task's own progress has none.
@@ -73,6 +75,7 @@ func (res *Result) add(part Result) {
 	res.Unchanged += part.Unchanged
 	res.Embedded += part.Embedded
 	res.NotEmbedded += part.NotEmbedded
+	res.UnreadPulls += part.UnreadPulls
 	for reason, n := range part.Skipped {
 		res.Skipped[reason] += n
 	}

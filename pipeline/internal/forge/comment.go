@@ -30,6 +30,8 @@ type Comment struct {
 	Outdated   bool         `json:"outdated,omitempty"`
 	ThumbsUp   int          `json:"thumbs_up,omitempty"`
 	ThumbsDown int          `json:"thumbs_down,omitempty"`
+	// CodeAt is set if Code is missing. It is the commit whose file has those lines.
+	CodeAt string `json:"code_at,omitempty"`
 
 	// Unreadable says why the comment could not be decoded. Nothing else is then set.
 	Unreadable *fault.Error `json:"unreadable,omitempty"`
@@ -62,6 +64,15 @@ type ThreadState struct {
 	Resolved bool
 	// Up and Down are the logins that gave the first comment a thumb.
 	Up, Down []string
+}
+
+// Threads is what a forge said of the threads of some pull requests.
+type Threads struct {
+	States map[string]ThreadState // by thread id
+	// Listed has the ids of the comments that were seen, replies included. It may lack some that exist.
+	Listed map[string]bool
+	// Unread are the pull requests of which the forge would not give every state.
+	Unread []int
 }
 
 var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")

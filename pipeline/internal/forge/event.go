@@ -7,7 +7,9 @@ type EventKind string
 
 // The kinds. Waiting deliveries store these names.
 const (
-	PullChanged    EventKind = "pull_changed" // opened, reopened, made ready or pushed to
+	PullChanged    EventKind = "pull_changed"    // opened, reopened, made ready or pushed to
+	PullRetargeted EventKind = "pull_retargeted" // given another base branch
+	RepoRenamed    EventKind = "repo_renamed"    // or transferred
 	ReviewAsked    EventKind = "review_asked"
 	CommentWritten EventKind = "comment_written" // new or edited
 	CommentDeleted EventKind = "comment_deleted"
@@ -19,8 +21,12 @@ const (
 // as JSON until its job has run.
 type Event struct {
 	Kind EventKind `json:"kind"`
-	Repo string    `json:"-"`
-	PR   int       `json:"pr,omitempty"`
+	// Repo is the name under which the event was sent, and RepoID the forge's id.
+	// FormerName goes with RepoRenamed.
+	Repo       string `json:"repo,omitempty"`
+	RepoID     string `json:"repo_id,omitempty"`
+	FormerName string `json:"-"`
+	PR         int    `json:"pr,omitempty"`
 
 	// CommentID and Author are those of the comment that was written, or that
 	// asks for a review. A deleted comment has only its id.

@@ -24,6 +24,8 @@ type Adapter interface {
 
 // Source reads pull requests and code. Diffs, files and archives are not yet scrubbed.
 type Source interface {
+	// Repository returns the repo that a name leads to, which may have been renamed since.
+	Repository(ctx context.Context, repo string) (Repository, error)
 	PullRequest(ctx context.Context, repo string, number int) (PullRequest, error)
 	// RecentPullRequests lists those, open or closed, that changed at or after
 	// since, the latest first, without their titles and bodies.
@@ -36,6 +38,10 @@ type Source interface {
 	Resolve(ctx context.Context, repo, ref string) (sha string, err error)
 	// Archive streams a commit as a gzipped tar, whose entries are all in one top folder.
 	Archive(ctx context.Context, repo, sha string) (io.ReadCloser, error)
+	// Tree returns the sizes of a commit's regular files by path, as far as the forge lists them.
+	Tree(ctx context.Context, repo, sha string) (map[string]int64, error)
+	// Files returns those of the files that the forge sends in one answer. A binary file's content is nil.
+	Files(ctx context.Context, repo, sha string, paths []string) (map[string][]byte, error)
 	// CanWrite reports whether someone may push to the repo.
 	CanWrite(ctx context.Context, repo string, who Author) (bool, error)
 }
@@ -46,8 +52,12 @@ type History interface {
 	// keeps those changed at or after it. The first cursor is "", and next is ""
 	// after the last page. Cursors are stored, so their form never changes.
 	Comments(ctx context.Context, repo string, since time.Time, cursor string) (comments []Comment, next string, err error)
-	// Threads returns the states of a pull request's threads by their ids, or nil if the forge does not say.
-	Threads(ctx context.Context, repo string, pr int) (map[string]ThreadState, error)
+	// Complete adds what a comment's payload does not show: the trust of an author
+	// who only seems a stranger, and code that is missing. Comments has done so itself.
+	Complete(ctx context.Context, repo string, comment Comment) (Comment, error)
+	// Threads returns the states of the threads of some pull requests. It costs
+	// far less to ask about many at once.
+	Threads(ctx context.Context, repo string, prs ...int) (Threads, error)
 	// Deleted returns those of the ids that the forge confirms are gone from the pull request.
 	Deleted(ctx context.Context, repo string, pr int, ids []string) ([]string, error)
 }
@@ -102,6 +112,14 @@ type OwnComment struct {
 	ID, URL, Author, Body string
 }
 
+// Repository is a repo as it stood when it was read.
+type Repository struct {
+	// ID outlasts a rename and a transfer.
+	ID      string
+	Name    string
+	Private bool
+}
+
 // PullRequest is a pull request as it stood when it was read.
 type PullRequest struct {
 	Number      int
@@ -109,8 +127,10 @@ type PullRequest struct {
 	Author      string
 	HeadSHA     string
 	BaseSHA     string
+	BaseRef     string // the branch that it is to be merged into
 	URL         string
 	Open        bool
+	Merged      bool
 	Draft       bool
 	Bot         bool // opened by one
 	UpdatedAt   time.Time
@@ -130,10 +150,22 @@ type Omitted struct {
 // so that all its writes there are spaced.
 type Client struct {
 	Adapter
-	writes pacer
+	// Patience is the first wait for a write that may have been stored, but does
+	// not show yet. The later waits double.
+	Patience time.Duration
+	writes   pacer
 }
 
 // NewClient returns a client that leaves writeInterval between two writes.
 func NewClient(adapter Adapter, writeInterval time.Duration) *Client {
-	return &Client{Adapter: adapter, writes: pacer{interval: writeInterval}}
+	return &Client{Adapter: adapter, Patience: time.Second, writes: pacer{interval: writeInterval}}
 }
+
+type sparingKey struct{}
+
+// Sparing marks work that can wait. An adapter gives it a rate limit's error
+// early, so that some of the limit is left for reviews.
+func Sparing(ctx context.Context) context.Context { return context.WithValue(ctx, sparingKey{}, true) }
+
+// IsSparing reports whether the context comes from Sparing.
+func IsSparing(ctx context.Context) bool { return ctx.Value(sparingKey{}) != nil }

@@ -199,7 +199,7 @@ func (p *publisher) write(ctx context.Context, send func(context.Context) error,
 		if check == settleChecks {
 			return cmp.Or(sent, err)
 		}
-		if err := retry.Sleep(ctx, p.writes.interval<<check); err != nil {
+		if err := retry.Sleep(ctx, p.Patience<<check); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
+	"time"
 
 	"precedent/internal/fault"
 	"precedent/pipeline/internal/codeindex"
@@ -38,7 +40,7 @@ type Progress struct {
 	Removed   int `json:"removed"`
 	Generated int `json:"generated"`
 	Tests     int `json:"tests"`
-	// Skipped counts files by reason: binary, oversized, never_send, link or unreadable.
+	// Skipped counts files by reason: binary, oversized, never_send, link, unreadable or not_in_archive.
 	Skipped   map[string]int `json:"skipped"`
 	Languages []Language     `json:"languages"`
 
@@ -82,6 +84,8 @@ type Cursor struct {
 type Forge interface {
 	Resolve(ctx context.Context, repo, ref string) (commit string, err error)
 	Archive(ctx context.Context, repo, commit string) (io.ReadCloser, error)
+	Tree(ctx context.Context, repo, commit string) (map[string]int64, error)
+	Files(ctx context.Context, repo, commit string, paths []string) (map[string][]byte, error)
 }
 
 // update is one slice of an index task.
@@ -157,6 +161,10 @@ func (u *update) fetch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if stager.Tree, err = client.Tree(ctx, u.Fence.Repo.Name, u.progress.Commit); err != nil {
+		return err
+	}
+	stager.Fetch = u.fetcher(ctx, client)
 	archive, err := client.Archive(ctx, u.Fence.Repo.Name, u.progress.Commit)
 	if err != nil {
 		return err
@@ -172,6 +180,21 @@ func (u *update) fetch(ctx context.Context) error {
 	return u.commit(ctx, func(tx *store.Tx) error {
 		return tx.SaveCodeBuild(ctx, u.params.Build, u.Task.ID, manifest.Encode())
 	})
+}
+
+// fetchLeftOutFor bounds the fetching of what an archive lacks, which like the
+// download starts again in each slice.
+const fetchLeftOutFor = 20 * time.Second
+
+// fetcher never fails an update: the files that it cannot get are counted as skipped.
+func (u *update) fetcher(ctx context.Context, client Forge) func(paths []string) map[string][]byte {
+	deadline := sync.OnceValue(func() time.Time { return time.Now().Add(fetchLeftOutFor) })
+	return func(paths []string) map[string][]byte {
+		ctx, cancel := context.WithDeadline(ctx, deadline())
+		defer cancel()
+		files, _ := client.Files(ctx, u.Fence.Repo.Name, u.progress.Commit, paths)
+		return files
+	}
 }
 
 // parse builds one segment or, if none is lacking, publishes the update.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -41,6 +42,9 @@ func (s *Stager) Archive(r io.Reader, commit string) (*codeindex.Catalog, error)
 	case err != nil:
 		return nil, errArchive(err)
 	}
+	if err := s.stageLeftOut(ignoreFiles); err != nil {
+		return nil, err
+	}
 	manifest, err := s.finish(codeindex.Origin{Commit: commit})
 	if err != nil {
 		return nil, err
@@ -56,6 +60,7 @@ func (s *Stager) Archive(r io.Reader, commit string) (*codeindex.Catalog, error)
 
 func (s *Stager) stageEntry(header *tar.Header, content io.Reader, ignoreFiles map[string]string) error {
 	_, name, _ := strings.Cut(header.Name, "/")
+	delete(s.Tree, name)
 	switch {
 	case header.Typeflag == tar.TypeSymlink, header.Typeflag == tar.TypeLink:
 		s.skip(Link, 1)
@@ -79,6 +84,38 @@ func (s *Stager) stageEntry(header *tar.Header, content io.Reader, ignoreFiles m
 		ignoreFiles[folder] = text
 	}
 	return s.add(codeindex.Mark{Path: name}, text)
+}
+
+// fetchTogether is how many files one call of Fetch asks for.
+const fetchTogether = 100
+
+// stageLeftOut stages the files of the tree that the archive did not have.
+func (s *Stager) stageLeftOut(ignoreFiles map[string]string) error {
+	var wanted []string
+	for _, name := range slices.Sorted(maps.Keys(s.Tree)) {
+		if reason := s.Rules.refuse(name, s.Tree[name]); reason != "" {
+			s.skip(reason, 1)
+		} else {
+			wanted = append(wanted, name)
+		}
+	}
+	for batch := range slices.Chunk(wanted, fetchTogether) {
+		fetched := s.Fetch(batch)
+		for _, name := range batch {
+			switch content, ok := fetched[name]; {
+			case !ok:
+				s.skip(NotInArchive, 1)
+			case content == nil:
+				s.skip(Binary, 1)
+			default:
+				header := &tar.Header{Typeflag: tar.TypeReg, Name: "top/" + name, Size: int64(len(content))}
+				if err := s.stageEntry(header, bytes.NewReader(content), ignoreFiles); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func errArchive(err error) error {

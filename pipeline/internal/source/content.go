@@ -23,6 +23,8 @@ const (
 	NeverSend  = "never_send"
 	Link       = "link"
 	Unreadable = "unreadable"
+	// NotInArchive is a file that the archive left out, and that could not be fetched otherwise.
+	NotInArchive = "not_in_archive"
 )
 
 const (

@@ -21,6 +21,12 @@ type Stager struct {
 	// Put stores a batch, and returns the ids. Its error ends the gathering.
 	Put func([]store.CodeFile) (map[store.CodeDigest]int64, error)
 
+	// Tree and Fetch are for Archive, and optional. An archive lacks the paths that
+	// are marked export-ignore. Tree has the size of each of the commit's files, and
+	// Fetch returns what it can of some of them, with nil for a binary one.
+	Tree  map[string]int64
+	Fetch func(paths []string) map[string][]byte
+
 	// Skipped counts files by reason. It must not be nil.
 	Skipped map[string]int
 

@@ -42,6 +42,9 @@ func Backfill(p *Page, b pipeline.Backfill, detached bool) {
 	if b.NotEmbedded > 0 {
 		p.Line("%s cannot be recalled: the provider refused the code, or a never-send rule holds it back", Count(b.NotEmbedded, "finding"))
 	}
+	if b.UnreadPulls > 0 {
+		p.Line("GitHub did not give all thumbs and resolutions of %s. They need a token; --full asks again", Count(b.UnreadPulls, "pull request"))
+	}
 	if b.Waiting == nil {
 		return
 	}

@@ -104,7 +104,10 @@ func (s suite) newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) restart(t *testing.T) { r.Client = forge.NewClient(r.Connect(t), 0) }
+func (r *rig) restart(t *testing.T) {
+	r.Client = forge.NewClient(r.Connect(t), 0)
+	r.Patience = 0 // a Failure is late by requests, not by time
+}
 
 func (r *rig) publish(t *testing.T, pub forge.Publication) forge.Published {
 	t.Helper()

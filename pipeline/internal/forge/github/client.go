@@ -4,7 +4,6 @@ package github
 import (
 	"context"
 	"net/http"
-	"reflect"
 	"sync"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
@@ -25,6 +24,8 @@ type Options struct {
 
 	// TrustStrangers lets anyone's thumbs and resolutions count.
 	TrustStrangers bool
+	// Withholds, if set, names the files that are never read for a comment's code.
+	Withholds func(path string) bool
 }
 
 // Client is a forge.Adapter.
@@ -37,7 +38,7 @@ type Client struct {
 	mu            sync.Mutex
 	installations map[string]*github.Client // by owner
 	identity      *identity
-	roles         map[string]knownRole // by repo and login
+	facts         map[string]fact // about repos and people
 }
 
 // New returns a client. It sends nothing.
@@ -48,7 +49,7 @@ func New(options Options) (*Client, error) {
 	}
 	c := &Client{
 		options: options, server: server,
-		installations: map[string]*github.Client{}, roles: map[string]knownRole{},
+		installations: map[string]*github.Client{}, facts: map[string]fact{},
 	}
 	var signed http.RoundTripper = bearer{token: options.Token, next: server}
 	if options.AppID != 0 {
@@ -126,44 +127,4 @@ func (c *Client) open(ctx context.Context, name string) (api repoAPI, err error)
 	c.installations[api.owner] = api.Client
 	c.mu.Unlock()
 	return api, nil
-}
-
-const (
-	pageSize = 100
-	// maxPages bounds a list that is read whole: 30,000 items.
-	maxPages = 300
-)
-
-// everyPage reads a whole list. Only the page number is taken from a Link
-// header, so that no answer can send us to another address.
-func everyPage[T any](fetch func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
-	var all, last []T
-	options := github.ListOptions{PerPage: pageSize}
-	for range maxPages {
-		items, resp, err := fetch(options)
-		if err != nil {
-			return nil, err
-		}
-		if len(items) > 0 && reflect.DeepEqual(items, last) {
-			return all, nil // the server does not page at all
-		}
-		all, last = append(all, items...), items
-		if options.Page = nextPage(resp, max(options.Page, 1), len(items)); options.Page == 0 {
-			return all, nil
-		}
-	}
-	return nil, errEndlessList()
-}
-
-// nextPage is 0 after the last page. A proxy may drop the Link header, so a
-// full page without one is not taken for the last.
-func nextPage(resp *github.Response, page, items int) int {
-	if resp.Header.Get("Link") == "" && items == pageSize {
-		return page + 1
-	}
-	return resp.NextPage
-}
-
-func errEndlessList() error {
-	return fault.New(fault.InputTooLarge, "GitHub sent a list of more than %d pages", maxPages)
 }

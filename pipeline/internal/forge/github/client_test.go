@@ -91,7 +91,7 @@ func TestEveryCredentialWorksOnEveryLayout(t *testing.T) {
 					r.wantPosted(t, 1, 1, 2)
 				}
 				r.restart(t) // so that the first request is a POST
-				if threads, err := r.Threads(t.Context(), shop, 7); err != nil || len(threads) != 1 {
+				if threads, err := r.Threads(t.Context(), shop, 7); err != nil || len(threads.States) != 1 {
 					t.Errorf("got threads %v and error %v, want one thread", threads, err)
 				}
 			})
@@ -252,7 +252,7 @@ func TestCredentialsStayOnTheirHost(t *testing.T) {
 	wantFault(t, err, fault.ForgeRejected, false)
 
 	linking := newClient(t, Options{Token: "test-token", APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if !req.URL.Query().Has("page") {
+		if req.FormValue("page") == "1" {
 			w.Header().Set("Link", "<"+otherURL+`/user?page=2>; rel="next"`)
 		}
 		_, _ = io.WriteString(w, `[{"id": 1`+req.URL.Query().Get("page")+`}]`)

@@ -15,48 +15,95 @@ import (
 	"github.com/google/go-github/v93/github"
 
 	"precedent/internal/fault"
+	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
 )
 
+// fullPageEvery is after how many comments a walk that had to take smaller
+// pages tries full ones again. Each try that fails costs some ten seconds.
+const fullPageEvery = 1000
+
 // Comments returns one page of a repo's inline comments, by ascending id.
-func (c *Client) Comments(ctx context.Context, repo string, since time.Time, page string) (comments []forge.Comment, next string, err error) {
-	// A cursor holds the page's number and a digest of the first comment of the
-	// page before, which shows up a server that sends the same page for ever.
-	digits, before, _ := strings.Cut(page, " ")
-	number, _ := strconv.Atoi(digits)
-	number = max(number, 1)
-	query := url.Values{"per_page": {strconv.Itoa(pageSize)}, "page": {strconv.Itoa(number)}}
+func (c *Client) Comments(ctx context.Context, repo string, since time.Time, cursor string) (comments []forge.Comment, next string, err error) {
+	// A cursor holds the page's number, a digest of the first comment of the page
+	// before, and perhaps the page's size. The digest shows up a server that sends
+	// the same page for ever.
+	at, before := github.ListOptions{Page: 1, PerPage: pageSize}, ""
+	_, _ = fmt.Sscan(cursor, &at.Page, &before, &at.PerPage) // what is missing keeps its default
+	if (at.Page-1)*at.PerPage%fullPageEvery == 0 {
+		at = resized(at, pageSize)
+	}
+	query := url.Values{}
 	if !since.IsZero() {
 		query.Set("since", since.UTC().Format(time.RFC3339))
 	}
-	var raw []json.RawMessage
+	var (
+		raw  []json.RawMessage
+		resp *github.Response
+	)
 	err = c.call(ctx, repo, "the review comments", func(api repoAPI) error {
-		req, err := api.NewRequest(ctx, http.MethodGet, "repos/"+repo+"/pulls/comments?"+query.Encode(), nil)
-		if err != nil {
-			return err
-		}
-		resp, err := api.Do(req, &raw)
-		if err != nil {
-			return err
-		}
-		start := fmt.Sprintf("%.8x", sha256.Sum256(slices.Concat(raw[:min(len(raw), 1)]...)))
-		switch following := nextPage(resp, number, len(raw)); {
-		case following == 0:
-		case resp.NextPage == 0 && start == before: // the server does not page at all
-		case following <= number:
-			return fault.New(fault.ForgeRejected, "GitHub's pages of the review comments of %s run in a circle", repo)
-		default:
-			next = fmt.Sprintf("%d %s", following, start)
-		}
-		return nil
+		raw, resp, err = onePage(&at, func(at github.ListOptions) (raw []json.RawMessage, _ *github.Response, _ error) {
+			query.Set("page", strconv.Itoa(at.Page))
+			query.Set("per_page", strconv.Itoa(at.PerPage))
+			req, err := api.NewRequest(ctx, http.MethodGet, "repos/"+repo+"/pulls/comments?"+query.Encode(), nil)
+			if err != nil {
+				return nil, nil, err
+			}
+			resp, err := api.Do(req, &raw)
+			return raw, resp, err
+		})
+		return err
 	})
 	if err != nil {
 		return nil, "", err
 	}
+	start := fmt.Sprintf("%.8x", sha256.Sum256(slices.Concat(raw[:min(len(raw), 1)]...)))
+	switch following := nextPage(resp, at, len(raw)); {
+	case following == 0:
+	case resp.NextPage == 0 && start == before: // the server does not page at all
+	case following <= at.Page:
+		return nil, "", fault.New(fault.ForgeRejected, "GitHub's pages of the review comments of %s run in a circle", repo)
+	default:
+		next = fmt.Sprintf("%d %s %d", following, start, at.PerPage)
+	}
 	for _, one := range raw {
-		comments = append(comments, DecodeComment(one))
+		comment, err := c.Complete(ctx, repo, DecodeComment(one))
+		if err != nil {
+			return nil, "", err
+		}
+		comments = append(comments, comment)
 	}
 	return comments, next, nil
+}
+
+// Complete asks about an author who seems a stranger, and reads the code of a
+// comment that came without its hunk.
+func (c *Client) Complete(ctx context.Context, repo string, comment forge.Comment) (forge.Comment, error) {
+	if comment.Unreadable != nil || c.options.Withholds != nil && c.options.Withholds(comment.Path) {
+		return comment, nil
+	}
+	if comment.Author.Trust == forge.Stranger && !c.options.TrustStrangers {
+		// A bot has no role, and gains nothing from the repo being private.
+		if comment.Author.Bot {
+			return comment, nil
+		}
+		if insider, err := c.isInsider(ctx, repo, comment.Author.Login); !insider {
+			return comment, err
+		}
+		comment.Author.Trust = forge.Contributor
+	}
+	if comment.CodeAt == "" {
+		return comment, nil
+	}
+	content, _, err := c.File(ctx, repo, comment.CodeAt, comment.Path)
+	if err != nil && !unoffered(err) {
+		return comment, err
+	}
+	// The file is scrubbed whole, as a secret can begin above the comment's lines or end below them.
+	if lines := scrub.Clean(strings.ReplaceAll(string(content), "\r\n", "\n")).Lines(); comment.EndLine <= len(lines) {
+		comment.Code, comment.CodeAt = lines[:comment.EndLine], ""
+	}
+	return comment, nil
 }
 
 func (c *Client) pullComments(ctx context.Context, repo string, pr int) (comments []*github.PullRequestComment, err error) {

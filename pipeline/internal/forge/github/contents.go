@@ -4,21 +4,93 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/go-github/v93/github"
 
 	"precedent/internal/fault"
+	"precedent/internal/repo"
+	"precedent/pipeline/internal/forge"
 )
 
 const (
 	archiveTimeout  = 30 * time.Minute
 	maxArchiveBytes = 4 << 30
 )
+
+// Repository follows GitHub's redirect from a name that the repo once had.
+func (c *Client) Repository(ctx context.Context, name string) (found forge.Repository, err error) {
+	err = c.call(ctx, name, "the repo", func(api repoAPI) error {
+		got, _, err := api.Repositories.Get(ctx, api.owner, api.name)
+		// A server that leaves the name out has not changed it.
+		current, _ := repo.Name(got.GetFullName())
+		found = forge.Repository{ID: repoID(got.GetID()), Name: cmp.Or(current, name), Private: got.GetPrivate()}
+		return err
+	})
+	return found, err
+}
+
+func repoID(id int64) string {
+	if id == 0 {
+		return ""
+	}
+	return strconv.FormatInt(id, 10)
+}
+
+// Tree lists a commit's regular files. GitHub stops at 100,000 entries.
+func (c *Client) Tree(ctx context.Context, repo, sha string) (map[string]int64, error) {
+	const link = "120000"
+	sizes := map[string]int64{}
+	err := c.call(ctx, repo, "the list of files", func(api repoAPI) error {
+		tree, _, err := api.Git.GetTree(ctx, api.owner, api.name, sha, true)
+		for _, entry := range tree.GetEntries() {
+			if entry.GetType() == "blob" && entry.GetMode() != link {
+				sizes[entry.GetPath()] = int64(entry.GetSize())
+			}
+		}
+		return err
+	})
+	if unoffered(err) {
+		return sizes, nil
+	}
+	return sizes, err
+}
+
+// Files reads many files for one point of GraphQL's rate limit, where REST would take a request for each.
+func (c *Client) Files(ctx context.Context, fullName, sha string, paths []string) (map[string][]byte, error) {
+	owner, name := repo.Split(fullName)
+	variables := map[string]any{"owner": owner, "name": name}
+	var declared, fields strings.Builder
+	for i, path := range paths {
+		variables[fmt.Sprint("f", i)] = sha + ":" + path
+		fmt.Fprintf(&declared, ", $f%d: String!", i)
+		fmt.Fprintf(&fields, " f%d: object(expression: $f%[1]d) { ... on Blob { text isBinary isTruncated } }", i)
+	}
+	query := fmt.Sprintf("query($owner: String!, $name: String!%s) { repository(owner: $owner, name: $name) {%s } }", &declared, &fields)
+	var answer struct {
+		Repository map[string]struct {
+			Text                  *string
+			IsBinary, IsTruncated bool
+		}
+	}
+	_, err := c.graphQL(ctx, fullName, "some files", query, variables, &answer)
+	files := map[string][]byte{}
+	for i, path := range paths {
+		switch blob := answer.Repository[fmt.Sprint("f", i)]; {
+		case blob.IsBinary:
+			files[path] = nil
+		case blob.Text != nil && !blob.IsTruncated:
+			files[path] = []byte(*blob.Text)
+		}
+	}
+	return files, err
+}
 
 // File returns a regular file at a commit, not yet scrubbed, or false if there
 // is none. One over 1 MB, which GitHub does not send this way, counts as none.

@@ -32,6 +32,7 @@ type ReviewComment struct {
 	PullURL           string `json:"pull_request_url"`
 	Path, Body, Side  string
 	DiffHunk          string `json:"diff_hunk"`
+	OriginalCommit    string `json:"original_commit_id"`
 	SubjectType       string `json:"subject_type"`
 	Association       string `json:"author_association"`
 	User              struct{ Login, Type string }
@@ -118,6 +119,10 @@ func (c ReviewComment) Decode(readTime func(string) (time.Time, bool)) forge.Com
 	comment.Body = forge.CleanBody(forge.WithoutMarker(c.Body))
 	comment.Line, comment.EndLine = c.lines()
 	comment.Code = c.code()
+	// The numbers of a comment on the left side are those of a commit that GitHub does not name.
+	if c.DiffHunk == "" && c.SubjectType != "file" && c.Side != "LEFT" && c.OriginalLine > 0 {
+		comment.CodeAt = scrub.Valid(c.OriginalCommit)
+	}
 	// GitHub empties line once the code under a comment has changed.
 	comment.Outdated = c.Line == 0 && c.OriginalLine > 0
 	comment.ThumbsUp, comment.ThumbsDown = int(c.Reactions.Up), int(c.Reactions.Down)

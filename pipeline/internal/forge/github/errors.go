@@ -22,6 +22,8 @@ const (
 	defaultWait = time.Minute
 	// maxWait is a little over GitHub's longest window, against a wrong header.
 	maxWait = 65 * time.Minute
+
+	rateLimitHint = "the work resumes by itself; without GITHUB_TOKEN or an App, the limit is 60 requests an hour"
 )
 
 // classify types an error of go-github. GitHub's own words can quote what we
@@ -38,9 +40,8 @@ func classify(ctx context.Context, err error, what string) error {
 	}
 	if wait, limited := rateLimit(err); limited {
 		until := time.Now().Add(min(max(wait, time.Second), maxWait))
-		return fault.New(fault.ForgeRateLimited, "GitHub's rate limit holds until %s", until.UTC().Format("15:04:05 MST")).
-			WithHint("the work resumes by itself; without GITHUB_TOKEN or an App, the limit is 60 requests an hour").
-			WithCause(err).Until(until)
+		return fault.New(fault.ForgeRateLimited, "GitHub's rate limit holds until %s", clock(until)).
+			WithHint(rateLimitHint).WithCause(err).Until(until)
 	}
 	if status := statusOf(err); status != 0 {
 		return refusal(err, status, what).WithCause(err)
@@ -105,13 +106,8 @@ func rateLimit(err error) (time.Duration, bool) {
 	if seconds, err := strconv.ParseInt(resp.Header.Get("Retry-After"), 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second, true
 	}
-	// Measured on GitHub's clock where we can, as ours may differ.
-	now, undated := http.ParseTime(resp.Header.Get("Date"))
-	if undated != nil {
-		now = time.Now()
-	}
 	if primary, ok := errors.AsType[*github.RateLimitError](err); ok && !primary.Rate.Reset.IsZero() {
-		return primary.Rate.Reset.Sub(now), true
+		return primary.Rate.Reset.Sub(theirTime(resp)), true
 	}
 	secondary, isSecondary := errors.AsType[*github.AbuseRateLimitError](err)
 	if isSecondary && secondary.RetryAfter != nil {
@@ -120,6 +116,16 @@ func rateLimit(err error) (time.Duration, bool) {
 	return defaultWait, isSecondary || resp.StatusCode == http.StatusTooManyRequests ||
 		resp.Header.Get("X-RateLimit-Remaining") == "0" || says(err, "rate limit")
 }
+
+// theirTime is the time of an answer on GitHub's clock, as ours may differ.
+func theirTime(resp *http.Response) time.Time {
+	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
+		return date
+	}
+	return time.Now()
+}
+
+func clock(t time.Time) string { return t.UTC().Format("15:04:05 MST") }
 
 // responseOf returns the answer that caused err, or nil if there was none.
 func responseOf(err error) *http.Response {

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -18,8 +19,16 @@ type payload struct {
 	Ref        string
 	Deleted    bool
 	Repository struct {
+		ID            int64
 		FullName      string `json:"full_name"`
 		DefaultBranch string `json:"default_branch"`
+	}
+	Changes struct {
+		Base       *struct{}
+		Repository struct{ Name struct{ From string } }
+		Owner      struct {
+			From struct{ User, Organization actor }
+		}
 	}
 	PullRequest struct{ Number int } `json:"pull_request"`
 	Issue       struct {
@@ -29,11 +38,11 @@ type payload struct {
 	Comment ReviewComment
 }
 
-var eventNames = []string{"pull_request", "issue_comment", "pull_request_review_comment", "pull_request_review_thread", "push"}
+var eventNames = []string{"pull_request", "issue_comment", "pull_request_review_comment", "pull_request_review_thread", "push", "repository"}
 
 // ParseEvent reads a delivery, given its X-GitHub-Event header. It gives false
-// for one that asks nothing of us, or whose repo is not allowed.
-func ParseEvent(name string, body []byte, allowed func(repo string) bool) (forge.Event, bool, error) {
+// for one that asks nothing of us.
+func ParseEvent(name string, body []byte) (forge.Event, bool, error) {
 	if len(body) > MaxEventBytes {
 		return forge.Event{}, false, fault.New(fault.InputTooLarge, "the delivery is larger than %d MiB", MaxEventBytes>>20)
 	}
@@ -52,10 +61,12 @@ func ParseEvent(name string, body []byte, allowed func(repo string) bool) (forge
 	if event.Repo, err = repo.Name(sent.Repository.FullName); err != nil {
 		return forge.Event{}, false, errPayload("names no repo")
 	}
-	if !allowed(event.Repo) {
-		return forge.Event{}, false, nil
-	}
-	if event.Kind != forge.BranchPushed && (event.PR <= 0 || event.PR > math.MaxInt32) {
+	event.RepoID = repoID(sent.Repository.ID)
+	if event.Kind == forge.RepoRenamed {
+		owner, base := repo.Split(event.Repo)
+		from := sent.Changes.Owner.From
+		event.FormerName, _ = repo.Name(cmp.Or(from.Organization.Login, from.User.Login, owner) + "/" + cmp.Or(sent.Changes.Repository.Name.From, base))
+	} else if event.Kind != forge.BranchPushed && (event.PR <= 0 || event.PR > math.MaxInt32) {
 		return forge.Event{}, false, errPayload("names no pull request")
 	}
 	if event.Kind == forge.ReviewAsked || event.Kind == forge.CommentWritten || event.Kind == forge.CommentDeleted {
@@ -72,6 +83,12 @@ func (p payload) kind(name string) forge.EventKind {
 	switch name + " " + p.Action {
 	case "pull_request opened", "pull_request reopened", "pull_request ready_for_review", "pull_request synchronize":
 		return forge.PullChanged
+	case "pull_request edited":
+		if p.Changes.Base != nil {
+			return forge.PullRetargeted
+		}
+	case "repository renamed", "repository transferred":
+		return forge.RepoRenamed
 	case "pull_request closed", "pull_request_review_thread resolved", "pull_request_review_thread unresolved":
 		return forge.ThreadsChanged
 	case "pull_request_review_comment created", "pull_request_review_comment edited":

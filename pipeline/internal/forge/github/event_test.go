@@ -15,8 +15,6 @@ import (
 	"precedent/pipeline/internal/forge"
 )
 
-func anyRepo(string) bool { return true }
-
 type eventCase struct {
 	fakegithub.Delivery
 	want forge.EventKind
@@ -39,6 +37,10 @@ func eventCases() []eventCase {
 		{repo.PullEvent("synchronize", 7), forge.PullChanged},
 		{repo.PullEvent("closed", 7), forge.ThreadsChanged},
 		{repo.PullEvent("labeled", 7), ""},
+		{repo.PullEvent("edited", 7), ""},
+		{repo.RetargetEvent(7, "topic"), forge.PullRetargeted},
+		{raw("repository", `"action":"renamed","changes":{"repository":{"name":{"from":"store"}}}`), forge.RepoRenamed},
+		{raw("repository", `"action":"archived"`), ""},
 		{repo.CommentEvent("created", comment), forge.CommentWritten},
 		{repo.CommentEvent("edited", comment), forge.CommentWritten},
 		{repo.CommentEvent("created", fakegithub.Comment{ID: 1, PR: 7, Body: "<!-- precedent:finding:abc -->"}), ""},
@@ -62,7 +64,7 @@ func eventCases() []eventCase {
 func TestEventsAreToldApart(t *testing.T) {
 	t.Parallel()
 	for _, test := range eventCases() {
-		got, ok, err := ParseEvent(test.Event, test.Body, anyRepo)
+		got, ok, err := ParseEvent(test.Event, test.Body)
 		if err != nil || got.Kind != test.want || ok != (test.want != "") || ok && got.Repo != shop {
 			t.Errorf("%s %s: got %+v, %t, %v; want %q", test.Event, test.Body, got, ok, err, test.want)
 		}
@@ -108,10 +110,10 @@ func TestABadDeliveryIsRefused(t *testing.T) {
 		"", "payload=%7B%7D", "[]", `{"action":"created"}`, `{"action":"created","repository":{"full_name":"../.."}}`,
 		start + `}`, start + `,"pull_request":{"number":7}}`, start + `,"pull_request":{"number":9999999999},"comment":{"id":1}}`,
 	} {
-		_, _, err := ParseEvent("pull_request_review_comment", []byte(body), anyRepo)
+		_, _, err := ParseEvent("pull_request_review_comment", []byte(body))
 		wantFault(t, err, fault.InputInvalid, false)
 	}
-	_, _, err := ParseEvent("push", make([]byte, MaxEventBytes+1), anyRepo)
+	_, _, err := ParseEvent("push", make([]byte, MaxEventBytes+1))
 	wantFault(t, err, fault.InputTooLarge, false)
 }
 
@@ -120,7 +122,7 @@ func FuzzParseEvent(f *testing.F) {
 		f.Add(test.Event, test.Body)
 	}
 	f.Fuzz(func(t *testing.T, name string, body []byte) {
-		event, ok, err := ParseEvent(name, body, anyRepo)
+		event, ok, err := ParseEvent(name, body)
 		if err != nil && (ok || !fault.Is(err, fault.InputInvalid)) {
 			t.Fatalf("got %t and error %v", ok, err)
 		}

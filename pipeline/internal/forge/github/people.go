@@ -85,7 +85,10 @@ func (c *Client) askWhoAmI(ctx context.Context, repo string) (id identity, err e
 		return id, err
 	}
 	var answer struct{ Viewer struct{ Login string } }
-	_, err = c.graphQL(ctx, repo, "our own account", `query { viewer { login } }`, nil, &answer)
+	_, err = c.graphQL(ctx, repo, "our own account", viewerQuery, nil, &answer)
+	if fault.Is(err, fault.ForgeRateLimited) {
+		return id, nil // GraphQL has a limit of its own, and posting can do without the login
+	}
 	id.login = answer.Viewer.Login
 	return id, err
 }
@@ -125,37 +128,61 @@ func (c *Client) permission(ctx context.Context, repo, login string) (level *git
 }
 
 const (
-	roleLifetime  = time.Hour
-	maxKnownRoles = 10_000
+	factLifetime = time.Hour
+	maxFacts     = 10_000
 )
 
-type knownRole struct {
-	held    bool
+type fact struct {
+	holds   bool
 	expires time.Time
 }
 
-// hasRole reports whether someone was given a part in a public repo, which all
-// the world can read. Reactions carry no association to tell by.
-func (c *Client) hasRole(ctx context.Context, repo, login string) (bool, error) {
-	key := repo + " " + login
-	c.mu.Lock()
-	known := c.roles[key]
-	c.mu.Unlock()
-	if time.Now().Before(known.expires) {
-		return known.held, nil
+// recall returns a fact that GitHub gave lately, or else asks. What GitHub will not say is false.
+func (c *Client) recall(key string, ask func() (bool, error)) (bool, error) {
+	if holds, known := c.known(key); known {
+		return holds, nil
 	}
-	level, err := c.permission(ctx, repo, login)
+	holds, err := ask()
 	if err != nil && !unoffered(err) {
 		return false, err
 	}
-	known = knownRole{held: writes(level) || level.GetRoleName() == "triage", expires: time.Now().Add(roleLifetime)}
+	c.note(key, holds)
+	return holds, nil
+}
+
+func (c *Client) known(key string) (holds, known bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.roles) >= maxKnownRoles {
-		clear(c.roles)
+	return c.facts[key].holds, time.Now().Before(c.facts[key].expires)
+}
+
+func (c *Client) note(key string, holds bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.facts) >= maxFacts {
+		clear(c.facts)
 	}
-	c.roles[key] = known
-	return known.held, nil
+	c.facts[key] = fact{holds, time.Now().Add(factLifetime)}
+}
+
+// isInsider reports whether someone was let into a private repo, or was given a
+// part in a public one. An association cannot tell: reactions carry none, and a
+// member whose membership is private is NONE to a token that may not read members.
+func (c *Client) isInsider(ctx context.Context, repo, login string) (bool, error) {
+	private, err := c.recall("private "+repo, func() (bool, error) {
+		found, err := c.Repository(ctx, repo)
+		return found.Private, err
+	})
+	if _, hidden := c.known("hidden roles " + repo); private || err != nil || login == "" || hidden {
+		return private, err
+	}
+	return c.recall("role "+repo+" "+login, func() (bool, error) {
+		level, err := c.permission(ctx, repo, login)
+		if unoffered(err) && fault.Is(err, fault.ForgeAuth) {
+			c.note("hidden roles "+repo, true) // asking about the next person would only spend the rate limit
+		}
+		return writes(level) || level.GetRoleName() == "triage", err
+	})
 }
 
 // Probe tries the credentials with one read, and returns whom they stand for.

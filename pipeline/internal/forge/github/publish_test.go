@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"precedent/internal/finding"
 	"precedent/internal/testkit/fakegithub"
@@ -18,16 +19,19 @@ func TestOnlyOurOwnMarkersCount(t *testing.T) {
 	for name, test := range map[string]struct {
 		login   string
 		missing []string
+		spent   int // of the 1,000 points of GraphQL
 		others  []string
 	}{
-		"a person's token":             {"precedent-bot", nil, []string{"stranger", "maintainer", "precedent-bot[bot]"}},
-		"a workflow's token":           {"github-actions[bot]", nil, []string{"stranger", "github-actions", "other[bot]"}},
-		"a workflow, with no GraphQL":  {"github-actions[bot]", []string{"/graphql"}, []string{"stranger", "maintainer"}},
-		"a server that names no users": {"maintainer", []string{"/graphql", "/user"}, []string{"stranger"}},
+		"a person's token":             {"precedent-bot", nil, 0, []string{"stranger", "maintainer", "precedent-bot[bot]"}},
+		"a workflow's token":           {"github-actions[bot]", nil, 0, []string{"stranger", "github-actions", "other[bot]"}},
+		"a workflow out of points":     {"github-actions[bot]", nil, 1000, []string{"stranger", "maintainer"}},
+		"a workflow, with no GraphQL":  {"github-actions[bot]", []string{"/graphql"}, 0, []string{"stranger", "maintainer"}},
+		"a server that names no users": {"maintainer", []string{"/graphql", "/user"}, 0, []string{"stranger"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, func(s *fakegithub.Server, _ *Options) { s.Login = test.login })
+			r := newRig(t, func(s *fakegithub.Server, _ *Options) { s.Login, s.Quota = test.login, 1000 })
+			r.github.SetSpent(fakegithub.GraphQL, test.spent)
 			for _, path := range test.missing {
 				r.github.Fail(fakegithub.Fault{Path: path, Status: http.StatusNotFound, Times: fakegithub.Always})
 			}
@@ -97,4 +101,12 @@ func TestAServerThatSaysNothingOfAuthorsGetsEachCommentOnce(t *testing.T) {
 			r.wantPosted(t, 1, 1, 1)
 		}
 	}
+}
+
+func TestALateWriteIsWaitedForThoughWritesAreNotSpaced(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.github.Fail(fakegithub.Fault{Path: "/reviews", Status: http.StatusBadGateway, Late: 1, After: 500 * time.Millisecond})
+	r.publish(t, publication(inlineAt(1, finding.High)))
+	r.wantPosted(t, 1, 1, 1)
 }

@@ -19,6 +19,7 @@ func pullRequest(pr *github.PullRequest) forge.PullRequest {
 	return forge.PullRequest{
 		Number: pr.GetNumber(), Author: scrub.Valid(pr.GetUser().GetLogin()), URL: scrub.Valid(pr.GetHTMLURL()),
 		HeadSHA: scrub.Valid(pr.GetHead().GetSHA()), BaseSHA: scrub.Valid(pr.GetBase().GetSHA()),
+		BaseRef: scrub.Valid(pr.GetBase().GetRef()), Merged: pr.GetMerged() || pr.MergedAt != nil,
 		Open: pr.GetState() != "closed", Draft: pr.GetDraft(), Bot: isBot(pr.GetUser()),
 		UpdatedAt: pr.GetUpdatedAt().Time, ChangedFiles: pr.GetChangedFiles(),
 	}

@@ -157,8 +157,9 @@ func TestThreadsLeaveOutStrangersUnlessTrusted(t *testing.T) {
 		}
 		first := r.repo.AddComment(fakegithub.Comment{PR: 7, ResolvedBy: "maintainer", Up: []string{"triager"}, Down: []string{"stranger"}})
 		second := r.repo.AddComment(fakegithub.Comment{PR: 7, ResolvedBy: "stranger", Down: []string{"maintainer"}})
-		states, err := r.Threads(t.Context(), shop, 7)
+		threads, err := r.Threads(t.Context(), shop, 7)
 		check(t, err)
+		states := threads.States
 		got := [2]forge.ThreadState{states[strconv.FormatInt(first.ID, 10)], states[strconv.FormatInt(second.ID, 10)]}
 		if d := cmp.Diff(want, got); d != "" {
 			t.Errorf("trust %t: %s", trust, d)
@@ -178,6 +179,8 @@ func TestThreadsAreOptionalButAnOutageIsNot(t *testing.T) {
 	}{
 		{404, "", ""}, {401, "", ""}, {403, "", ""}, {405, "", ""}, {501, "", ""},
 		{200, `{"errors":[{"type":"FORBIDDEN"}]}`, ""},
+		{200, `{"errors":[{"extensions":{"code":"undefinedField"}}]}`, ""},
+		{200, `{"errors":[{"message":"You have exceeded a secondary rate limit."}]}`, fault.ForgeRateLimited},
 		{502, "", fault.ForgeUnavailable},
 		{200, `{"errors":[{"message":"Something went wrong while executing your query."}]}`, fault.ForgeUnavailable},
 		{200, `{"errors":[{"type":"RATE_LIMITED"}]}`, fault.ForgeRateLimited},
@@ -186,9 +189,9 @@ func TestThreadsAreOptionalButAnOutageIsNot(t *testing.T) {
 			w.WriteHeader(test.status)
 			_, _ = io.WriteString(w, test.body)
 		}))})
-		states, err := c.Threads(t.Context(), shop, 7)
-		if states != nil || (err == nil) != (test.code == "") || err != nil && !fault.Is(err, test.code) {
-			t.Errorf("%d %s: got %v and error %v, want code %q", test.status, test.body, states, err, test.code)
+		threads, err := c.Threads(t.Context(), shop, 7)
+		if len(threads.States) > 0 || (len(threads.Unread) == 1) != (test.code == "") || (err == nil) != (test.code == "") || err != nil && !fault.Is(err, test.code) {
+			t.Errorf("%d %s: got %v and error %v, want code %q", test.status, test.body, threads, err, test.code)
 		}
 	}
 }

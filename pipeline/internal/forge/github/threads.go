@@ -2,114 +2,197 @@ package github
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"strconv"
+	"slices"
 	"strings"
 
-	"github.com/google/go-github/v93/github"
-
-	"precedent/internal/fault"
 	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
 )
 
-const threadsQuery = `query($owner: String!, $name: String!, $pr: Int!, $after: String) {
-  repository(owner: $owner, name: $name) {
-    isPrivate
-    pullRequest(number: $pr) {
-      author { login }
-      authorAssociation
-      reviewThreads(first: 100, after: $after) {
-        pageInfo { hasNextPage endCursor }
-        nodes {
-          isResolved
-          resolvedBy { login }
-          comments(first: 1) {
-            nodes { databaseId reactions(first: 100) { nodes { content user { login } } } }
-          }
-        }
-      }
+// A query costs a point for every 100 lists that it could fill, and each thread
+// has three. Most pull requests have few threads, so they are first asked about
+// together, at 6 points for 20. One that has more goes on alone, at a point a page.
+const (
+	pullsTogether   = 20
+	threadsTogether = 10
+	threadsAlone    = 40
+	fewestThreads   = 2
+	maxThreadPages  = 300
+)
+
+const threadsQuery = `query($owner: String!, $name: String!, $first: Int!, $after: String) {
+  repository(owner: $owner, name: $name) {%s }
+}
+fragment threads on PullRequest {
+  author { login }
+  authorAssociation
+  reviewThreads(first: $first, after: $after) {
+    pageInfo { hasNextPage endCursor }
+    nodes {
+      isResolved
+      resolvedBy { login }
+      opening: comments(first: 1) { nodes { reactions(first: 100) { nodes { content user { login } } } } }
+      comments(first: 100) { nodes { fullDatabaseId } }
     }
   }
 }`
 
 type actor struct{ Login string }
 
-type threadsPage struct {
-	Repository struct {
-		IsPrivate   bool
-		PullRequest struct {
-			Author            actor
-			AuthorAssociation string
-			ReviewThreads     struct {
-				PageInfo struct {
-					HasNextPage bool
-					EndCursor   string
-				}
-				Nodes []threadNode
-			}
-		}
+type list[T any] struct {
+	Nodes    []T
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   *string
 	}
+}
+
+type pullNode struct {
+	Author            actor
+	AuthorAssociation string
+	ReviewThreads     list[threadNode]
 }
 
 type threadNode struct {
 	IsResolved bool
 	ResolvedBy actor
-	Comments   struct {
-		Nodes []struct {
-			DatabaseID int64
-			Reactions  struct {
-				Nodes []struct {
-					Content string
-					User    actor
-				}
-			}
-		}
-	}
+	Opening    list[struct{ Reactions list[reactionNode] }]
+	Comments   list[struct{ FullDatabaseID whole }]
 }
 
-// Threads returns the state of a pull request's threads, by the id of each
-// one's first comment. Only GraphQL knows it: without that, the map is nil.
-func (c *Client) Threads(ctx context.Context, fullName string, pr int) (map[string]forge.ThreadState, error) {
-	owner, name := repo.Split(fullName)
-	variables := map[string]any{"owner": owner, "name": name, "pr": pr}
-	states := map[string]forge.ThreadState{}
-	for range maxPages {
-		var page threadsPage
-		ok, err := c.graphQL(ctx, fullName, fmt.Sprintf("the threads of pull request %d", pr), threadsQuery, variables, &page)
-		if !ok {
-			return nil, err
+type reactionNode struct {
+	Content string
+	User    actor
+}
+
+// threadsAnswer is the answer to one query, which may be partial.
+type threadsAnswer struct {
+	Repository map[string]*pullNode // by alias
+	failures   []failure
+	timedOut   bool
+}
+
+func alias(pr int) string { return fmt.Sprint("pr", pr) }
+
+// lacks reports whether some of a pull request is missing, and whether asking for less might mend that.
+func (a threadsAnswer) lacks(pr int) (failed, mendable bool) {
+	for _, f := range a.failures {
+		if f.touches("repository", alias(pr)) {
+			failed, mendable = true, mendable || !f.final()
 		}
-		pull := page.Repository.PullRequest
-		trusted := func(who actor) (bool, error) {
-			switch {
-			case c.options.TrustStrangers || page.Repository.IsPrivate:
-				return true, nil
-			case who.Login == "":
-				return false, nil
-			case who == pull.Author && pull.AuthorAssociation != "" && trust(pull.AuthorAssociation) != forge.Stranger:
-				return true, nil
-			}
-			return c.hasRole(ctx, fullName, who.Login)
-		}
-		for _, node := range pull.ReviewThreads.Nodes {
-			if len(node.Comments.Nodes) == 0 {
-				continue
-			}
-			id := strconv.FormatInt(node.Comments.Nodes[0].DatabaseID, 10)
-			if states[id], err = node.state(trusted); err != nil {
-				return nil, err
-			}
-		}
-		if !pull.ReviewThreads.PageInfo.HasNextPage {
-			return states, nil
-		}
-		variables["after"] = pull.ReviewThreads.PageInfo.EndCursor
 	}
-	return nil, errEndlessList()
+	return failed || a.timedOut, mendable || a.timedOut
+}
+
+// threadReader is one call of Threads.
+type threadReader struct {
+	*Client
+	repo  string
+	found forge.Threads
+}
+
+// Threads returns the state of each thread, by the id of its first comment. Only GraphQL knows it.
+func (c *Client) Threads(ctx context.Context, repo string, prs ...int) (forge.Threads, error) {
+	r := &threadReader{c, repo, forge.Threads{States: map[string]forge.ThreadState{}, Listed: map[string]bool{}}}
+	for batch := range slices.Chunk(prs, pullsTogether) {
+		size := threadsAlone
+		if len(batch) > 1 {
+			size = threadsTogether
+		}
+		answer, err := r.ask(ctx, batch, size, nil)
+		if err != nil {
+			return forge.Threads{}, err
+		}
+		for _, pr := range batch {
+			whole, err := r.follow(ctx, pr, answer, len(batch) == 1)
+			if err != nil {
+				return forge.Threads{}, err
+			}
+			if !whole {
+				r.found.Unread = append(r.found.Unread, pr)
+			}
+		}
+	}
+	return r.found, nil
+}
+
+func (r *threadReader) ask(ctx context.Context, prs []int, size int, after *string) (answer threadsAnswer, err error) {
+	var fields strings.Builder
+	for _, pr := range prs {
+		fmt.Fprintf(&fields, " %s: pullRequest(number: %d) { ...threads }", alias(pr), pr)
+	}
+	owner, name := repo.Split(r.repo)
+	variables := map[string]any{"owner": owner, "name": name, "first": size, "after": after}
+	answer.failures, err = r.graphQL(ctx, r.repo, "the review threads", fmt.Sprintf(threadsQuery, &fields), variables, &answer)
+	if answer.timedOut = timedOut(err); answer.timedOut {
+		return answer, nil
+	}
+	return answer, err
+}
+
+// follow keeps a pull request's threads from the first answer, and asks for the
+// rest. A page that fails is asked for again, alone and then smaller.
+func (r *threadReader) follow(ctx context.Context, pr int, answer threadsAnswer, alone bool) (whole bool, err error) {
+	var after *string
+	size, whole := threadsAlone, true
+	for range maxThreadPages {
+		if err := r.keep(ctx, pr, answer); err != nil {
+			return false, err
+		}
+		pull := answer.Repository[alias(pr)]
+		switch failed, mendable := answer.lacks(pr); {
+		case mendable && !alone:
+		case mendable && size > fewestThreads:
+			size /= 4
+		case answer.timedOut:
+			// The lightest of queries tells an outage, which passes, from a pull request that is too heavy.
+			_, err := r.graphQL(ctx, r.repo, "the review threads", viewerQuery, nil, &struct{}{})
+			return false, err
+		case pull == nil:
+			return false, nil
+		case !pull.ReviewThreads.PageInfo.HasNextPage:
+			return whole && !failed, nil
+		default:
+			whole, after = whole && !failed, pull.ReviewThreads.PageInfo.EndCursor
+		}
+		alone = true
+		if answer, err = r.ask(ctx, []int{pr}, size, after); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// keep takes the threads that came whole. One that did not would seem to have no thumbs.
+func (r *threadReader) keep(ctx context.Context, pr int, answer threadsAnswer) (err error) {
+	pull := answer.Repository[alias(pr)]
+	if pull == nil {
+		return nil
+	}
+	trusted := func(who actor) (bool, error) {
+		known := who.Login != "" && who == pull.Author && pull.AuthorAssociation != "" && trust(pull.AuthorAssociation) != forge.Stranger
+		if known || r.options.TrustStrangers {
+			return true, nil
+		}
+		return r.isInsider(ctx, r.repo, who.Login)
+	}
+	for i, node := range pull.ReviewThreads.Nodes {
+		failed := slices.ContainsFunc(answer.failures, func(f failure) bool {
+			return len(f.Path) > 0 && f.touches("repository", alias(pr), "reviewThreads", "nodes", float64(i))
+		})
+		if failed || len(node.Comments.Nodes) == 0 || len(node.Opening.Nodes) == 0 || node.Opening.Nodes[0].Reactions.Nodes == nil {
+			continue
+		}
+		for _, comment := range node.Comments.Nodes {
+			r.found.Listed[comment.FullDatabaseID.String()] = true
+		}
+		if r.found.States[node.Comments.Nodes[0].FullDatabaseID.String()], err = node.state(trusted); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (n threadNode) state(trusted func(actor) (bool, error)) (state forge.ThreadState, err error) {
@@ -120,7 +203,7 @@ func (n threadNode) state(trusted func(actor) (bool, error)) (state forge.Thread
 		}
 	}
 	thumbs := map[string]*[]string{"THUMBS_UP": &state.Up, "THUMBS_DOWN": &state.Down}
-	for _, reaction := range n.Comments.Nodes[0].Reactions.Nodes {
+	for _, reaction := range n.Opening.Nodes[0].Reactions.Nodes {
 		logins := thumbs[reaction.Content]
 		if logins == nil || reaction.User.Login == "" {
 			continue
@@ -132,45 +215,4 @@ func (n threadNode) state(trusted func(actor) (bool, error)) (state forge.Thread
 		}
 	}
 	return state, nil
-}
-
-// graphQL runs a query. It gives false and no error where the server has no
-// GraphQL, or will not answer this query for these credentials.
-func (c *Client) graphQL(ctx context.Context, repo, what, query string, variables map[string]any, data any) (ok bool, err error) {
-	if c.options.Token == "" && c.options.AppID == 0 && c.server.root.Host == "api.github.com" {
-		return false, nil // it would answer with a rate limit of zero, for ever
-	}
-	err = c.call(ctx, repo, what, func(api repoAPI) error {
-		req, err := api.NewRequest(ctx, http.MethodPost, "graphql", map[string]any{"query": query, "variables": variables})
-		if err != nil {
-			return err
-		}
-		var answer struct {
-			Data   json.RawMessage
-			Errors []struct{ Type, Message string }
-		}
-		resp, err := api.Do(req, &answer)
-		if err != nil {
-			return err
-		}
-		// GraphQL reports its failures with status 200.
-		for _, failure := range answer.Errors {
-			switch {
-			case strings.HasPrefix(failure.Type, "RATE_LIMIT"):
-				limited := *resp.Response
-				limited.StatusCode = http.StatusTooManyRequests
-				return &github.RateLimitError{Rate: resp.Rate, Response: &limited}
-			case strings.HasPrefix(failure.Message, "Something went wrong"):
-				return fault.New(fault.ForgeUnavailable, "GitHub failed to answer the query for %s of %s", what, repo).Transient()
-			}
-		}
-		if ok = len(answer.Errors) == 0 && len(answer.Data) > 0; !ok {
-			return nil
-		}
-		return json.Unmarshal(answer.Data, data)
-	})
-	if unoffered(err) {
-		return false, nil
-	}
-	return ok && err == nil, err
 }

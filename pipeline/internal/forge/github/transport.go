@@ -68,7 +68,7 @@ func (s *server) client(signed http.RoundTripper) (*github.Client, error) {
 	return github.NewClient(
 		github.WithURLs(new(s.root.String()), nil),
 		github.WithUserAgent("precedent"),
-		github.WithHTTPClient(&http.Client{Transport: signed, Timeout: requestTimeout, CheckRedirect: s.checkRedirect}))
+		github.WithHTTPClient(&http.Client{Transport: &reserve{next: signed}, Timeout: requestTimeout, CheckRedirect: s.checkRedirect}))
 }
 
 // checkRedirect follows a renamed repo, but never to another host, which would
