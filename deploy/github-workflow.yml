@@ -1,30 +1,59 @@
 # Reviews pull requests with no server. Copy this to .github/workflows/, and set
 # the variables and secrets that docs/service.md lists.
 #
-# pull_request_target runs this file as the base repo has it, with its secrets.
+# As it stands, it reviews the branches of this repo. GitHub gives a fork's pull
+# request no secrets. To review those too, write pull_request_target in place of
+# pull_request below. On a public repo, an admin must first allow that event in
+# an Actions policy (Settings, Policies), or the workflow never runs.
+#
+# pull_request_target runs this file as the default branch has it, with its secrets.
 # That is safe only while no step checks out or runs the pull request's content.
 # precedent reads the diff through the API, and guidelines from the base commit.
 name: precedent
 
 on:
-  pull_request_target:
-    types: [opened, reopened, ready_for_review, synchronize]
+  pull_request:
+    types: [opened, reopened, ready_for_review, synchronize, edited]
 
 permissions:
   contents: read
   pull-requests: write
 
-# Two runs with databases of their own could both post the same comment.
-concurrency:
-  group: precedent-${{ github.event.pull_request.number }}
-
 jobs:
+  # A stranger's fork does not get to spend the model's budget. A member whose
+  # membership is private looks like a stranger, so their role is asked for too.
+  fork:
+    if: github.event_name == 'pull_request_target' && github.event.pull_request.head.repo.full_name != github.repository
+    runs-on: ubuntu-latest
+    timeout-minutes: 2
+    outputs:
+      trusted: ${{ steps.author.outputs.trusted }}
+    steps:
+      - id: author
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          AUTHOR: ${{ github.event.pull_request.user.login }}
+          KNOWN: >-
+            ${{ github.event.repository.private ||
+            contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR"]'), github.event.pull_request.author_association) }}
+        run: |
+          if [ "$KNOWN" != true ]; then
+            KNOWN=$(curl --silent --show-error --globoff --header "Authorization: Bearer $GITHUB_TOKEN" \
+              "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/collaborators/$AUTHOR/permission" |
+              jq '.permission == "admin" or .permission == "write" or .role_name == "triage"')
+          fi
+          echo "trusted=$KNOWN" >>"$GITHUB_OUTPUT"
+
   review:
-    # A stranger's pull request does not get to spend the model's budget.
+    needs: fork
+    # Of all edits, only a new base branch changes the diff.
     if: >-
-      !github.event.pull_request.draft && github.event.pull_request.user.type != 'Bot' &&
-      (github.event.pull_request.head.repo.full_name == github.repository ||
-       contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR"]'), github.event.pull_request.author_association))
+      !cancelled() && !github.event.pull_request.draft && github.event.pull_request.user.type != 'Bot' &&
+      (github.event.action != 'edited' || github.event.changes.base) &&
+      (github.event.pull_request.head.repo.full_name == github.repository || needs.fork.outputs.trusted == 'true')
+    # Two runs with databases of their own could both post the same comment.
+    concurrency:
+      group: precedent-${{ github.event.pull_request.number }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
 
