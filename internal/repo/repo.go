@@ -86,13 +86,15 @@ func OfRemote(address string) string {
 		path = path[:end]
 	}
 	path, isRemote := strings.CutSuffix(strings.Trim(path, "/"), ".git")
-	if strings.HasPrefix(host, "api.") || strings.HasPrefix(path, "api/v3/repos/") || strings.HasPrefix(path, "repos/") && strings.Contains(path, "/pulls/") {
+	isAPI := strings.HasPrefix(path, "api/v3/repos/") ||
+		strings.HasPrefix(path, "repos/") && (strings.HasPrefix(host, "api.") || strings.Contains(path, "/pulls/"))
+	if isAPI {
 		_, path, _ = strings.Cut(path, "repos/")
 	}
 	parts := strings.Split(path, "/")
 	for i := 2; i < len(parts) && !isRemote; i++ {
-		// A last part may be a repo that is called like a page. github.com has no nested groups.
-		if i < len(parts)-1 && slices.Contains(pages, parts[i]) || siteOf(host) == "github.com" {
+		// A last part may be a repo that is called like a page. GitHub has no nested groups.
+		if i < len(parts)-1 && slices.Contains(pages, parts[i]) || isAPI || siteOf(host) == "github.com" {
 			parts = parts[:i]
 		}
 	}

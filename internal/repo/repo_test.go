@@ -31,6 +31,8 @@ func TestAnAddressGivesOneNameOnImportAndOnIndex(t *testing.T) {
 		"https://ci:a/b@git.example.com/group/sub/src/shop.git":            "src/shop",
 		"git@git.example.com:group/sub/shop.git":                           "sub/shop",
 		"ssh://git@git.example.com:22/group/sub/shop/":                     "sub/shop",
+		"https://git.example.com/api/v3/repos/acme/shop/contents/a.go":     "acme/shop",
+		"git@api.example.com:acme/shop.git":                                "acme/shop",
 		"file:///srv/git/shop":                                             "",
 	} {
 		if got, _ := OfAddress(address); got != want || OfRemote(address) != want {
