@@ -82,9 +82,7 @@ func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 		pub.Summary.Failure = r.result.Failure.Message
 	}
 	for _, f := range r.result.Findings {
-		if slices.ContainsFunc(known, func(o finding.Occurrence) bool {
-			return o.Fingerprint == f.Fingerprint && o.Outcome == finding.Dismissed
-		}) {
+		if dismissed(known, f.Finding) {
 			pub.Summary.Dismissed++
 			continue
 		}
@@ -92,6 +90,9 @@ func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 		if !f.Adrift {
 			pub.Inline = append(pub.Inline, forge.Inline{Finding: f.Finding, Removed: f.Removed, Suggestion: f.SuggestedPatch})
 		}
+	}
+	for _, f := range r.result.Unplaced {
+		pub.Summary.Findings = append(pub.Summary.Findings, f.Finding)
 	}
 	for _, file := range r.result.Files {
 		if file.Status != FileReviewed {

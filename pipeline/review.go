@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"precedent/internal/fault"
@@ -14,7 +15,8 @@ import (
 )
 
 // Review is a review as people and programs see it. It is clean only if its
-// Status is done, a model or a linter ran, no file is unread, and it has no findings.
+// Status is done, a model or a linter ran, no file is unread, and it has no findings,
+// placed or not.
 type Review struct {
 	ID      int64        `json:"id"` // 0 for a review that was not stored
 	Repo    string       `json:"repo"`
@@ -25,9 +27,13 @@ type Review struct {
 	Error     *fault.Error `json:"error"`
 	CreatedAt time.Time    `json:"created_at"`
 
-	URL        string              `json:"url"` // of the posted summary
-	Summary    scrub.Text          `json:"summary"`
-	Findings   []finding.Finding   `json:"findings"`
+	URL      string            `json:"url"` // of the posted summary
+	Summary  scrub.Text        `json:"summary"`
+	Findings []finding.Finding `json:"findings"`
+	// Unplaced are findings that no line could be found for.
+	Unplaced []finding.Finding `json:"unplaced"`
+	// Dismissed holds the fingerprints of the Findings that the team has turned down on this pull request.
+	Dismissed  []string            `json:"dismissed"`
 	Fixed      []finding.Finding   `json:"fixed"` // raised earlier on this pull request, in code that is gone
 	Precedents []finding.Precedent `json:"precedents"`
 	Files      []ReviewFile        `json:"files"`
@@ -59,12 +65,17 @@ func showReview(row store.Review, r review.Result) Review {
 		ID: row.ID, Repo: row.Repo, PR: row.PR, HeadSHA: row.HeadSHA, Status: row.Status, Error: row.Error, CreatedAt: row.CreatedAt,
 		URL: r.URL, Summary: r.Summary, Stats: r.Stats,
 		Findings:   []finding.Finding{},
+		Unplaced:   []finding.Finding{},
+		Dismissed:  []string{},
 		Fixed:      append([]finding.Finding{}, r.Fixed...),
 		Precedents: []finding.Precedent{},
 		Files:      append([]ReviewFile{}, r.Files...),
 	}
 	for _, f := range r.Findings {
 		shown.Findings = append(shown.Findings, f.Finding)
+	}
+	for _, f := range r.Unplaced {
+		shown.Unplaced = append(shown.Unplaced, f.Finding)
 	}
 	shown.Stats.SemanticRecall = cmp.Or(r.Stats.SemanticRecall, semanticOff)
 	shown.Stats.SemanticWrite = semanticOff
@@ -89,6 +100,15 @@ func (p *Pipeline) ReviewByID(ctx context.Context, id int64) (Review, error) {
 	if shown.Precedents, err = p.store.ReviewPrecedents(ctx, repo, id); err != nil {
 		return Review{}, err
 	}
+	known, err := p.store.PullOccurrences(ctx, repo, row.PR)
+	if err != nil {
+		return Review{}, err
+	}
+	for _, f := range shown.Findings {
+		if dismissed(known, f) {
+			shown.Dismissed = append(shown.Dismissed, f.Fingerprint)
+		}
+	}
 	written, err := p.store.VectorWriteStatus(ctx, id)
 	shown.Stats.SemanticWrite = cmp.Or(written, semanticOff)
 	return shown, err
@@ -112,4 +132,11 @@ func (p *Pipeline) Reviews(ctx context.Context, name string, beforeID int64, lim
 		reviews[i] = showReview(row, result)
 	}
 	return reviews, err
+}
+
+// dismissed reports whether the team turned a finding down in one of a pull request's threads.
+func dismissed(known []finding.Occurrence, f finding.Finding) bool {
+	return slices.ContainsFunc(known, func(o finding.Occurrence) bool {
+		return o.Fingerprint == f.Fingerprint && o.Outcome == finding.Dismissed
+	})
 }

@@ -77,3 +77,16 @@ func TestWhatALinterNoLongerReportsIsFixed(t *testing.T) {
 	wantSame(t, "open/fixed", strings.Join(got, " "), "1/0 1/0 1/0 0/1")
 	wantSame(t, "comments", len(r.shop.Comments(1)), 1)
 }
+
+func TestAPullRequestsNeverSendFileHoldsNoFinding(t *testing.T) {
+	t.Parallel()
+	r := newReviewRig(t)
+	r.ai.Script(fakeopenai.Review("", fakeopenai.Finding{File: ".env", QuotedCode: "REGION=", Title: "A guess", Rationale: "Made up."}))
+	r.push("a", injectableDiff("store.go")+newFileDiff(".env", "REGION=withheld"))
+	r.settle()
+	wantSame(t, "reviews that hold its text", r.count(`SELECT count(*) FROM reviews WHERE result::text LIKE '%withheld%'`), 0)
+	wantSame(t, "comments", len(r.shop.Comments(1)), 0)
+	if summary := r.summary(); !strings.Contains(summary, "A guess *(unplaced") || strings.Contains(summary, "no findings") {
+		t.Errorf("the summary:\n%s", summary)
+	}
+}

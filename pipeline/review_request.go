@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"precedent/internal/fault"
@@ -29,6 +30,9 @@ type ReviewRequest struct {
 
 	// Findings is a linter's SARIF, taken beside the model's findings or in their place.
 	Findings io.Reader
+	// Dir is a folder of the checkout in which the linter ran, if there is one. It
+	// helps to tell which files the linter's paths mean. Git.Dir takes its place.
+	Dir string
 	// Post comments on the pull request, and remembers what was posted.
 	Post bool
 	// Remember stores the findings as precedents without posting them.
@@ -138,9 +142,36 @@ func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order re
 		}
 	}
 	if req.Diff != nil {
-		err = order.ReadDiff(req.Diff, p.cfg.Privacy)
+		if err := order.ReadDiff(req.Diff, p.cfg.Privacy); err != nil {
+			return order, nil, err
+		}
 	}
-	return order, base, err
+	locateLint(ctx, req, &order)
+	return order, base, nil
+}
+
+// locateLint looks for a linter's files in the checkout, if there is one. Without
+// it the review matches them with the changed files alone.
+func locateLint(ctx context.Context, req ReviewRequest, order *review.Order) {
+	if req.Git != nil {
+		req.Dir = cmp.Or(req.Git.Dir, ".")
+	}
+	if req.Dir == "" || len(order.Lint) == 0 {
+		return
+	}
+	checkout, err := gitrepo.Open(ctx, req.Dir)
+	if err != nil {
+		return
+	}
+	files, err := checkout.Files(ctx)
+	// A diff from elsewhere, or one whose paths start in a subfolder, has nothing to do with the checkout's names.
+	related := req.PR != 0 || slices.ContainsFunc(order.Files, func(file diff.File) bool {
+		_, found := slices.BinarySearch(files, file.Path)
+		return found || req.Git != nil
+	})
+	if err == nil && related {
+		order.LocateLint(review.Checkout{Top: checkout.Dir(), Prefix: checkout.Prefix(), Files: files}, req.Git != nil)
+	}
 }
 
 func readGit(ctx context.Context, what GitChange) (io.Reader, review.FileReader, error) {

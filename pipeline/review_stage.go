@@ -122,7 +122,7 @@ func (p *Pipeline) gather(ctx context.Context, r *heldReview) (ch review.Change,
 		return ch, err
 	}
 	ch.Omitted = omitted
-	if ch.Files, err = diff.Parse(bytes.NewReader(raw)); err != nil {
+	if err := ch.ReadDiff(bytes.NewReader(raw), p.cfg.Privacy); err != nil {
 		return ch, err
 	}
 	ch.Guidelines, err = p.guidelines(ctx, repo, ch.Files, func(path string) ([]byte, bool, error) {

@@ -39,7 +39,7 @@ func TestFindingsArePlacedDroppedAndDeduped(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	wantSame(t, "dropped and duplicates", [2]int{review.Stats.Dropped, review.Stats.Duplicates}, [2]int{1, 1})
+	wantSame(t, "unplaced and duplicates", [2]int{len(review.Unplaced), review.Stats.Duplicates}, [2]int{1, 1})
 	wantSame(t, "findings stored without --remember", r.count(`SELECT count(*) FROM findings`), 0)
 	wantSame(t, "diffs kept after the review", r.count(`SELECT count(*) FROM reviews WHERE request <> '{}'`), 0)
 }

@@ -36,7 +36,7 @@ func (s *session) reviewCommand() *cli.Command {
 			&cli.BoolFlag{Name: "post", Usage: "comment on the pull request, and remember the findings", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "remember", Usage: "remember the findings without posting them", DisableDefaultText: true},
 			&cli.StringFlag{Name: "findings", Usage: "take a linter's findings from the SARIF `FILE`"},
-			&cli.StringFlag{Name: "gate", Usage: "exit with status 3 if a finding reaches `SEVERITY`: info, low, medium, high or critical"},
+			&cli.StringFlag{Name: "gate", Usage: "exit with status 3 if a finding reaches `SEVERITY`: info, low, medium, high or critical; and with 1 if the review is incomplete"},
 			detachFlag(),
 		},
 		Action: s.review,
@@ -76,18 +76,34 @@ func (s *session) review(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.printReview(review); err != nil {
+	reached := gate != "" && slices.ContainsFunc(slices.Concat(review.Findings, review.Unplaced), func(f finding.Finding) bool {
+		return f.Severity.Rank() >= gate.Rank() && !slices.Contains(review.Dismissed, f.Fingerprint)
+	})
+	// A gate and code scanning both take silence for approval.
+	if (gate != "" || s.format == "sarif") && !reached && review.Error == nil {
+		review.Error = incomplete(review)
+	}
+	if err := s.printReview(review); err != nil || !reached {
 		return err
 	}
-	if gate != "" && slices.ContainsFunc(review.Findings, func(f finding.Finding) bool { return f.Severity.Rank() >= gate.Rank() }) {
-		return errGate
+	return errGate
+}
+
+// incomplete says why a review that did not fail still cannot vouch for the change, if it cannot.
+func incomplete(r pipeline.Review) *fault.Error {
+	switch {
+	case r.Stats.Unread > 0:
+		return fault.New(fault.ReviewIncomplete, "%s could not be reviewed", render.Count(r.Stats.Unread, "file")).
+			WithHint("each has its reason in the list of files")
+	case r.Stats.Model == "" && !r.Stats.Linter && len(r.Files) > 0:
+		return fault.New(fault.ReviewIncomplete, "neither a model nor a linter ran").WithHint("set review.model, or give --findings")
 	}
 	return nil
 }
 
 // reviewFlags reads all of a request but its files.
 func reviewFlags(c *cli.Context) (req pipeline.ReviewRequest, gate finding.Severity, err error) {
-	req = pipeline.ReviewRequest{Repo: c.String("repo"), Post: c.Bool("post"), Remember: c.Bool("remember")}
+	req = pipeline.ReviewRequest{Repo: c.String("repo"), Dir: ".", Post: c.Bool("post"), Remember: c.Bool("remember")}
 	// An empty value is usually a script's unset variable, and must not pass for a default.
 	for _, name := range []string{"from", "to", "commit", "diff", "pr", "repo", "findings", "gate"} {
 		if c.IsSet(name) && c.String(name) == "" {

@@ -158,3 +158,53 @@ func TestReviewReadsACheckout(t *testing.T) {
 		}
 	}
 }
+
+func TestAGateAndSARIFPassOnlyWhatWasReviewed(t *testing.T) {
+	t.Parallel()
+	ai, model := reviewModel(t)
+	h := newHomeWithoutDatabase(t, model)
+	h.write("partial.diff", "Only in new: fresh.py\n"+leakyDiff("a.go"))
+	h.ok("review", "--diff", "partial.diff")
+	h.fails(exitFailed, fault.ReviewIncomplete, "review", "--diff", "partial.diff", "--gate", "high")
+	if r := h.run("review", "--diff", "partial.diff", "-o", "sarif"); r.status != exitFailed || !strings.Contains(r.stdout, `"results": null`) {
+		t.Errorf("exit status %d with\n%s", r.status, r.stdout)
+	}
+
+	vague, removed := leakFinding("a.go"), leakFinding("a.go")
+	vague.QuotedCode, removed.QuotedCode, removed.Severity = "the request", "lock()", "low"
+	ai.Respond = func(fakeopenai.Request) fakeopenai.Answer { return fakeopenai.Review("", vague, removed) }
+	h.write("change.diff", "--- a/a.go\n+++ b/a.go\n@@ -200,3 +10,2 @@\n open()\n-lock()\n pay()\n")
+	for format, wants := range map[string][]string{
+		"text": {"a.go (unplaced) high", "a.go:201 (removed)", "2 findings"}, "json": {`"removed_at":11`}, "sarif": {"Unplaced", `"startLine": 11`},
+	} {
+		r := h.run("review", "--diff", "change.diff", "--gate", "high", "-o", format)
+		for _, want := range wants {
+			if r.status != exitGate || !strings.Contains(r.stdout, want) {
+				t.Errorf("exit status %d, and want %s in\n%s", r.status, want, r.stdout)
+			}
+		}
+	}
+
+	h.write("config.toml", "")
+	h.fails(exitFailed, fault.ReviewIncomplete, "review", "--diff", "change.diff", "--gate", "high")
+}
+
+func TestADismissedFindingDoesNotFailTheGate(t *testing.T) {
+	t.Parallel()
+	ai, model := reviewModel(t)
+	ai.Respond = func(fakeopenai.Request) fakeopenai.Answer { return fakeopenai.Review("", leakFinding("gateway.go")) }
+	github := fakegithub.New()
+	server := httptest.NewServer(github)
+	t.Cleanup(server.Close)
+	h := newHome(t, model+fmt.Sprintf("[github]\napi_url = %q\nwrite_interval = \"0s\"\n", server.URL))
+	h.env = append(h.env, "GITHUB_TOKEN=token-of-the-test")
+	github.Repo("acme/shop").SetPull(fakegithub.Pull{Number: 1, Head: "a", Diff: leakyDiff("gateway.go")})
+	if r := h.run("review", "--pr", "acme/shop#1", "--post", "--gate", "high"); r.status != exitGate {
+		t.Fatalf("exit status %d with\n%s", r.status, r.stdout)
+	}
+	_, err := h.pool().Exec(t.Context(), `UPDATE occurrences SET outcome = 'dismissed'`)
+	check(t, err)
+	if out := h.ok("review", "--pr", "acme/shop#1", "--gate", "high"); !strings.Contains(out, "gateway.go:9 (dismissed)") {
+		t.Errorf("the finding is not shown as dismissed:\n%s", out)
+	}
+}

@@ -59,8 +59,9 @@ const (
 
 // Everything else.
 const (
-	Unhealthy   Code = "doctor.failed"
-	Interrupted Code = "interrupted"
-	Timeout     Code = "timeout"
-	Internal    Code = "internal"
+	ReviewIncomplete Code = "review.incomplete"
+	Unhealthy        Code = "doctor.failed"
+	Interrupted      Code = "interrupted"
+	Timeout          Code = "timeout"
+	Internal         Code = "internal"
 )

@@ -26,6 +26,9 @@ type Finding struct {
 	Context        scrub.Text `json:"context"` // the quoted code and the lines that lead up to it
 	SuggestedPatch scrub.Text `json:"suggested_patch"`
 	Fingerprint    string     `json:"fingerprint"`
+	// RemovedAt is set for a finding about removed lines, which are numbered as in
+	// the old file. It is the nearest line of the new one.
+	RemovedAt int `json:"removed_at,omitempty"`
 }
 
 // Fingerprint identifies a finding within a repo. It leaves out the line

@@ -79,11 +79,11 @@ func TestPlace(t *testing.T) {
 	t.Parallel()
 	files := parsed(t)
 	for quote, want := range quotes {
-		if got := describe(Place(files, "shop/cart.go", scrub.Clean(quote))); got != want {
+		if got := describe(Place(files, "shop/cart.go", scrub.Clean(quote), 0)); got != want {
 			t.Errorf("%q: got %s, want %s", quote, got, want)
 		}
 	}
-	p, _ := Place(files, "shop/cart.go", scrub.Const("total>limit"))
+	p, _ := Place(files, "shop/cart.go", scrub.Const("total>limit"), 0)
 	if p.Code.String() != "\tif total > limit {" || !strings.Contains(p.Context.String(), "return nil") || strings.Contains(p.Context.String(), "legacy") {
 		t.Errorf("got code %q in %q, want the diff's own line among its new neighbours", p.Code, p.Context)
 	}
@@ -93,17 +93,17 @@ func TestPlaceReadsThePathLoosely(t *testing.T) {
 	t.Parallel()
 	files, quote := parsed(t), scrub.Const("return nil")
 	for _, name := range []string{"b/shop/cart.go", "a/shop/old.go", "./shop/cart.go", `shop\cart.go`, "cart.go", "/src/shop/cart.go"} {
-		if p, _ := Place(files, name, quote); p.File != "shop/cart.go" {
+		if p, _ := Place(files, name, quote, 0); p.File != "shop/cart.go" {
 			t.Errorf("%q was placed in %q", name, p.File)
 		}
 	}
 	odd := []diff.File{{Path: "new\u00a0cart.go", Hunks: files[0].Hunks}}
-	if _, ok := Place(odd, `"new\u00a0cart.go"`, quote); !ok {
+	if _, ok := Place(odd, `"new\u00a0cart.go"`, quote, 0); !ok {
 		t.Error("a name was not known as a prompt spells it")
 	}
 	files = append(files, diff.File{Path: "admin/cart.go"})
 	for _, name := range []string{"cart.go", "admin/cart.go", "other.go", ""} {
-		if p, ok := Place(files, name, quote); ok {
+		if p, ok := Place(files, name, quote, 0); ok {
 			t.Errorf("%q was placed in %q", name, p.File)
 		}
 	}
@@ -143,12 +143,47 @@ func TestSuggestion(t *testing.T) {
 		{"elided patch", block, "if ok {\n// ... as before\n}", ""},
 		{"elided quote", "if total > limit {\n...\n}", "if ok {\n}", ""},
 		{"placeholder", `password := "sesame"`, `const password = "sesame"`, ""},
+		{"advice", "return nil", "Return the error instead", ""},
+		{"numbered", "return nil", "17: return err", ""},
+		{"only removes", "return nil", "-\treturn nil", ""},
+		{"escaped for HTML", "if total > limit {", "if total &gt;= limit {", ""},
+		{"escaped for JSON", "return nil", `flush()\n\treturn err`, ""},
+		{"with the line before", "return nil", "log(args...)\nreturn err", ""},
+		{"with the line after", "log(args...)", "log(args)\n\nreturn nil", ""},
+		{"forgets a line", "log(args...)\n\nreturn nil", "return wrap(nil)", ""},
+		{"deletes a line", "log(args...)\n\nreturn nil", "return nil", "\treturn nil"},
 		{"removed line", "check(legacy)", "check(modern)", ""},
 	} {
-		p, placed := Place(parsed(t), "shop/cart.go", scrub.Clean(c.quote))
+		p, placed := Place(parsed(t), "shop/cart.go", scrub.Clean(c.quote), 0)
 		got, ok := Suggestion(p, scrub.Clean(c.quote), scrub.Clean(c.patch))
 		if !placed || got.String() != c.want || ok != (c.want != "") {
 			t.Errorf("%s: placed %v, got %q, %v, want %q", c.name, placed, got, ok, c.want)
+		}
+	}
+}
+
+func TestSuggestionMindsTheFile(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		file, lines, quote, patch string
+		offered                   bool
+	}{
+		{"a.py", "    pay('é')", "pay('é')", "pay('é', 1)", true},
+		{"a.py", "    pay('\xbd\xf0')", "pay", "charge", false},
+		{"a.py", "    pay('\uFFFD')", "pay", "charge", false},
+		{"a.py", "    pay(1)\n+# \xe9", "pay(1)", "pay(2)", true},
+		{"a.py", "    pay(1)", "pay(1)", "  pay(2)", false},
+		{"a.py", "    if a:", "if a:", "check(a)", false},
+		{"a.py", "    pay(1)\n+    pay(1)", "pay(1)", "pay(2)", false},
+		{"Makefile", "\tcc a.c", "cc a.c", "    cc -O a.c", false},
+		{"a.json", `"a": 1,`, `"a": 1,`, `"a": 2`, false},
+		{"a.ipynb", `"pay(1)"`, "pay(1)", "pay(2)", false},
+		{"a.css", "a { b: url(" + strings.Repeat("iVBORw0K", 200) + ") }", "b:", "c:", false},
+	} {
+		files, err := diff.Parse(strings.NewReader(fmt.Sprintf("--- /dev/null\n+++ b/%s\n@@ -0,0 +1,%d @@\n+%s\n", c.file, 1+strings.Count(c.lines, "\n"), c.lines)))
+		p, placed := Place(files, c.file, scrub.Clean(c.quote), 0)
+		if got, ok := Suggestion(p, scrub.Clean(c.quote), scrub.Clean(c.patch)); err != nil || !placed || ok != c.offered {
+			t.Errorf("%.40q with %q: %v, placed %t, suggested %.40q", c.lines, c.patch, err, placed, got)
 		}
 	}
 }
@@ -159,7 +194,7 @@ func FuzzPlace(f *testing.F) {
 		f.Add(quote, "```\nreturn err\n```")
 	}
 	f.Fuzz(func(t *testing.T, quote, patch string) {
-		p, ok := Place(files, "shop/cart.go", scrub.Clean(quote))
+		p, ok := Place(files, "shop/cart.go", scrub.Clean(quote), 0)
 		if !ok {
 			return
 		}
@@ -179,7 +214,7 @@ func TestAQuoteOfOldAndNewLinesTogetherIsPlacedOnTheNew(t *testing.T) {
 		t.Fatal(err)
 	}
 	quote := scrub.Const("lock()\npay(old)\npay(new)")
-	p, ok := Place(files, "a.go", quote)
+	p, ok := Place(files, "a.go", quote, 0)
 	if !ok || p.Line != 7 || p.EndLine != 8 || p.Removed || p.Code.String() != "lock()\npay(new)" {
 		t.Errorf("got %+v, %t", p, ok)
 	}

@@ -16,15 +16,16 @@ const maxTries = 1000
 
 // side is the old or the new text of a hunk, ready to be searched.
 type side struct {
-	file  string
+	file  diff.File
+	hunk  diff.Hunk
 	old   bool
 	lines []diff.Line
 	text  string // the lines with no white space
 	ends  []int  // where each line ends in text
 }
 
-func newSide(file string, lines []diff.Line, old bool) side {
-	s := side{file: file, old: old, lines: lines}
+func newSide(file diff.File, hunk diff.Hunk, lines []diff.Line, old bool) side {
+	s := side{file: file, hunk: hunk, old: old, lines: lines}
 	var text strings.Builder
 	for _, line := range s.lines {
 		text.WriteString(squeeze(line.Text.String()))
@@ -51,8 +52,8 @@ type match struct {
 	rank        int // 0 for no match
 }
 
-// find returns the best place where the pieces occur in order.
-func (s *side) find(pieces []string) (best match) {
+// find returns the best of the places where the pieces occur in order, and of those found before.
+func (s *side) find(pieces []string, best []match) []match {
 	for from, tries := 0, 0; tries < maxTries; tries++ {
 		start, end, ok := s.span(pieces, from)
 		if !ok {
@@ -62,8 +63,12 @@ func (s *side) find(pieces []string) (best match) {
 		m := match{side: s, first: sort.SearchInts(s.ends, start+1), last: sort.SearchInts(s.ends, end)}
 		opens := start == 0 || m.first > 0 && s.ends[m.first-1] == start
 		m.whole = opens && s.ends[m.last] == end && len(pieces) == 1
-		if m.rank = s.rank(m); m.rank > best.rank {
-			best = m
+		switch m.rank = s.rank(m); {
+		case m.rank == 0:
+		case len(best) == 0 || m.rank > best[0].rank:
+			best = []match{m}
+		case m.rank == best[0].rank && m != best[len(best)-1] && len(best) < maxTries:
+			best = append(best, m)
 		}
 	}
 	return best

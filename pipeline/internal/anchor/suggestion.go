@@ -1,7 +1,6 @@
 package anchor
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,7 +17,7 @@ func Suggestion(p Placement, quoted, patch scrub.Text) (scrub.Text, bool) {
 	if isDiff(patch.String(), p.Code.String()) {
 		patch = newSideOf(patch)
 	}
-	if p.Removed || patch.TrimSpace().IsZero() {
+	if p.Removed || p.Repeated || patch.TrimSpace().IsZero() {
 		return scrub.Text{}, false
 	}
 	ok := true
@@ -27,46 +26,10 @@ func Suggestion(p Placement, quoted, patch scrub.Text) (scrub.Text, bool) {
 	} else {
 		patch, ok = widen(p.Code, squeeze(unfence(quoted.String())), patch)
 	}
-	if !ok || !safe(p.File, p.Code.String(), patch.String()) {
+	if !ok || !safe(p, patch.String()) {
 		return scrub.Text{}, false
 	}
 	return patch, true
-}
-
-func safe(file, code, patch string) bool {
-	switch {
-	case strings.Contains(patch, scrub.Placeholder): // it would overwrite the real value
-		return false
-	case slices.Equal(trimmedLines(code), trimmedLines(patch)):
-		return false
-	case strings.Count(patch, "```")%2 != strings.Count(code, "```")%2:
-		return false
-	case elides(patch) && !elides(code):
-		return false
-	case slices.Contains([]string{".md", ".mdx", ".rst", ".txt", ".adoc"}, path.Ext(file)):
-		return true
-	}
-	return endingOf(patch).continues(endingOf(code))
-}
-
-func trimmedLines(text string) []string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = strings.TrimRightFunc(line, unicode.IsSpace)
-	}
-	return lines
-}
-
-// elides reports a line that stands for code left out, such as "// ... as before".
-func elides(text string) bool {
-	for line := range strings.Lines(text) {
-		bare := strings.TrimSpace(line)
-		words := strings.TrimLeft(bare, "/#*<!- ")
-		if bare == "..." || strings.HasPrefix(words, "…") || words != bare && strings.HasPrefix(words, "...") {
-			return true
-		}
-	}
-	return false
 }
 
 func trimBlankLines(t scrub.Text) scrub.Text {
@@ -156,76 +119,4 @@ func offsetAfter(s string, n int) int {
 		}
 	}
 	return len(s)
-}
-
-// ending is what a run of lines leaves open for the lines after it.
-type ending struct {
-	depth    [3]int // of (), [] and {}
-	inString bool
-	last     string // the last line's code, without comments or what strings hold
-}
-
-// continues reports whether what followed old can follow e instead.
-func (e ending) continues(old ending) bool {
-	if e.depth != old.depth || e.inString && !old.inString {
-		return false
-	}
-	if strings.HasSuffix(old.last, ";") && e.last != "" && !strings.ContainsAny(e.last[len(e.last)-1:], ";{}") {
-		return false
-	}
-	return !e.dangles() || old.dangles()
-}
-
-func (e ending) dangles() bool {
-	if strings.HasSuffix(e.last, "++") || strings.HasSuffix(e.last, "--") || strings.HasSuffix(e.last, "...") {
-		return false
-	}
-	word := e.last[strings.LastIndexAny(e.last, " \t")+1:]
-	return e.last != "" && strings.ContainsAny(e.last[len(e.last)-1:], `=+-*/%&|,.:\`) ||
-		slices.Contains([]string{"and", "or", "not", "if", "in", "new", "await", "=>", "->", "<", ">", "?"}, word)
-}
-
-// endingOf reads code in no language in particular. A quote mark that nothing
-// closes on its line opens a string only if it is a double one: the others are
-// as often apostrophes and lifetimes.
-func endingOf(code string) (e ending) {
-	for line := range strings.Lines(code) {
-		var bare []byte
-		e.inString = false
-		for i := 0; i < len(line) && !startsComment(line, i); i++ {
-			c := line[i]
-			if k := strings.IndexByte("([{", c); k >= 0 {
-				e.depth[k]++
-			} else if k := strings.IndexByte(")]}", c); k >= 0 {
-				e.depth[k]--
-			} else if c == '"' || c == '\'' || c == '`' {
-				end := closingQuote(line, i)
-				e.inString = e.inString || end == i && c == '"'
-				i = end
-			}
-			bare = append(bare, c)
-		}
-		if last := strings.TrimSpace(string(bare)); last != "" {
-			e.last = last
-		}
-	}
-	return e
-}
-
-func startsComment(line string, i int) bool {
-	rest := line[i:]
-	return strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "# ") && (i == 0 || line[i-1] <= ' ')
-}
-
-// closingQuote returns where the string that opens at i ends, or i if it does not.
-func closingQuote(line string, i int) int {
-	for j := i + 1; j < len(line); j++ {
-		switch line[j] {
-		case '\\':
-			j++
-		case line[i]:
-			return j
-		}
-	}
-	return i
 }

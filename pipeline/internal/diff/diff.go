@@ -12,8 +12,15 @@ type File struct {
 	Path string `json:"path"`
 	// OldPath is set for a rename or a copy.
 	OldPath string `json:"old_path,omitempty"`
-	Deleted bool   `json:"deleted,omitempty"`
-	Binary  bool   `json:"binary,omitempty"`
+	// Aliases are the other names under which the diff shows this file's content,
+	// such as the old side of a plain diff. Never-send rules go by those too.
+	Aliases []string `json:"aliases,omitempty"`
+	Deleted bool     `json:"deleted,omitempty"`
+	Binary  bool     `json:"binary,omitempty"`
+	// Missing says that the diff tells of a change, and does not hold it.
+	Missing bool `json:"missing,omitempty"`
+	// Recoded says that the diff was not UTF-8, so text beyond ASCII may be misread.
+	Recoded bool   `json:"recoded,omitempty"`
 	Hunks   []Hunk `json:"hunks,omitempty"`
 }
 
@@ -48,6 +55,21 @@ func (h Hunk) Text() scrub.Text {
 		parts = append(parts, marker, line.Text)
 	}
 	return scrub.Join(parts, "")
+}
+
+// Only returns the runs of h's lines that keep accepts, each as a hunk.
+func (h Hunk) Only(keep func(Line) bool) (parts []Hunk) {
+	open := false
+	for _, line := range h.Lines {
+		kept := keep(line)
+		if kept && !open {
+			parts = append(parts, Hunk{})
+		}
+		if open = kept; kept {
+			parts[len(parts)-1].Lines = append(parts[len(parts)-1].Lines, line)
+		}
+	}
+	return parts
 }
 
 // extent measures one side from its lines, so that a part of a hunk gets a true header.

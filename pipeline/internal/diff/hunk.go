@@ -2,9 +2,11 @@ package diff
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"precedent/internal/scrub"
 )
@@ -87,7 +89,36 @@ func (p *parser) hunk() (Hunk, error) {
 	if err != nil || !changes(lines) {
 		return Hunk{}, err
 	}
-	return build(h, lines), nil
+	hunk := build(h, lines)
+	for i, line := range hunk.Lines {
+		hunk.Lines[i].Text = withoutData(line.Text)
+	}
+	return hunk, nil
+}
+
+// DataMark ends what stands in a line for data that was left out.
+const DataMark = " characters of base64]"
+
+// minData is longer than any key or hash, and shorter than nearly any image.
+const minData = 1000
+
+var base64Run = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[A-Za-z0-9+/]|\\[n/]){64,}`) })
+
+// withoutData shortens embedded files, such as a notebook's plots and the images
+// in a data: URL. A reviewer can read nothing in them, and would be paid to try.
+func withoutData(line scrub.Text) scrub.Text {
+	if line.Len() < minData {
+		return line
+	}
+	var parts []scrub.Text
+	done := 0
+	for _, m := range base64Run().FindAllStringIndex(line.String(), -1) {
+		run := line.String()[m[0]:m[1]]
+		if len(run) >= minData && strings.ContainsAny(run, "0123456789") && strings.ToLower(run) != run {
+			parts, done = append(parts, line.Slice(done, m[0]), scrub.Sprintf("[%d"+DataMark, len(run))), m[1]
+		}
+	}
+	return scrub.Join(append(parts, line.Slice(done, line.Len())), "")
 }
 
 func (p *parser) unifiedLines(h header) ([]rawLine, error) {

@@ -26,17 +26,18 @@ func unquote(name string) string {
 	return string(out)
 }
 
-// sideName reads the name on a "---" or "+++" line. An absent file is
-// /dev/null, or for diff -N one dated at the epoch.
-func sideName(field string) string {
-	name, date, closed := strings.Cut(field, "\t")
+// sideName reads the name on a "---" or "+++" line, which is empty for /dev/null.
+// absent says that the file may not exist on this side: diff -N dates it at the
+// epoch, as some build tools date every file, and Subversion says so.
+func sideName(field string) (name string, absent bool) {
+	name, note, closed := strings.Cut(field, "\t")
 	if !closed { // a tab follows any name that has spaces of its own
 		name = strings.TrimRight(name, " ")
 	}
-	if name == "/dev/null" || strings.HasPrefix(date, "1970-01-01 ") || strings.HasPrefix(date, "1969-12-31 ") {
-		return ""
+	if name == "/dev/null" {
+		return "", true
 	}
-	return unquote(name)
+	return unquote(name), strings.Contains(note, "1970") || strings.Contains(note, "1969") || strings.Contains(note, "(nonexistent)")
 }
 
 // maxSplits bounds the work on a header that is nothing but spaces.
@@ -106,28 +107,3 @@ func withoutGitPrefix(name string) string {
 }
 
 func belowTop(name string) string { return name[strings.IndexByte(name, '/')+1:] }
-
-// notice reads the single lines that stand for a change with no hunks, so
-// that the file is still accounted for.
-func notice(line string) (path string, binary, ok bool) {
-	if rest, found := strings.CutPrefix(line, "Binary files "); found {
-		names, differ := strings.CutSuffix(rest, " differ")
-		from, to, both := strings.Cut(names, " and ")
-		path = sharedPath(sideName(from), sideName(to))
-		return path, true, differ && both && path != ""
-	}
-	if rest, found := strings.CutPrefix(line, "Only in "); found {
-		dir, name, both := strings.Cut(rest, ": ")
-		path = belowTop(strings.TrimSuffix(dir, "/") + "/" + name)
-		return path, false, both && name != "" && !strings.Contains(dir, " ")
-	}
-	if rest, found := strings.CutPrefix(line, "* Unmerged path "); found {
-		return rest, false, rest != ""
-	}
-	if rest, found := strings.CutPrefix(line, "Submodule "); found {
-		before, _, isRange := strings.Cut(rest, "..")
-		i := strings.LastIndexByte(before, ' ')
-		return before[:max(i, 0)], false, isRange && i > 0 && strings.Trim(before[i+1:], "0123456789abcdef") == ""
-	}
-	return "", false, false
-}

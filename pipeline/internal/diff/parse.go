@@ -2,6 +2,7 @@ package diff
 
 import (
 	"io"
+	"math"
 	"regexp"
 	"strings"
 	"sync"
@@ -30,11 +31,11 @@ const (
 // messages and mail headers around it. Blank input is an empty diff. Any other
 // input without a change in it is an error, so that it cannot pass for clean.
 func Parse(r io.Reader) ([]File, error) {
-	text, err := read(r)
+	text, recoded, err := read(r)
 	if err != nil {
 		return nil, err
 	}
-	p := parser{rest: text, graph: strings.HasPrefix(text, "* "), files: []File{}}
+	p := parser{rest: text, graph: strings.HasPrefix(text, "* "), recoded: recoded, files: []File{}, oneSided: map[int]string{}}
 	for p.advance(); !p.done; {
 		if err := p.entry(); err != nil {
 			return nil, err
@@ -46,35 +47,40 @@ func Parse(r io.Reader) ([]File, error) {
 	if len(p.files) == 0 && strings.TrimSpace(text) != "" {
 		return nil, fault.New(fault.InputInvalid, "the input is not a unified diff").WithHint(hintFormat)
 	}
+	p.nameOneSided()
+	p.followRenames()
 	return p.files, nil
 }
 
 var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;:]*[mK]") })
 
-func read(r io.Reader) (string, error) {
-	decoded, err := textfile.NewReader(r, MaxBytes)
+func read(r io.Reader) (text string, recoded bool, err error) {
+	counted := &io.LimitedReader{R: r, N: math.MaxInt64}
+	decoded, err := textfile.NewReader(counted, MaxBytes)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	all, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	if len(all) > MaxBytes {
-		return "", fault.New(fault.InputTooLarge, "the diff is larger than %d MiB", MaxBytes>>20).WithHint(hintSize)
+		return "", false, fault.New(fault.InputTooLarge, "the diff is larger than %d MiB", MaxBytes>>20).WithHint(hintSize)
 	}
-	text := string(all)
+	// UTF-8 keeps its length as it is decoded, but for a byte-order mark.
+	lost := math.MaxInt64 - counted.N - int64(len(all))
+	text, recoded = string(all), lost != 0 && lost != 3
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	if strings.Count(text, "\n") > maxLines {
-		return "", fault.New(fault.InputTooLarge, "the diff has more than %d lines", maxLines).WithHint(hintSize)
+		return "", false, fault.New(fault.InputTooLarge, "the diff has more than %d lines", maxLines).WithHint(hintSize)
 	}
 	// A line of a file follows a marker, so only git's own colour starts a line.
 	if strings.HasPrefix(text, "\x1b[") || strings.Contains(text, "\n\x1b[") || strings.HasPrefix(text, "* \x1b[") {
 		text = colourCode().ReplaceAllLiteralString(text, "")
 	}
-	return text, nil
+	return text, recoded, nil
 }
 
 // parser is a cursor over the lines of a diff.
@@ -89,7 +95,10 @@ type parser struct {
 	drawn  string // what it is beside the current line
 	mail   bool   // inside a mail's message, which is not indented and may quote a diff
 
-	files []File
+	recoded  bool
+	files    []File
+	trees    *trees
+	oneSided map[int]string // the whole name of each file that a plain diff names on one side only
 }
 
 func (p *parser) advance() {
@@ -132,16 +141,21 @@ func (p *parser) entry() error {
 	case p.at("@@ -"):
 		return p.invalid("a hunk has no file header before it", hintCut)
 	default:
-		if path, binary, ok := notice(p.line); ok {
-			p.add(File{Path: path, Binary: binary})
-		}
+		p.notice()
 	}
 	p.advance()
 	return nil
 }
 
-func (p *parser) add(file File) {
-	file.Path, file.OldPath = scrub.Path(file.Path), scrub.Path(file.OldPath)
+// add keeps a file, and what the diff called its sides.
+func (p *parser) add(file File, sides ...string) {
+	if file.Path == "" {
+		return
+	}
+	file.Path, file.OldPath, file.Recoded = scrub.Path(file.Path), scrub.Path(file.OldPath), p.recoded
+	for _, name := range sides {
+		file.addAlias(name)
+	}
 	p.files = append(p.files, file)
 }
 
@@ -166,19 +180,22 @@ func (p *parser) gitFile() error {
 	case promised && strings.TrimSpace(p.rest) == "":
 		return p.cutShort()
 	}
+	var sides []string
 	switch {
 	case file.Path != "":
 	case form != "--git":
 		file.Path = unquote(names)
 	case from != "" && to != "":
-		file.Path = sharedPath(from, to)
+		if file.Path = sharedPath(from, to); belowTop(from) != belowTop(to) { // git diff --no-index
+			sides = []string{from, to}
+		}
 	default:
 		file.Path = sharedPath(splitNames(names, from, to))
 	}
 	if file.Path == "" {
 		return p.invalid("the file before this line has no name", hintCut)
 	}
-	p.add(file)
+	p.add(file, sides...)
 	return nil
 }
 
@@ -217,27 +234,29 @@ func (p *parser) plainFile() error {
 	if err != nil {
 		return err
 	}
-	if file.Path = sharedPath(from, to); file.Path == "" {
+	if sharedPath(from, to) == "" {
 		return p.invalid("the file before this line has no name", hintCut)
 	}
-	p.add(file)
+	p.addPlain(file, from, to)
 	return nil
 }
 
 // body reads the "---" and "+++" lines and the hunks after them. The name of
-// a side that does not exist is empty.
+// /dev/null is empty.
 func (p *parser) body(file *File) (from, to string, err error) {
 	for ; p.at("--- "); p.advance() { // a merge can name the file once for each parent
-		from = sideName(p.line[len("--- "):])
+		from, _ = sideName(p.line[len("--- "):])
 	}
 	if !p.at("+++ ") {
 		return "", "", p.cutShort()
 	}
-	to = sideName(p.line[len("+++ "):])
-	if p.advance(); !p.at("@@") && !file.Deleted { // a merge shows no lines of a deleted file
+	to, absent := sideName(p.line[len("+++ "):])
+	p.advance()
+	// A merge shows no lines of a deleted file, nor Subversion of one whose properties changed.
+	if !p.at("@@") && !file.Deleted && !strings.HasPrefix(p.rest, "Property changes on: ") {
 		return "", "", p.cutShort()
 	}
-	file.Deleted = file.Deleted || to == ""
+	file.Deleted = file.Deleted || to == "" || absent && strings.Contains(p.line, " +0,0 @@")
 	for p.at("@@") {
 		hunk, err := p.hunk()
 		if err != nil {

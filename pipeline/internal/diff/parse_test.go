@@ -43,6 +43,9 @@ func outline(files []File) string {
 		if file.Binary {
 			s += " binary"
 		}
+		if file.Missing {
+			s += " missing"
+		}
 		count := map[Op]int{}
 		for _, hunk := range file.Hunks {
 			for _, line := range hunk.Lines {
@@ -76,11 +79,19 @@ var samples = map[string]string{
 	"diff -ru v1/d/f v2/d/f\n--- v1/d/f\n+++ v2/d/f\n" + oneHunk:                                  "d/f -1 +1",
 	"--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+y\n":                                                 "f +1",
 	"--- a/f\t2026-01-01 \n+++ b/f\t1970-01-01 00:00:00\n@@ -1 +0,0 @@\n-x\n":                     "f deleted -1",
-	"Binary files v1/i.png and v2/i.png differ\nOnly in v2/d: new.c\n":                            "i.png binary; d/new.c",
+	"Binary files v1/i.png and v2/i.png differ\nOnly in v2/d: new.c\n":                            "i.png binary; d/new.c missing",
 	"diff --git a/f b/f \nnew file mode 100644 \n--- /dev/null \n+++ b/f \n@@ -0,0 +1 @@ \n+y \n": "f +1",
-	"* Unmerged path f\n": "f",
-	"diff --git a/one b/two\n--- a/one\n+++ b/two\n" + oneHunk:                                  "two -1 +1",
-	`diff --git "a/caf\303\251.go" "b/caf\303\251.go"` + "\nold mode 100644\nnew mode 100755\n": "café.go",
+	"* Unmerged path f\n": "f missing",
+	"Only in /t/v2/my d: n.c\nOnly in '/t/v1': 'o o.c'\n--- /t/v1/f\n+++ /t/v2/f\n" + oneHunk:                                                                           "my d/n.c missing; o o.c deleted; f -1 +1",
+	"Files v1/f and v2/f differ\nCommon subdirectories: v1/d and v2/d\n":                                                                                                "f missing; d missing",
+	"--- v1/d/n\t1970-01-01 00:00:00\n+++ v2/d/n\t2026-01-01\n@@ -0,0 +1 @@\n+y\n":                                                                                      "d/n +1",
+	"--- v1/f\tThu Jan  1 00:00:01 1970\n+++ v2/f\tThu Jan  1 00:00:01 1970\n" + oneHunk:                                                                                "f -1 +1",
+	"--- /dev/null\n+++ v2/n\n@@ -0,0 +1 @@\n+y\n--- v1\\d\\f\n+++ v2\\d\\f\n" + oneHunk:                                                                                "n +1; d/f -1 +1",
+	"diff -r 1 -r 2 i.png\nBinary file i.png has changed\n":                                                                                                             "i.png binary",
+	"Index: i.png\n====\nCannot display: file marked as a binary type.\nIndex: e\n====\nIndex: o\n====\n--- o\t(revision 1)\n+++ o\t(nonexistent)\n@@ -1 +0,0 @@\n-x\n": "i.png binary; e; o deleted -1",
+	"Index: f\n====\n--- f\t(revision 1)\n+++ f\t(working copy)\n\nProperty changes on: f\n____\nAdded: svn:executable\n## -0,0 +1 ##\n+*\n":                            "f",
+	"diff --git a/one b/two\n--- a/one\n+++ b/two\n" + oneHunk:                                                                                                          "two -1 +1",
+	`diff --git "a/caf\303\251.go" "b/caf\303\251.go"` + "\nold mode 100644\nnew mode 100755\n":                                                                         "café.go",
 }
 
 func TestParse(t *testing.T) {
@@ -89,6 +100,30 @@ func TestParse(t *testing.T) {
 		if files := mustParse(t, text); files == nil || outline(files) != want {
 			t.Errorf("%q: got %q, want %q", text, outline(files), want)
 		}
+	}
+}
+
+func TestEveryNameOfAFileIsKept(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		fileHeader + oneHunk:                                                            "[]",
+		"--- .env\n+++ new.txt\n" + oneHunk:                                             "[.env]",
+		"--- keys/f\n+++ copy/f\n" + oneHunk:                                            "[keys/f copy/f]",
+		"diff --git a/.env b/f\n--- a/.env\n+++ b/f\n" + oneHunk:                        "[.env]",
+		fileHeader + oneHunk + "diff --git a/.env b/f\nrename from .env\nrename to f\n": "[.env]",
+	} {
+		if got := fmt.Sprint(mustParse(t, text)[0].Aliases); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestEmbeddedDataIsLeftOut(t *testing.T) {
+	t.Parallel()
+	line := `<img src="data:image/png;base64,` + strings.Repeat("iVBORw0K", 500) + `" onload="run()">`
+	got := mustParse(t, fileHeader+"@@ -0,0 +1 @@\n+"+line)[0].Hunks[0].Lines[0].Text.String()
+	if want := `<img src="data:image/png;base64,[4000 characters of base64]" onload="run()">`; got != want {
+		t.Errorf("got %.200q, want %q", got, want)
 	}
 }
 

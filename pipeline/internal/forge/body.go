@@ -75,10 +75,11 @@ func summaryBody(head string, s Summary, inline map[string]OwnComment) string {
 // verdict says "no findings" only of a review that looked at everything it should have.
 func verdict(head string, s Summary) string {
 	commit := codeSpan(head[:min(len(head), 7)])
-	failed := s.Unread
+	failed := 0
 	for _, file := range s.NotReviewed {
 		failed += rank(file.Failed)
 	}
+	failed = max(failed, s.Unread) // a file that a linter could not check counts in both
 	var says []string
 	switch {
 	case s.Failure != "":
@@ -111,6 +112,9 @@ func verdict(head string, s Summary) string {
 func findingEntry(f finding.Finding, inline map[string]OwnComment, detail int) string {
 	comment, posted := inline[f.Fingerprint]
 	entry := "- " + headline(f, comment.URL)
+	if f.Line == 0 {
+		entry += " *(unplaced: no line could be found for it)*"
+	}
 	if posted || detail == 0 {
 		return entry
 	}

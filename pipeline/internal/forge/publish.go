@@ -43,7 +43,7 @@ type Summary struct {
 	Dismissed   int
 	Precedents  []finding.Precedent
 	NotReviewed []Unreviewed
-	// Unread counts the changed files for which the forge gave no diff.
+	// Unread counts the changed files that have no diff, or that a linter could not check.
 	Unread   int
 	ModelRan bool
 	// Failure says why the review as a whole failed, if it did.

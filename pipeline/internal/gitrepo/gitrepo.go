@@ -16,7 +16,7 @@ import (
 )
 
 // Repo is a git working tree. Paths are relative to its top.
-type Repo struct{ dir string }
+type Repo struct{ dir, prefix string }
 
 // Change is a diff, not yet scrubbed, and the commit that it applies to.
 type Change struct {
@@ -27,18 +27,22 @@ type Change struct {
 
 // Open finds the working tree that holds dir.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	top, err := (&Repo{dir: cmp.Or(dir, ".")}).line(ctx, "rev-parse", "--show-toplevel")
+	lines, err := (&Repo{dir: cmp.Or(dir, ".")}).line(ctx, "rev-parse", "--show-toplevel", "--show-prefix")
 	if fault.Is(err, fault.GitFailed) && fault.From(err).Hint == "" {
 		return nil, fault.From(err).WithHint("run this inside a git checkout that you own")
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Repo{dir: top}, nil
+	top, prefix, _ := strings.Cut(lines, "\n")
+	return &Repo{dir: top, prefix: prefix}, nil
 }
 
 // Dir is the top of the working tree.
 func (r *Repo) Dir() string { return r.dir }
+
+// Prefix leads from the top to the folder that was opened. It is empty, or ends with a slash.
+func (r *Repo) Prefix() string { return r.prefix }
 
 // Head returns the commit that is checked out, or "" before the first one.
 func (r *Repo) Head(ctx context.Context) (string, error) {

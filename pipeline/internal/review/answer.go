@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -170,6 +171,8 @@ func findingOf(object model.Object) (finding.Finding, bool) {
 	if slices.Contains([]string{"null", "none", "n/a"}, strings.ToLower(f.SuggestedPatch.String())) {
 		f.SuggestedPatch = scrub.Text{}
 	}
+	// No line is asked for, but one that is given can choose between equal quotes.
+	f.Line, _ = strconv.Atoi(object.Text("line", "start_line", "line_number").String())
 	f.Rationale = cmp.Or(f.Rationale, f.Title)
 	return f, !f.Rationale.IsZero() || !f.QuotedCode.IsZero()
 }

@@ -2,7 +2,6 @@ package review
 
 import (
 	"slices"
-	"strings"
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
@@ -19,18 +18,32 @@ type Finding struct {
 	Adrift bool `json:"adrift,omitempty"`
 	// Linter names the tool that raised it, if it was not the model.
 	Linter string `json:"linter,omitempty"`
+	// After is set if the same code stands more than once. It holds the line
+	// before this one, by which a later push tells the finding from its twin.
+	After *scrub.Text `json:"after,omitempty"`
 }
 
 func (f *Finding) moveTo(place anchor.Placement) {
 	f.File, f.Line, f.EndLine, f.Removed, f.Adrift = place.File, place.Line, place.EndLine, place.Removed, false
+	f.RemovedAt = place.RemovedAt
 }
 
 // collector gathers a review's findings: placed in the diff, each once.
 type collector struct {
-	files  []diff.File
-	result *Result
+	files []diff.File
+	// sendable are the files on which a model's finding may land.
+	sendable []diff.File
+	// unlinted says why a linter could not check a file.
+	unlinted map[string]string
+	result   *Result
 	// carried is how many of the findings come from before this pass.
 	carried int
+}
+
+func (c *collector) changes(path string) bool { return holds(c.files, path) }
+
+func holds(files []diff.File, path string) bool {
+	return slices.ContainsFunc(files, func(file diff.File) bool { return file.Path == path })
 }
 
 // carry keeps the earlier findings whose code is still in the change, and marks
@@ -39,13 +52,17 @@ type collector struct {
 func (c *collector) carry(earlier Result, ch Change) {
 	c.result.Fixed = slices.Clone(earlier.Fixed)
 	for _, f := range earlier.Findings {
-		place, ok := anchor.Place(c.files, f.File, f.QuotedCode)
-		relinted := f.Linter != "" && slices.Contains(ch.Linters, f.Linter)
+		place, ok := c.findAgain(f)
+		relinted := f.Linter != "" && slices.Contains(ch.Linters, f.Linter) && c.unlinted[f.File] == ""
+		withheld := c.changes(f.File) && !holds(c.sendable, f.File)
 		switch {
-		// Flagged code that is now being deleted is fixed, though the diff still shows it.
-		case ok && !relinted && place.Removed == f.Removed && sameCode(place.Code, f.QuotedCode):
-			f.moveTo(place)
-		case ch.lacksDiff(f.File):
+		case withheld && f.Linter == "":
+			continue // from before the file was never-send
+		case ok && !relinted:
+			if f.moveTo(place); place.Repeated && f.After == nil {
+				f.SuggestedPatch = scrub.Text{}
+			}
+		case ch.lacksDiff(f.File), withheld && !relinted:
 			f.Adrift = true
 		default:
 			c.result.Fixed = append(c.result.Fixed, f.Finding)
@@ -55,59 +72,54 @@ func (c *collector) carry(earlier Result, ch Change) {
 	}
 }
 
+// findAgain returns where the code of an earlier finding stands now.
+func (c *collector) findAgain(f Finding) (anchor.Placement, bool) {
+	places := slices.DeleteFunc(anchor.Places(c.files, f.File, f.QuotedCode), func(p anchor.Placement) bool {
+		// Flagged code that is now being deleted is fixed, though the diff still shows it.
+		return p.Removed != f.Removed || !sameCode(p.Code, f.QuotedCode) || f.After != nil && p.Previous() != *f.After
+	})
+	if len(places) == 0 {
+		return anchor.Placement{}, false
+	}
+	distance := func(p anchor.Placement) int {
+		if p.Context == f.Context {
+			return -1
+		}
+		return max(p.Line-f.Line, f.Line-p.Line)
+	}
+	return slices.MinFunc(places, func(a, b anchor.Placement) int { return distance(a) - distance(b) }), true
+}
+
 func sameCode(a, b scrub.Text) bool { return finding.Bare(a) == finding.Bare(b) }
 
-// addQuoted places a model's finding by its quoted code.
-func (c *collector) addQuoted(f finding.Finding) {
-	place, ok := anchor.Place(c.files, f.File, f.QuotedCode)
-	c.add(Finding{Finding: f}, place, ok)
-}
-
-// addLinted places a linter's finding by its lines, unless its snippet shows
-// that they are those of another version of the file.
-func (c *collector) addLinted(f LintFinding) {
-	// Of two files that both end the linter's path, the longer name is the one meant.
-	path := ""
-	for _, file := range c.files {
-		if pathsAgree(f.File, file.Path) && len(file.Path) > len(path) {
-			path = file.Path
+// addUnplaced keeps a finding that no line could be found for.
+func (c *collector) addUnplaced(f Finding) {
+	if f.Linter != "" {
+		if f.Line > 0 {
+			f.Rationale = scrub.Sprintf("%s (at the linter's line %d)", f.Rationale, f.Line)
+		}
+		if !holds(c.sendable, f.File) {
+			f.QuotedCode = scrub.Text{}
 		}
 	}
-	place, ok := anchor.Lines(c.files, path, f.Line, f.EndLine)
-	switch {
-	case path == "":
-		ok = false
-	case f.QuotedCode.IsZero():
-		f.QuotedCode = place.Code
-	case ok && !snippetAgrees(place, f.QuotedCode), f.Line == 0:
-		place, ok = anchor.Place(c.files, path, f.QuotedCode)
-	}
-	c.add(Finding{Finding: f.Finding, Linter: f.Linter}, place, ok && !place.Removed)
-}
-
-// snippetAgrees allows for a range that the hunk cuts short, and for lines that
-// have lost a credential which the snippet may still show in part.
-func snippetAgrees(place anchor.Placement, snippet scrub.Text) bool {
-	lines, flagged := finding.Bare(place.Code), finding.Bare(snippet)
-	return strings.Contains(lines, flagged) || !place.Whole && strings.Contains(flagged, lines) || strings.Contains(lines, scrub.Placeholder)
-}
-
-// pathsAgree reports whether a linter's path, which may be absolute, names a file of the diff.
-func pathsAgree(linted, changed string) bool {
-	absolute := strings.HasPrefix(linted, "/") || strings.Index(linted, ":/") == 1
-	return linted == changed || absolute && strings.HasSuffix(linted, "/"+changed)
-}
-
-func (c *collector) add(raw Finding, place anchor.Placement, placed bool) {
-	if !placed {
-		c.result.Stats.Dropped++
+	f.Line, f.EndLine, f.SuggestedPatch, f.Category = 0, 0, scrub.Text{}, finding.Category(f.Category)
+	f.Fingerprint = finding.Fingerprint(f.File, f.Category, f.Rationale)
+	if slices.ContainsFunc(c.result.Unplaced, func(known Finding) bool { return known.Fingerprint == f.Fingerprint }) {
+		c.result.Stats.Duplicates++
 		return
 	}
+	c.result.Unplaced = append(c.result.Unplaced, f)
+}
+
+func (c *collector) add(raw Finding, place anchor.Placement) {
 	f := raw
 	f.moveTo(place)
 	f.QuotedCode, f.Context, f.SuggestedPatch = place.Code, place.Context, scrub.Text{}
 	if patch, ok := anchor.Suggestion(place, raw.QuotedCode, raw.SuggestedPatch); ok {
 		f.SuggestedPatch = patch
+	}
+	if place.Repeated {
+		f.After = new(place.Previous())
 	}
 	f.Category = finding.Category(f.Category)
 	f.Fingerprint = finding.Fingerprint(f.File, f.Category, f.QuotedCode)
@@ -132,5 +144,7 @@ func (c *collector) add(raw Finding, place anchor.Placement, placed bool) {
 }
 
 func (c *collector) sort() {
-	slices.SortStableFunc(c.result.Findings, func(a, b Finding) int { return finding.Compare(a.Finding, b.Finding) })
+	for _, list := range [][]Finding{c.result.Findings, c.result.Unplaced} {
+		slices.SortStableFunc(list, func(a, b Finding) int { return finding.Compare(a.Finding, b.Finding) })
+	}
 }

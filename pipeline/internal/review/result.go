@@ -34,10 +34,13 @@ type Stats struct {
 	ModelCalls   int    `json:"model_calls"`
 	InputTokens  int    `json:"input_tokens"`
 	OutputTokens int    `json:"output_tokens"`
-	// Dropped counts findings whose code is not in the diff.
+	// LinterWarning is set if none of a linter's paths could be matched with a file.
+	LinterWarning string `json:"linter_warning,omitempty"`
+	// Dropped counts a linter's findings about code that is not in the diff.
 	Dropped    int `json:"dropped"`
 	Duplicates int `json:"duplicates"`
-	// Unread counts the files that were worth a review, but for which GitHub gave no diff.
+	// Unread counts the files that were worth a review, but whose diff is missing
+	// or that a linter could not check.
 	Unread int `json:"unread"`
 	// Posted counts new inline comments.
 	Posted int `json:"posted"`
@@ -54,7 +57,9 @@ type Result struct {
 	URL     string     `json:"url,omitempty"`
 	Summary scrub.Text `json:"summary"`
 	// Findings holds all that are open on the change, from earlier pushes too.
-	Findings []Finding            `json:"findings"`
+	Findings []Finding `json:"findings"`
+	// Unplaced holds the findings that no line could be found for.
+	Unplaced []Finding            `json:"unplaced,omitempty"`
 	Fixed    []finding.Finding    `json:"fixed"`
 	Files    []File               `json:"files"`
 	Stats    Stats                `json:"stats"`

@@ -4,7 +4,9 @@ package review
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 
 	"precedent/internal/config"
 	"precedent/internal/fault"
@@ -39,7 +41,7 @@ type Change struct {
 
 // lacksDiff reports whether the file may be among those that GitHub left out.
 func (ch Change) lacksDiff(path string) bool {
-	listed := slices.ContainsFunc(ch.Files, func(file diff.File) bool { return file.Path == path })
+	listed := holds(ch.Files, path)
 	return slices.ContainsFunc(ch.Omitted, func(o forge.Omitted) bool { return o.Path == path || o.Unlisted > 0 && !listed })
 }
 
@@ -62,31 +64,82 @@ func (r Reviewer) Run(ctx context.Context, ch Change, earlier Result) Result {
 	result.Stats.Model, result.Stats.Linter = r.Chat.Model, ch.Linted
 	p := &pass{
 		Reviewer: r, Change: ch,
-		collector: collector{files: ch.Files, result: &result},
+		collector: collector{files: ch.Files, result: &result, unlinted: map[string]string{}},
 		failed:    map[string]*fault.Error{},
 	}
+	p.sendable = slices.DeleteFunc(slices.Clone(ch.Files), func(file diff.File) bool { return Withheld(r.Privacy, file) })
+	lint := p.readLint(ch.Lint)
 	p.carry(earlier, ch)
-	for _, f := range ch.Lint {
+	for _, f := range lint {
 		p.addLinted(f)
 	}
 	// Set after the linter's findings: they are exact, so none is merged into an overlapping one.
 	p.carried = len(result.Findings)
+	earlier.Seen = p.carryUnplaced(earlier)
 
-	var pending []diff.File
+	var whole, pending []diff.File
 	for _, file := range ch.Files {
 		if p.skip(file) == "" && r.Chat.Model != "" {
-			pending = append(pending, earlier.Seen[file.Path].Unseen(file))
+			file = plan.WithoutOutputs(file)
+			whole, pending = append(whole, file), append(pending, earlier.Seen[file.Path].Unseen(file))
 		}
 	}
 	for _, batch := range plan.Split(pending, p.Budget.Diff) {
 		p.ask(ctx, batch, maxHalvings)
 	}
-	if len(p.summaries) > 0 {
-		result.Summary = scrub.Join(p.summaries, "\n\n")
-	}
+	result.Summary = p.summary(earlier, changedLines(pending), changedLines(whole))
 	p.recordFiles(earlier)
 	p.sort()
 	return result
+}
+
+// carryUnplaced keeps the earlier findings that have no place. No code shows whether
+// one is fixed, so when its file changes it is dropped, and the model reads that file
+// whole again. It returns what the model need not read.
+func (p *pass) carryUnplaced(earlier Result) map[string]plan.Seen {
+	seen := maps.Clone(earlier.Seen)
+	for _, f := range earlier.Unplaced {
+		_, wasRead := earlier.Seen[f.File]
+		gone := wasRead && !p.changes(f.File) && !p.lacksDiff(f.File)
+		changed := slices.ContainsFunc(p.Files, func(file diff.File) bool {
+			return file.Path == f.File && len(earlier.Seen[f.File].Unseen(plan.WithoutOutputs(file)).Hunks) > 0
+		})
+		switch {
+		case gone, f.Linter != "" && (slices.Contains(p.Linters, f.Linter) || !p.changes(f.File)):
+		case f.Linter == "" && p.Chat.Model != "" && (changed || earlier.Seen == nil):
+			delete(seen, f.File)
+		default:
+			p.result.Unplaced = append(p.result.Unplaced, f)
+		}
+	}
+	return seen
+}
+
+// summary describes the whole change, though this pass may have read only a part:
+// a small push leaves the earlier summary as it is, and a large one adds to it.
+func (p *pass) summary(earlier Result, read, all int) scrub.Text {
+	switch {
+	case len(p.summaries) == 0:
+	case read == all || earlier.Summary.IsZero():
+		return scrub.Join(p.summaries, "\n\n")
+	case earlier.Failure != nil || 3*read >= all:
+		fresh := slices.DeleteFunc(p.summaries, func(s scrub.Text) bool { return strings.Contains(earlier.Summary.String(), s.String()) })
+		return scrub.Join(append([]scrub.Text{earlier.Summary}, fresh...), "\n\n")
+	}
+	return earlier.Summary
+}
+
+func changedLines(files []diff.File) (n int) {
+	for _, file := range files {
+		for _, hunk := range file.Hunks {
+			for _, line := range hunk.Lines {
+				if line.Op != diff.Context {
+					n++
+				}
+			}
+		}
+	}
+	return n
 }
 
 func (p *pass) skip(file diff.File) string {
@@ -98,6 +151,7 @@ func (p *pass) skip(file diff.File) string {
 
 // recordFiles gives every file its status, and records what the model has now read.
 func (p *pass) recordFiles(earlier Result) {
+	p.result.Stats.Unread = 0
 	for _, file := range p.Files {
 		entry := File{Path: file.Path, OldPath: file.OldPath, Status: FileReviewed, Reason: p.skip(file)}
 		switch why := p.failed[file.Path]; {
@@ -107,15 +161,20 @@ func (p *pass) recordFiles(earlier Result) {
 			entry.Status, entry.Reason = FileFailed, why.Message
 			p.result.Seen[file.Path] = earlier.Seen[file.Path]
 		case p.Chat.Model != "":
-			p.result.Seen[file.Path] = append(p.result.Seen[file.Path], plan.See(file)...)
+			p.result.Seen[file.Path] = append(p.result.Seen[file.Path], plan.See(plan.WithoutOutputs(file))...)
 		case p.Linted:
 			entry.Reason = "by the linter alone: no model ran"
 		default:
 			entry.Status, entry.Reason = FileSkipped, "no model ran"
 		}
+		if why := p.unlinted[file.Path]; why != "" && entry.Status == FileReviewed {
+			entry.Status, entry.Reason = FileFailed, why
+			p.result.Stats.Unread++
+		} else if entry.Reason == plan.NotInDiff {
+			p.result.Stats.Unread++
+		}
 		p.result.Files = append(p.result.Files, entry)
 	}
-	p.result.Stats.Unread = 0
 	for _, o := range p.Omitted {
 		if plan.SkipByName(o.Path) == "" && !p.Privacy.Withholds(o.Path) {
 			p.result.Stats.Unread += max(o.Unlisted, 1)
@@ -161,21 +220,27 @@ func (p *pass) call(ctx context.Context, batch plan.Batch) error {
 	if p.Related != nil {
 		in.Code = p.Related(ctx, batch, p.Budget.Code)
 	}
-	answer, usage, err := Format.Ask(ctx, p.Chat, model.Request{System: prompt.System(), User: prompt.User(in, p.Budget), Tools: p.Tools})
+	user := prompt.User(in, p.Budget)
+	answer, err := p.send(ctx, user, p.Tools)
+	if err != nil {
+		return err
+	}
+	keepSuppliedLinks(&answer, user)
+	if summary := answer.Summary.TrimSpace(); !summary.IsZero() && !slices.Contains(p.summaries, summary) {
+		p.summaries = append(p.summaries, summary)
+	}
+	p.addAnswer(ctx, batch, answer.Findings)
+	return nil
+}
+
+// send asks the model, and counts what that used.
+func (p *pass) send(ctx context.Context, user scrub.Text, tools []model.Tool) (Answer, error) {
+	answer, usage, err := Format.Ask(ctx, p.Chat, model.Request{System: prompt.System(), User: user, Tools: tools})
 	stats := &p.result.Stats
 	stats.ModelCalls += usage.Calls
 	stats.InputTokens += usage.InputTokens
 	stats.OutputTokens += usage.OutputTokens
-	if err != nil {
-		return err
-	}
-	if summary := answer.Summary.TrimSpace(); !summary.IsZero() && !slices.Contains(p.summaries, summary) {
-		p.summaries = append(p.summaries, summary)
-	}
-	for _, f := range answer.Findings {
-		p.addQuoted(f)
-	}
-	return nil
+	return answer, err
 }
 
 // precedentsOf keeps the precedents that matched a file of the batch, each

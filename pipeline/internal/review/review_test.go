@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"precedent/internal/config"
-	"precedent/internal/finding"
-	"precedent/internal/scrub"
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/pipeline/internal/admission"
 	"precedent/pipeline/internal/diff"
@@ -27,24 +25,55 @@ func TestAnUnlistedFileMayBeOneThatTheForgeLeftOut(t *testing.T) {
 	}
 }
 
-// reviewAll has the model review a change, and fails unless it read every file.
-func reviewAll(t *testing.T, ai *fakeopenai.Server, change string) {
+// run has the model, if there is one, review a change.
+func run(t *testing.T, ai *fakeopenai.Server, ch Change, change string, earlier Result) Result {
 	t.Helper()
-	server := httptest.NewServer(ai)
-	defer server.Close()
 	cfg := config.Default()
-	cfg.Review.Model, cfg.Review.BaseURL = "reviewer", server.URL+"/v1"
-	var ch Change
+	if ai != nil {
+		server := httptest.NewServer(ai)
+		defer server.Close()
+		cfg.Review.Model, cfg.Review.BaseURL = "reviewer", server.URL+"/v1"
+	}
 	if err := ch.ReadDiff(strings.NewReader(change), cfg.Privacy); err != nil {
 		t.Fatal(err)
 	}
-	result := Reviewer{
+	return Reviewer{
 		Chat:   models.New(cfg, nil, nil, admission.Build{}).Chat(store.Repo{}, models.Account{}),
 		Budget: prompt.NewBudget(cfg.Review.MaxInputTokens, cfg.Recall.MaxTokens),
-	}.Run(t.Context(), ch, Result{})
+	}.Run(t.Context(), ch, earlier)
+}
+
+// reviewAll fails unless the model read every file.
+func reviewAll(t *testing.T, ai *fakeopenai.Server, change string) {
+	t.Helper()
+	result := run(t, ai, Change{}, change, Result{})
 	if result.Failure != nil || len(result.Files) != 2 || slices.ContainsFunc(result.Files, func(f File) bool { return f.Status != FileReviewed }) {
 		t.Fatalf("failure %v, files %v", result.Failure, result.Files)
 	}
+}
+
+// added is the diff that adds a file with these lines.
+func added(path string, lines ...string) string {
+	return fmt.Sprintf("--- /dev/null\n+++ b/%s\n@@ -0,0 +1,%d @@\n+%s\n", path, len(lines), strings.Join(lines, "\n+"))
+}
+
+// outline says in one line what became of a review's findings.
+func outline(r Result) string {
+	var all []string
+	for _, f := range slices.Concat(r.Findings, r.Unplaced) {
+		all = append(all, strings.TrimSpace(fmt.Sprintf("%s:%d %s", f.File, f.Line, f.SuggestedPatch.TrimSpace())))
+	}
+	for _, f := range r.Files {
+		if f.Status == FileFailed {
+			all = append(all, f.Path+" failed")
+		}
+	}
+	for i, n := range []int{len(r.Fixed), r.Stats.Dropped, r.Stats.Unread, min(len(r.Stats.LinterWarning), 1)} {
+		if n > 0 {
+			all = append(all, fmt.Sprint(n, " ", []string{"fixed", "dropped", "unread", "warning"}[i]))
+		}
+	}
+	return strings.Join(all, ", ")
 }
 
 // hunks is a change of n separate lines in one file. Each new line starts with text.
@@ -84,14 +113,38 @@ func TestACutOffAnswerIsAskedForAgainInHalves(t *testing.T) {
 	}
 }
 
-func TestALintersRangeMayReachPastTheHunk(t *testing.T) {
+func TestTheSummaryDescribesTheWholeChangeAfterEachPush(t *testing.T) {
 	t.Parallel()
-	files, err := diff.Parse(strings.NewReader("--- a/db.go\n+++ b/db.go\n@@ -2 +2 @@\n-\tone()\n+\ttwo()\n"))
-	for snippet, want := range map[string]int{"func f() {\n\ttwo()\n}": 1, "func f() {\n\tother()\n}": 0} {
-		c := collector{files: files, result: &Result{}}
-		c.addLinted(LintFinding{Finding: finding.Finding{File: "db.go", Line: 1, EndLine: 3, QuotedCode: scrub.Clean(snippet)}})
-		if err != nil || len(c.result.Findings) != want {
-			t.Errorf("%q: got %d findings and %v, want %d", snippet, len(c.result.Findings), err, want)
+	ai, first := &fakeopenai.Server{}, hunks("a.go", "pay", 10)
+	var result Result
+	for _, push := range []struct{ change, said, want string }{
+		{first, "Pays.", "Pays."},
+		{first + added("README", "typo"), "Mends a typo.", "Pays."},
+		{first + hunks("b.go", "refund", 10), "Refunds.", "Pays.\n\nRefunds."},
+		{hunks("c.go", "bill", 1), "Bills.", "Bills."},
+	} {
+		ai.Script(fakeopenai.Review(push.said))
+		if result = run(t, ai, Change{}, push.change, result); result.Summary.String() != push.want {
+			t.Errorf("after %q the summary is %q, want %q", push.said, result.Summary, push.want)
 		}
+	}
+}
+
+func TestAFileWithoutItsContentIsUnread(t *testing.T) {
+	t.Parallel()
+	change := "Only in new: fresh.py\nOnly in old: gone.py\nOnly in new: go.sum\n--- old/a.py\n+++ new/a.py\n@@ -1 +1 @@\n-x\n+y\n"
+	if got := outline(run(t, &fakeopenai.Server{}, Change{}, change, Result{})); got != "1 unread" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestANotebooksOutputsAreCutShort(t *testing.T) {
+	t.Parallel()
+	ai := &fakeopenai.Server{}
+	ai.Script(fakeopenai.Review("", fakeopenai.Finding{File: "n.ipynb", QuotedCode: "hits / total", Rationale: "Zero."}))
+	lines := slices.Concat([]string{`   "outputs": [`}, slices.Repeat([]string{`     "<tr>",`}, 500), []string{`   ],`, `    "hits / total"`})
+	result := run(t, ai, Change{}, added("n.ipynb", lines...), Result{})
+	if rows := strings.Count(ai.Requests("")[0].Said("user"), "<tr>"); rows > 20 || outline(result) != "n.ipynb:503" {
+		t.Errorf("%d rows were sent, and the result is %q", rows, outline(result))
 	}
 }

@@ -3,6 +3,7 @@ package sarif
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"precedent/internal/fault"
@@ -13,22 +14,32 @@ import (
 // maxLogBytes bounds a log that is read into memory.
 const maxLogBytes = 256 << 20
 
-// Read returns every result of a user's file, and the tools that ran. A result
-// that cannot be read is an error, as is a run that failed: neither may pass for clean.
-func Read(r io.Reader) (results []Result, tools []string, err error) {
+// Log is all that a user's file says.
+type Log struct {
+	// Tools names those that ran, whether or not they found anything.
+	Tools    []string
+	Results  []Result
+	Failures []Failure
+}
+
+// Read reads a user's file whole. A result that cannot be read is an error, as
+// is a run that failed with no results: neither may pass for clean.
+func Read(r io.Reader) (log Log, err error) {
 	text, err := textfile.NewReader(r, maxLogBytes)
 	if err != nil {
-		return nil, nil, err
+		return Log{}, err
 	}
-	ran := func(tool string) { tools = append(tools, tool) }
+	ran := func(u *run) {
+		log.Tools, log.Failures = append(log.Tools, u.tool()), append(log.Failures, u.failures()...)
+	}
 	err = scan(jsonscan.New(text), ran, func(line int, result Result, bad error) error {
-		results = append(results, result)
+		log.Results = append(log.Results, result)
 		return jsonscan.Refuse(line, bad)
 	})
 	if err != nil {
-		return nil, nil, err
+		return Log{}, err
 	}
-	return results, tools, nil
+	return log, nil
 }
 
 // Visit takes a result and the line of the log on which it starts or, for a
@@ -36,9 +47,9 @@ func Read(r io.Reader) (results []Result, tools []string, err error) {
 type Visit func(line int, result Result, bad error) error
 
 // Scan streams the results of one log, or of several that follow each other.
-func Scan(in *jsonscan.Scanner, visit Visit) error { return scan(in, func(string) {}, visit) }
+func Scan(in *jsonscan.Scanner, visit Visit) error { return scan(in, func(*run) {}, visit) }
 
-func scan(in *jsonscan.Scanner, ran func(tool string), visit Visit) error {
+func scan(in *jsonscan.Scanner, ran func(*run), visit Visit) error {
 	notSARIF := fault.New(fault.InputInvalid, "the file is not a SARIF log").
 		WithHint(`have the analyser write SARIF 2.1.0, which is a JSON object with "runs"`)
 	for logs := 0; ; logs++ {
@@ -78,15 +89,14 @@ func checkVersion(in *jsonscan.Scanner) error {
 	return fault.New(fault.InputInvalid, "the log is of SARIF version %.20q", version).WithHint("have the analyser write SARIF 2.1.0")
 }
 
-func scanRun(in *jsonscan.Scanner, ran func(tool string), visit Visit) error {
+func scanRun(in *jsonscan.Scanner, ran func(*run), visit Visit) error {
 	var about run
 	var results jsonscan.Spool
 	defer results.Close()
-	var invocations []struct{ ExecutionSuccessful *bool }
 	start, listed := in.Line(), false
 	parts := map[string]any{
 		"tool": &about.Tool, "originalUriBaseIds": &about.OriginalURIBaseIDs, "artifacts": &about.Artifacts,
-		"versionControlProvenance": &about.VersionControlProvenance, "invocations": &invocations,
+		"versionControlProvenance": &about.VersionControlProvenance, "invocations": &about.Invocations,
 	}
 	err := in.Object(func(key string) error {
 		if part, ok := parts[key]; ok {
@@ -102,16 +112,11 @@ func scanRun(in *jsonscan.Scanner, ran func(tool string), visit Visit) error {
 		return err
 	}
 	// Some analysers call a run unsuccessful because it found something.
-	for _, invocation := range invocations {
-		if ok := invocation.ExecutionSuccessful; ok != nil && !*ok && results.Len == 0 {
-			listed = false
-		}
-	}
-	if !listed {
+	if !listed || results.Len == 0 && slices.ContainsFunc(about.Invocations, invocation.failed) {
 		return fault.New(fault.InputInvalid, "line %d: the analyser failed, so its run has no results", start).
 			WithHint(`run it again and read its own errors; a run that found nothing has "results": []`)
 	}
-	ran(about.tool())
+	ran(&about)
 	return jsonscan.Replay(&results, func(line int, r result, bad error) error {
 		switch {
 		case bad != nil:

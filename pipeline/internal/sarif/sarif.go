@@ -105,6 +105,7 @@ type (
 			Driver     component
 			Extensions []component
 		}
+		Invocations              []invocation
 		OriginalURIBaseIDs       map[string]artifactLocation
 		Artifacts                []struct{ Location artifactLocation }
 		VersionControlProvenance []struct{ RepositoryURI string }
@@ -284,13 +285,42 @@ func (l physicalLocation) code() (snippet, context scrub.Text) {
 	clean := func(t text) scrub.Text {
 		return scrub.Clean(strings.TrimRight(strings.ReplaceAll(t.Text, "\r\n", "\n"), "\n"))
 	}
-	context = clean(l.ContextRegion.Snippet)
+	snippet, context = clean(l.Region.Snippet), clean(l.ContextRegion.Snippet)
+	if snippet.String() == "requires login" { // what Semgrep writes for those without an account
+		snippet = scrub.Text{}
+	}
 	line, endLine := l.Region.lines()
-	first, lines := l.ContextRegion.StartLine, context.Lines()
-	if first > 0 && line >= first && endLine-first < len(lines) {
+	first := l.ContextRegion.StartLine
+	for _, text := range []scrub.Text{snippet, context} {
+		if code, from, ok := unnumbered(text, line); ok {
+			snippet, context, first = code, code, from
+		}
+	}
+	if lines := context.Lines(); first > 0 && line >= first && endLine-first < len(lines) {
 		return scrub.Join(lines[line-first:endLine-first+1], "\n"), context
 	}
-	return clean(l.Region.Snippet), context
+	return snippet, context
+}
+
+var lineNumber = regexp.MustCompile(`^[ >]*(\d+)(?: ?[:|│] ?|[ \t]|$)`)
+
+// unnumbered takes the numbers off a listing, as gosec writes for a snippet. They
+// must count up through the flagged line, which data that starts with digits will not.
+func unnumbered(listing scrub.Text, flagged int) (code scrub.Text, first int, ok bool) {
+	lines := listing.Lines()
+	for i, line := range lines {
+		m := lineNumber.FindStringSubmatch(line.String())
+		if m == nil || len(lines) == 1 && !strings.ContainsAny(m[0], ":|│") {
+			return code, 0, false
+		}
+		n, _ := strconv.Atoi(m[1])
+		if first = cmp.Or(first, n); n != first+i {
+			return code, 0, false
+		}
+		lines[i] = line.Slice(len(m[0]), line.Len())
+	}
+	// Without its numbers, a credential that spans lines may show for the first time.
+	return scrub.Clean(scrub.Join(lines, "\n").String()), first, first <= flagged && flagged < first+len(lines)
 }
 
 // fix returns a result's one replacement, if it is of just the lines that the result flags.

@@ -61,12 +61,17 @@ func TestResults(t *testing.T) {
 		placed(`{"region": {"startLine": 3, "snippet": {"text": "b"}}, "contextRegion": {"startLine": 2, "snippet": {"text": "a\r\nb()\r\n"}}}`): {
 			Line: 3, EndLine: 3, Snippet: scrub.Const("b()"), Context: scrub.Const("a\nb()"), Message: m,
 		},
+		placed(`{"region": {"startLine": 3, "snippet": {"text": "2: a\n3: \tb()\n4: \n"}}}`): {
+			Line: 3, EndLine: 3, Snippet: scrub.Const("\tb()"), Context: scrub.Const("a\n\tb()\n"), Message: m,
+		},
+		placed(`{"region": {"startLine": 3, "snippet": {"text": "7: a"}}}`):           {Line: 3, EndLine: 3, Snippet: scrub.Const("7: a"), Message: m},
+		placed(`{"region": {"startLine": 3, "snippet": {"text": "requires login"}}}`): {Line: 3, EndLine: 3, Message: m},
 	} {
 		if want.Tool = "lint"; want.Severity == "" {
 			want.Severity = finding.Medium
 		}
-		got, _, err := Read(strings.NewReader("\uFEFF" + logOf(result)))
-		if diff := cmp.Diff([]Result{want}, got); err != nil || diff != "" {
+		got, err := Read(strings.NewReader("\uFEFF" + logOf(result)))
+		if diff := cmp.Diff([]Result{want}, got.Results); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", result, err, diff)
 		}
 	}
@@ -75,7 +80,7 @@ func TestResults(t *testing.T) {
 func TestCleanRuns(t *testing.T) {
 	t.Parallel()
 	for _, log := range []string{logOf(""), logOf(`{"kind": "pass"}, {"baselineState": "absent"}`), `{"runs": []}`} {
-		if got, _, err := Read(strings.NewReader(log)); err != nil || len(got) != 0 {
+		if got, err := Read(strings.NewReader(log)); err != nil || len(got.Results) != 0 {
 			t.Errorf("%s: got %v, %v", log, got, err)
 		}
 	}
@@ -95,7 +100,7 @@ func TestFailureIsNeverACleanRun(t *testing.T) {
 		`{"issues": []}`:                                                               "not a SARIF log",
 		"":                                                                             "not a SARIF log",
 	} {
-		if _, _, err := Read(strings.NewReader(log)); !fault.Is(err, fault.InputInvalid) || !strings.Contains(err.Error(), cause) {
+		if _, err := Read(strings.NewReader(log)); !fault.Is(err, fault.InputInvalid) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %q", log, err, cause)
 		}
 	}
@@ -105,11 +110,11 @@ func FuzzRead(f *testing.F) {
 	f.Add(logOf(placed(`{"artifactLocation": {"index": 0}, "region": {"startLine": 2, "endLine": 9}, "contextRegion": {"startLine": 1, "snippet": {"text": "a\nb"}}}`)))
 	f.Add(logOf(`{"ruleIndex": 1, "message": {"id": "unused", "arguments": ["{0}"]}}`))
 	f.Fuzz(func(t *testing.T, log string) {
-		results, _, err := Read(strings.NewReader(log))
+		got, err := Read(strings.NewReader(log))
 		if err != nil && !fault.Is(err, fault.InputInvalid) && !fault.Is(err, fault.InputTooLarge) {
 			t.Errorf("untyped error: %v", err)
 		}
-		for _, r := range results {
+		for _, r := range got.Results {
 			if r.Line < 0 || r.EndLine < r.Line || r.Severity.Rank() < 0 || r.Path != scrub.Valid(r.Path) {
 				t.Errorf("got %+v", r)
 			}

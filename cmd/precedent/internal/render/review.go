@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,8 +21,8 @@ func Review(p *Page, r pipeline.Review) {
 		p.Block("", r.Summary.String(), 0)
 		p.Line("")
 	}
-	for _, f := range r.Findings {
-		showFinding(p, f)
+	for _, f := range slices.Concat(r.Findings, r.Unplaced) {
+		showFinding(p, f, slices.Contains(r.Dismissed, f.Fingerprint))
 		p.Line("")
 	}
 	if len(r.Precedents) > 0 {
@@ -39,11 +40,19 @@ var severityStyles = map[finding.Severity]Style{
 	finding.Critical: Red, finding.High: Red, finding.Medium: Yellow, finding.Low: Cyan, finding.Info: Dim,
 }
 
-func showFinding(p *Page, f finding.Finding) {
-	p.Line("%s %s %s %s", Bold.Of(fmt.Sprintf("%s:%d", f.File, f.Line)),
-		severityStyles[f.Severity].Of(f.Severity), Dim.Of("["+f.Category+"]"), f.Title)
+func showFinding(p *Page, f finding.Finding, dismissed bool) {
+	place, code := fmt.Sprintf("%s:%d", f.File, f.Line), f.QuotedCode.Lines()
+	switch {
+	case f.Line == 0:
+		place, code = f.File+" (unplaced)", nil
+	case dismissed:
+		place += " (dismissed)"
+	case f.RemovedAt > 0:
+		place += " (removed)"
+	}
+	p.Line("%s %s %s %s", Bold.Of(place), severityStyles[f.Severity].Of(f.Severity), Dim.Of("["+f.Category+"]"), f.Title)
 	width := len(strconv.Itoa(f.EndLine))
-	for i, line := range f.QuotedCode.Lines() {
+	for i, line := range code {
 		p.Line("  %s %s", Dim.Of(fmt.Sprintf("%*d │", width, f.Line+i)), line)
 	}
 	p.Block("  ", f.Rationale.String(), 0)
@@ -94,14 +103,14 @@ func showVerdict(p *Page, r pipeline.Review) {
 			reviewed++
 		}
 	}
-	tally := fmt.Sprintf("%s; %d of %s reviewed", Count(len(r.Findings), "finding"), reviewed, Count(len(r.Files), "file"))
+	tally := fmt.Sprintf("%s; %d of %s reviewed", Count(len(r.Findings)+len(r.Unplaced), "finding"), reviewed, Count(len(r.Files), "file"))
 	switch {
 	case r.Status == store.Failed:
 		p.Line("%s %s.", Red.Of("The review failed:"), tally)
 	case !r.Status.Ended():
 		p.Line("%s %s.", Yellow.Of("The review is not finished, and stays queued:"), tally)
 	case r.Stats.Unread > 0:
-		p.Line("%s %s; GitHub gave no diff for %s.", Yellow.Of("The review is incomplete:"), tally, Count(r.Stats.Unread, "file"))
+		p.Line("%s %s.", Yellow.Of("The review is incomplete:"), tally)
 	case len(r.Files) == 0:
 		p.Line("The change is empty: nothing to review.")
 	case r.Stats.Model == "" && !r.Stats.Linter:
@@ -111,6 +120,9 @@ func showVerdict(p *Page, r pipeline.Review) {
 	}
 	if r.Stats.Dropped > 0 {
 		p.Line("Dropped %s about code that is not in the change.", Count(r.Stats.Dropped, "finding"))
+	}
+	if warning := r.Stats.LinterWarning; warning != "" {
+		p.Line("%s %s.", Yellow.Of("Warning:"), warning)
 	}
 	if why := r.Stats.RecallError; why != nil {
 		p.Line("%s %s", Yellow.Of("Recall failed, so no precedents were used:"), why.Message)

@@ -102,8 +102,8 @@ func verdictOf(r pipeline.Review) verdict {
 	switch {
 	case r.Status != store.Done:
 		return verdict{string(r.Status), string(r.Status)}
-	case len(r.Findings) > 0:
-		return verdict{"found", render.Count(len(r.Findings), "finding")}
+	case len(r.Findings)+len(r.Unplaced) > 0:
+		return verdict{"found", render.Count(len(r.Findings)+len(r.Unplaced), "finding")}
 	case r.Stats.Unread > 0:
 		return verdict{"unknown", "incomplete"}
 	case r.Stats.Model == "" && !r.Stats.Linter:
