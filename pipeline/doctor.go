@@ -10,9 +10,6 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
-	"precedent/pipeline/internal/model"
-	"precedent/pipeline/internal/models"
-	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
 
@@ -111,38 +108,6 @@ func checkPgvector(version string) error {
 // probeSchema has nothing to ask: a store opens only at this version.
 func probeSchema(context.Context) (Check, error) {
 	return healthy("up to date, at version %d", store.SchemaVersion()), nil
-}
-
-func (p *Pipeline) probeEmbedder(ctx context.Context) (Check, error) {
-	if !p.cfg.Embedding.Enabled {
-		return Check{Status: Unused, Detail: "memory is off", Hint: fault.From(models.ErrEmbeddingOff()).Hint}, nil
-	}
-	space := p.models.ConfiguredSpace()
-	if p.store != nil {
-		if _, err := p.models.SpaceFor(ctx, store.Repo{}, models.Recall); err != nil {
-			return Check{}, err
-		}
-	}
-	if p.cfg.Embedding.Local() {
-		return healthy("built in, %d dimensions; nothing leaves the machine", space.Dim), nil
-	}
-	vectors, err := p.models.Remote(store.Repo{}, space, p.models.Account(models.Recall)).Embed(ctx, []scrub.Text{scrub.Const("total := price * count")})
-	if err == nil && vectors[0] == nil {
-		err = fault.New(fault.ProviderRejected, "the embedding server rejected a line of plain code").WithHint("check embedding.model")
-	}
-	return healthy("%s at %s, %d dimensions", space.Model, models.ServerOf(space.BaseURL).Host, space.Dim), err
-}
-
-func (p *Pipeline) probeModel(ctx context.Context) (Check, error) {
-	cfg := p.cfg.Review
-	if cfg.Model == "" {
-		return Check{Status: Unused, Detail: "none, so a review shows precedents and --findings only", Hint: "set model under [review]"}, nil
-	}
-	_, _, err := review.Format.Ask(ctx, p.models.Chat(store.Repo{}, p.models.Account(models.Review)), model.Request{
-		System: scrub.Const(`This tests a connection. Reply with this JSON and nothing else: {"summary": "ok", "findings": []}`),
-		User:   scrub.Const("There is no change to review."),
-	})
-	return healthy("%s at %s", cfg.Model, models.ServerOf(cfg.BaseURL).Host), err
 }
 
 func (p *Pipeline) probeGitHub(ctx context.Context, repo string) (Check, error) {

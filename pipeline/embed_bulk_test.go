@@ -115,7 +115,8 @@ func TestOutagePartWayKeepsWhatWasPaidFor(t *testing.T) {
 	t.Parallel()
 	m := newPaidModel(t, "a", 32)
 	m.MaxInputs = 2
-	m.Fail(fakeopenai.Fault{}, fakeopenai.Fault{}, fakeopenai.Fault{Status: 503})
+	// The whole batch, a control text, and then each half.
+	m.Fail(fakeopenai.Fault{}, fakeopenai.Fault{}, fakeopenai.Fault{}, fakeopenai.Fault{Status: 503})
 	r := newRig(t, m.configured)
 	repo, ids := r.storeFindings("acme/shop", "ledger.go", flaggedLines(0, 4)...)
 	run, err := r.embedRepo(repo)
@@ -125,7 +126,7 @@ func TestOutagePartWayKeepsWhatWasPaidFor(t *testing.T) {
 	}
 	_, err = r.bulkSlice(t.Context(), repo, &run, time.Hour)
 	check(t, err)
-	wantSame(t, "texts sent", fmt.Sprint(m.embedded()), fmt.Sprint(flaggedLines(0, 4)))
+	wantSame(t, "texts sent after the control", fmt.Sprint(m.embedded()[1:]), fmt.Sprint(flaggedLines(0, 4)))
 }
 
 func TestPurgeDuringACallStoresNothing(t *testing.T) {

@@ -60,6 +60,9 @@ func TestEmbedWriteLosesNoVector(t *testing.T) {
 		*fakeopenai.Error(404, "model_not_found", ""), {Status: 200, Body: `{"data":[]}`},
 	} {
 		m.Fail(failure)
+		if failure.Status == 404 {
+			m.Fail(failure) // for the control text
+		}
 		why := fault.From(r.runJob(job))
 		if why == nil || !why.Retryable {
 			t.Fatalf("HTTP %d: got %+v, want a retry", failure.Status, why)

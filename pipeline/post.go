@@ -9,6 +9,7 @@ import (
 
 	"precedent/internal/finding"
 	"precedent/pipeline/internal/forge"
+	"precedent/pipeline/internal/provider"
 	"precedent/store"
 )
 
@@ -79,7 +80,7 @@ func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 		Text: r.result.Summary, Fixed: r.result.Fixed, Unread: r.result.Stats.Unread, ModelRan: r.result.Stats.Model != "",
 	}}
 	if r.result.Failure != nil {
-		pub.Summary.Failure = r.result.Failure.Message
+		pub.Summary.Failure = provider.WithoutReason(r.result.Failure.Message)
 	}
 	for _, f := range r.result.Findings {
 		if dismissed(known, f.Finding) {
@@ -97,7 +98,7 @@ func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 	for _, file := range r.result.Files {
 		if file.Status != FileReviewed {
 			pub.Summary.NotReviewed = append(pub.Summary.NotReviewed,
-				forge.Unreviewed{Path: file.Path, Reason: file.Reason, Failed: file.Status == FileFailed})
+				forge.Unreviewed{Path: file.Path, Reason: provider.WithoutReason(file.Reason), Failed: file.Status == FileFailed})
 		}
 	}
 	return pub

@@ -207,6 +207,19 @@ func TestAFailedReviewStillPostsWhatItFoundAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestAProvidersReasonIsKeptAndNotPosted(t *testing.T) {
+	t.Parallel()
+	r := newReviewRig(t, smallPrompts)
+	r.ai.Script(fakeopenai.Review("", injection("a.go")))
+	r.ai.Fail(fakeopenai.Fault{}, *fakeopenai.Error(402, "", "Account zebra has no credit."))
+	r.push("a", newFileDiff("a.go", injectable, fillerLines("first", 70))+newFileDiff("b.go", fillerLines("second", 70)))
+	r.settle()
+	kept, posted := r.read(1).Error.Message, r.summary()
+	if !strings.Contains(kept, "zebra") || !strings.Contains(posted, "out of credit") || strings.Contains(posted, "zebra") {
+		t.Errorf("kept %q, and posted:\n%s", kept, posted)
+	}
+}
+
 func TestAFindingDismissedOnThePullRequestIsNotPostedAgain(t *testing.T) {
 	t.Parallel()
 	r := newReviewRig(t)

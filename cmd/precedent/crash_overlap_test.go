@@ -181,7 +181,7 @@ func TestJobsAndLogsHoldIdsAndCodesOnly(t *testing.T) {
 	r := newCrashRig(t, noCeiling)
 	const echo = "cannot read g.client.Do(req)\x00"
 	r.ai.Script(fakeopenai.Review("Leaks.", leakFinding("gateway.go")))
-	r.ai.Fail(*fakeopenai.Error(500, "", echo), *fakeopenai.Error(500, "", echo))
+	r.ai.Fail(*fakeopenai.Error(503, "", echo), *fakeopenai.Error(503, "", echo))
 	r.github.Fail(fakegithub.Fault{Path: "/pulls/1/comments", Status: 500, Message: echo})
 	r.ok("review", "--pr", "acme/shop#1", "--post", "--detach")
 	r.ok("backfill", "--repo", "acme/shop", "--detach")

@@ -28,6 +28,8 @@ type Embedding struct {
 	USDPerMillionTokens float64 `toml:"usd_per_million_tokens"`
 	RecallMaxUSDPerDay  float64 `toml:"recall_max_usd_per_day"`
 	WriteMaxUSDPerDay   float64 `toml:"write_max_usd_per_day"`
+
+	Extra *Extra `toml:"extra"`
 }
 
 func defaultEmbedding() Embedding {
@@ -77,7 +79,7 @@ func (e Embedding) validate() error {
 		checkUSD("embedding.usd_per_million_tokens", e.USDPerMillionTokens),
 		e.checkCeiling("embedding.recall_max_usd_per_day", e.RecallMaxUSDPerDay),
 		e.checkCeiling("embedding.write_max_usd_per_day", e.WriteMaxUSDPerDay),
-		checkURL("embedding.base_url", e.BaseURL))
+		checkBaseURL("embedding.base_url", e.BaseURL), e.Extra.validate("embedding.extra"))
 }
 
 func (e Embedding) checkCeiling(key string, usd float64) error {

@@ -161,6 +161,8 @@ func describe(key string, t reflect.Type) string {
 		return "text in quotes"
 	case t.Kind() == reflect.Slice:
 		return `a list, like ["a", "b"]`
+	case t.Kind() == reflect.Map, t.Kind() == reflect.Struct:
+		return `a table, like { name = "value" }`
 	case t.Kind() == reflect.Float64:
 		return "a number, without quotes"
 	}

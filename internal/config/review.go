@@ -22,6 +22,8 @@ type Review struct {
 	USDPerMillionOutputTokens float64 `toml:"usd_per_million_output_tokens"`
 	// MaxUSDPerDay is 0 for no ceiling.
 	MaxUSDPerDay float64 `toml:"max_usd_per_day"`
+
+	Extra *Extra `toml:"extra"`
 }
 
 func defaultReview() Review {
@@ -50,5 +52,5 @@ func (r Review) validate() error {
 		return invalid("review.max_usd_per_day", "cannot hold without prices").
 			WithHint("set review.usd_per_million_input_tokens and review.usd_per_million_output_tokens")
 	}
-	return checkURL("review.base_url", r.BaseURL)
+	return cmp.Or(checkBaseURL("review.base_url", r.BaseURL), r.Extra.validate("review.extra"))
 }

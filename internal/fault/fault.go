@@ -13,8 +13,8 @@ import (
 
 // Error is a failure with a stable code, its cause and its mend.
 //
-// Message and Hint are our own words. They are stored and shown, so they never
-// quote source code or a provider's reply.
+// Message and Hint are stored and shown, so they quote no source code. They are
+// our own words, except that Message may end with a provider's reason, scrubbed.
 type Error struct {
 	Code      Code   `json:"code"`
 	Message   string `json:"message"`

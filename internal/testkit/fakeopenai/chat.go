@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -33,7 +34,9 @@ type Answer struct {
 	// FinishReason is "stop", or "tool_calls", unless set.
 	FinishReason string
 	Refusal      string
-	ToolCalls    []ToolCall
+	// Reasoning is sent as reasoning_content.
+	Reasoning string
+	ToolCalls []ToolCall
 	// PromptTokens, if set, is reported in place of the true count.
 	PromptTokens int
 }
@@ -69,37 +72,93 @@ func (s *Server) chat(request *Request) *Fault {
 	if problem := checkChat(*request); problem != "" {
 		return invalid(problem)
 	}
+	if s.lacksReasoning(*request) {
+		return invalid("The " + s.Reasoning + " of a turn must be passed back to the API.")
+	}
+	read := *request
+	read.Messages, read.InputTokens = s.fit(request.Messages)
+	if s.Overflow != nil && s.Overflow(read.InputTokens, read.MaxOutput, s.Context) != nil {
+		return s.Overflow(read.InputTokens, read.MaxOutput, s.Context)
+	}
+	if s.SchemaBarsCalls && strings.Contains(read.Body, `"json_schema"`) {
+		read.Tools = nil
+	}
 	s.mu.Lock()
 	answer, scripted := shift(&s.answers)
 	s.mu.Unlock()
 	if !scripted && s.Respond != nil {
-		answer = s.Respond(*request)
+		answer = s.Respond(read)
 	} else if !scripted {
 		answer = Review("Nothing to report.")
 	}
 
-	message, finish := map[string]any{"role": "assistant", "content": answer.Content, "refusal": nil}, "stop"
+	message, finish := s.message(answer, len(request.Messages))
+	request.InputTokens, request.OutputTokens = read.InputTokens, 1+Tokens(answer.Reasoning+answer.Content)
+	prompt := cmp.Or(answer.PromptTokens, request.InputTokens)
+	usage := map[string]int{"prompt_tokens": prompt, "completion_tokens": request.OutputTokens, "total_tokens": prompt + request.OutputTokens}
+	if request.Stream {
+		return stream(message, finish, usage)
+	}
+	return success(map[string]any{
+		"id": "chatcmpl-1", "object": "chat.completion", "model": request.Model, "usage": usage, "system_fingerprint": s.Fingerprint,
+		"choices": []any{map[string]any{"index": 0, "message": message, "finish_reason": finish}},
+	})
+}
+
+func (s *Server) message(answer Answer, turn int) (message map[string]any, finish string) {
+	message, finish = map[string]any{"role": "assistant", "content": answer.Content, "refusal": nil}, "stop"
+	if s.Fenced && answer.Content != "" {
+		message["content"] = "Here is my answer:\n\n```json\n" + answer.Content + "\n```"
+	}
 	if answer.Refusal != "" {
 		message["content"], message["refusal"] = nil, answer.Refusal
 	}
-	var calls []any
+	if answer.Reasoning != "" {
+		message["reasoning_content"] = answer.Reasoning
+	}
+	var calls []map[string]any
 	for i, call := range answer.ToolCalls {
 		calls = append(calls, map[string]any{
-			"id": fmt.Sprintf("call_%d_%d", len(request.Messages), i), "type": "function",
+			"id": fmt.Sprintf("call_%d_%d", turn, i), "type": "function",
 			"function": map[string]string{"name": call.Name, "arguments": call.Arguments},
 		})
 		message["tool_calls"], finish = calls, "tool_calls"
 	}
-	for _, m := range request.Messages {
-		request.InputTokens += Tokens(m.Content)
+	switch {
+	case calls == nil || s.Reasoning == "":
+	case s.Reasoning == "extra_content":
+		calls[0][s.Reasoning] = s.thought()
+	default:
+		message[s.Reasoning] = s.thought()
 	}
-	request.OutputTokens = 1 + Tokens(answer.Content)
-	prompt := cmp.Or(answer.PromptTokens, request.InputTokens)
-	return success(map[string]any{
-		"id": "chatcmpl-1", "object": "chat.completion", "model": request.Model,
-		"choices": []any{map[string]any{"index": 0, "message": message, "finish_reason": cmp.Or(answer.FinishReason, finish)}},
-		"usage":   map[string]int{"prompt_tokens": prompt, "completion_tokens": request.OutputTokens, "total_tokens": prompt + request.OutputTokens},
-	})
+	return message, cmp.Or(answer.FinishReason, finish)
+}
+
+// stream sends a message as server-sent events, with its text and each call's
+// arguments in pieces, and the usage in an event of its own.
+func stream(message map[string]any, finish string, usage map[string]int) *Fault {
+	events := ": keep-alive\n\n"
+	send := func(delta map[string]any, finish any) {
+		events += "data: " + success(map[string]any{"choices": []any{map[string]any{"index": 0, "delta": delta, "finish_reason": finish}}}).Body + "\n\n"
+	}
+	text, _ := message["content"].(string)
+	calls, _ := message["tool_calls"].([]map[string]any)
+	message["content"], message["tool_calls"] = nil, nil
+	send(message, nil)
+	for piece := range strings.SplitAfterSeq(text, ":") {
+		send(map[string]any{"content": piece}, nil)
+	}
+	for i, call := range calls {
+		function := call["function"].(map[string]string)
+		call["index"], call["function"] = i, map[string]string{"name": function["name"]}
+		send(map[string]any{"tool_calls": []any{call}}, nil)
+		for piece := range strings.SplitAfterSeq(function["arguments"], ":") {
+			send(map[string]any{"tool_calls": []any{map[string]any{"index": i, "function": map[string]string{"arguments": piece}}}}, nil)
+		}
+	}
+	send(map[string]any{}, finish)
+	events += "data: " + success(map[string]any{"choices": []any{}, "usage": usage}).Body + "\n\ndata: [DONE]\n\n"
+	return &Fault{Status: http.StatusOK, Body: events, Header: http.Header{"Content-Type": {"text/event-stream"}}}
 }
 
 // checkChat returns what OpenAI would object to, or "".

@@ -38,6 +38,9 @@ func (s *Server) embed(request *Request) *Fault {
 		}
 	}
 	request.InputTokens = total
+	if s.FixedWidth {
+		params.Dimensions = 0
+	}
 	// The order of the list is not promised, so it is the wrong way round.
 	data := make([]any, len(request.Inputs))
 	for i, input := range request.Inputs {

@@ -4,11 +4,13 @@
 package fakeopenai
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -18,6 +20,7 @@ import (
 type Server struct {
 	// Key, if set, must come with each request.
 	Key string
+	Dialect
 
 	// Dim is the width of vectors when none is asked for; 1536 if 0.
 	Dim int
@@ -56,6 +59,9 @@ type Request struct {
 	// Messages and Tools, the names of those on offer, are a chat request's.
 	Messages []Message
 	Tools    []string
+	// MaxOutput is the limit on the answer, under either of its names.
+	MaxOutput int
+	Stream    bool
 
 	// Status is 0 while the request is in hand, and if the connection was dropped.
 	Status int
@@ -113,6 +119,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	request := describe(r, body)
+	// Paths are recorded as under /v1, and only the dialect's own base leads there.
+	request.Path = "/v1" + strings.TrimPrefix(request.Path, cmp.Or(s.Base, "/v1"))
+	if !strings.HasPrefix(r.URL.Path, cmp.Or(s.Base, "/v1")) {
+		request.Path = "/elsewhere" + r.URL.Path
+	}
 	s.mu.Lock()
 	at := len(s.requests)
 	s.requests = append(s.requests, request)
@@ -148,13 +159,17 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func describe(r *http.Request, body []byte) Request {
 	var fields struct {
-		Model    string
-		Input    json.RawMessage
-		Messages []Message
-		Tools    []struct{ Function struct{ Name string } }
+		Model               string
+		Input               json.RawMessage
+		Messages            []Message
+		Tools               []struct{ Function struct{ Name string } }
+		Stream              bool
+		MaxTokens           int `json:"max_tokens"`
+		MaxCompletionTokens int `json:"max_completion_tokens"`
 	}
 	_ = json.Unmarshal(body, &fields) // each handler checks its own
 	request := Request{At: time.Now(), Path: r.URL.Path, Header: r.Header.Clone(), Body: string(body), Model: fields.Model, Messages: fields.Messages}
+	request.MaxOutput, request.Stream = max(fields.MaxTokens, fields.MaxCompletionTokens), fields.Stream
 	if one := ""; json.Unmarshal(fields.Input, &one) == nil {
 		request.Inputs = []string{one}
 	} else {
@@ -175,6 +190,8 @@ func (s *Server) handle(method string, request *Request) *Fault {
 		return Error(http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided: "+sent)
 	case request.Model == "":
 		return invalid("you must provide a model parameter")
+	case s.Refuse != nil && s.Refuse(*request) != nil:
+		return s.Refuse(*request)
 	case request.Path == Chat:
 		return s.chat(request)
 	}

@@ -105,6 +105,8 @@ func disturb(v reflect.Value) {
 	switch {
 	case v.Kind() == reflect.Struct:
 		disturb(v.Field(0))
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
 	case v.Kind() == reflect.Bool:

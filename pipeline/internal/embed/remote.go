@@ -2,9 +2,10 @@ package embed
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"sync/atomic"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
@@ -24,7 +25,12 @@ const (
 	// Beside those no token is shorter than a byte, so bytes bound tokens.
 	inputOverhead = 4
 	// minShrunk is the shortest cut of a text that is still worth a vector.
-	minShrunk = 32
+	minShrunk = 64
+	// vagueTries is how often a text must fail alone, with the server well in
+	// between, before an error that may be the server's own is held against it.
+	vagueTries = 3
+	// minLearnedBatch keeps one odd refusal from making every request tiny.
+	minLearnedBatch = 4
 )
 
 // MaxInputBytes is how much of a text a remote model is sent.
@@ -46,10 +52,17 @@ type Remote struct {
 // Learned is what a server's refusals have taught us about it. Sharing it
 // between embedders saves each of them from being refused in turn.
 type Learned struct {
-	refusesDim    atomic.Bool
-	refusesBase64 atomic.Bool
-	batchSize     atomic.Int64 // 0 until a batch is refused
+	omits     atomic.Int32 // the optional fields that it refuses
+	batchSize atomic.Int64 // 0 until a batch is refused
+	// failed holds hashes of the batches that last met what looked like an outage.
+	failed [64]atomic.Uint64
 }
+
+// The optional fields of a request, as bits.
+const (
+	dimensions = 1 << iota
+	base64Format
+)
 
 // Space returns the space of the model.
 func (r *Remote) Space() Space { return r.In }
@@ -103,6 +116,10 @@ type remoteRun struct {
 	vectors map[scrub.Text][]float32
 	// accepted is set once the endpoint has shown that it can embed at all.
 	accepted bool
+	// probing is set once what looks like an outage has been put down to a text.
+	probing bool
+	// blamed counts the texts that failed alone.
+	blamed int
 }
 
 func (r *remoteRun) all(ctx context.Context, texts []scrub.Text) error {
@@ -117,80 +134,131 @@ func (r *remoteRun) all(ctx context.Context, texts []scrub.Text) error {
 }
 
 // batch embeds texts in one request if it can, and otherwise by halves, until
-// the text that the server objects to stands alone.
+// the text that the server objects to stands alone. A control text tells a bad
+// batch from a bad server, whatever words the server has for either.
 func (r *remoteRun) batch(ctx context.Context, texts []scrub.Text) error {
-	vectors, err := r.request(ctx, texts)
-	half := (len(texts) + 1) / 2
-	refusal, invalid := objection(err)
+	omitted := r.Learned.omits.Load()
+	failure := r.store(ctx, texts, texts)
 	switch {
-	case err == nil:
-		for i, text := range texts {
-			r.vectors[text] = vectors[i]
-		}
+	case failure == nil:
 		return nil
-	case len(texts) > 1 && fault.Is(err, fault.CeilingReached):
+	case len(texts) > 1 && fault.Is(failure, fault.CeilingReached):
 		// What is left of the day's budget may cover fewer.
-	case !invalid:
-		return err
-	case len(texts) > 1 && refusal.Mentions("too many inputs", "number of inputs", "maximum allowed batch size", "batch size is invalid", "in one batch"):
-		r.Learned.batchSize.Store(int64(half))
 	default:
-		if err := r.proveAccepting(ctx); err != nil {
+		if err := r.blameTexts(ctx, texts, failure); err != nil {
 			return err
 		}
+		if r.Learned.omits.Load() != omitted {
+			return r.batch(ctx, texts)
+		}
 		if len(texts) == 1 {
-			return r.shrink(ctx, texts[0], refusal)
+			return r.alone(ctx, texts[0], failure)
 		}
 	}
+	half, blamed := (len(texts)+1)/2, r.blamed
 	if err := r.all(ctx, texts[:half]); err != nil {
 		return err
 	}
-	return r.all(ctx, texts[half:])
+	if err := r.all(ctx, texts[half:]); err != nil {
+		return err
+	}
+	if isInvalid(failure) && r.blamed == blamed && half >= minLearnedBatch {
+		// Every text was taken, so there were too many.
+		r.Learned.batchSize.Store(int64(r.fitting(texts[:half])))
+	}
+	return nil
 }
 
-// proveAccepting tells an endpoint that rejects one text from one that rejects
-// them all, by sending a text that none could object to.
-func (r *remoteRun) proveAccepting(ctx context.Context) (err error) {
-	if !r.accepted {
-		_, err = r.request(ctx, []scrub.Text{scrub.Const("x = 1")})
+// blameTexts returns nil if the failure is down to the texts, or to a field that
+// is now left out. Otherwise it returns the error that ends the run.
+func (r *remoteRun) blameTexts(ctx context.Context, texts []scrub.Text, failure error) error {
+	if _, suspect := provider.Suspect(failure); !suspect && !r.failedBefore(texts, failure) {
+		return failure
+	}
+	if r.accepted && isInvalid(failure) {
+		return nil
+	}
+	control, omitted := []scrub.Text{scrub.Const("x = 1")}, r.Learned.omits.Load()
+	_, err := r.request(ctx, control, omitted)
+	if !r.AskDim {
+		omitted |= dimensions
+	}
+	tried := []int32{omitted}
+	for _, fields := range []int32{dimensions, base64Format, dimensions | base64Format} {
+		if !isInvalid(err) || slices.Contains(tried, omitted|fields) {
+			continue
+		}
+		tried = append(tried, omitted|fields)
+		// Without dimensions, the reply shows whether the model's own width is the configured one.
+		if _, err = r.request(ctx, control, omitted|fields); err == nil {
+			r.Learned.omits.Or(fields)
+		}
 	}
 	return err
 }
 
-// shrink embeds the start of a text that is too long for the model. A text
-// that is refused for any other reason is left without a vector.
-func (r *remoteRun) shrink(ctx context.Context, text scrub.Text, refusal *provider.Refusal) error {
-	for n := text.Len() / 2; refusal.TooLarge() && n >= minShrunk; n /= 2 {
-		vectors, err := r.request(ctx, []scrub.Text{text.TrimSpace().Truncate(n)})
-		if err == nil {
-			r.vectors[text] = vectors[0]
+// failedBefore reports whether an outage, a timeout or a garbled reply has met
+// this batch twice. The first time, it is left to the job's retry; but one text
+// can crash a server, and would then hold up a backfill for ever.
+func (r *remoteRun) failedBefore(texts []scrub.Text, failure error) bool {
+	why := fault.From(failure)
+	if !why.Retryable || why.Code != fault.ProviderUnavailable && why.Code != fault.ProviderMalformed {
+		return false
+	}
+	hash := xxhash.Sum64String(string(why.Code) + texts[0].String())
+	r.probing = r.probing || r.Learned.failed[hash%uint64(len(r.Learned.failed))].Swap(hash) == hash
+	return r.probing
+}
+
+// alone deals with a text that failed by itself. It may be too long for the
+// model, so ever less of its start is tried. Failing that, it gets no vector.
+func (r *remoteRun) alone(ctx context.Context, text scrub.Text, failure error) error {
+	r.blamed++
+	var tries []scrub.Text
+	if !isInvalid(failure) {
+		tries = slices.Repeat([]scrub.Text{text}, vagueTries-1)
+	}
+	for n := text.Len() / 2; n >= minShrunk; n /= 2 {
+		tries = append(tries, text.TrimSpace().Truncate(n))
+	}
+	for _, try := range tries {
+		if failure = r.store(ctx, []scrub.Text{text}, []scrub.Text{try}); failure == nil {
 			return nil
 		}
-		var invalid bool
-		if refusal, invalid = objection(err); !invalid {
+		if err := r.blameTexts(ctx, []scrub.Text{text}, failure); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func objection(err error) (refusal *provider.Refusal, invalid bool) {
-	invalid = errors.As(err, &refusal) && refusal.Invalid()
-	return refusal, invalid
+func isInvalid(err error) bool {
+	refusal, suspect := provider.Suspect(err)
+	return suspect && refusal.Invalid()
 }
 
-func (r *remoteRun) request(ctx context.Context, texts []scrub.Text) ([][]float32, error) {
+// store embeds the inputs, and keeps their vectors as those of the texts.
+func (r *remoteRun) store(ctx context.Context, texts, inputs []scrub.Text) error {
+	vectors, err := r.request(ctx, inputs, r.Learned.omits.Load())
+	for i, vector := range vectors {
+		r.vectors[texts[i]] = vector
+	}
+	return err
+}
+
+func (r *remoteRun) request(ctx context.Context, texts []scrub.Text, omitted int32) ([][]float32, error) {
 	params := openai.EmbeddingNewParams{Model: r.Model}
+	params.SetExtraFields(r.Endpoint.Extra.Body)
 	var bound provider.Tokens
 	for _, text := range texts {
 		params.Input.OfArrayOfStrings = append(params.Input.OfArrayOfStrings, text.String())
 		bound.Input += text.Len() + inputOverhead
 	}
-	if r.AskDim && !r.Learned.refusesDim.Load() {
+	if r.AskDim && omitted&dimensions == 0 {
 		params.Dimensions = openai.Int(int64(r.In.Dim))
 	}
 	// Several times cheaper to read than decimals. A server may ignore it.
-	if !r.Learned.refusesBase64.Load() {
+	if omitted&base64Format == 0 {
 		params.EncodingFormat = openai.EmbeddingNewParamsEncodingFormatBase64
 	}
 	body, _, err := r.Endpoint.Call(ctx, bound, func(ctx context.Context, options ...option.RequestOption) error {
@@ -198,15 +266,7 @@ func (r *remoteRun) request(ctx context.Context, texts []scrub.Text) ([][]float3
 		_, err := service.New(ctx, params)
 		return err
 	})
-	switch refusal, invalid := objection(err); {
-	case invalid && params.Dimensions.Valid() && refusal.Mentions("dimension", "matryoshka"):
-		// The model has one width. The reply shows whether it is the configured one.
-		r.Learned.refusesDim.Store(true)
-		return r.request(ctx, texts)
-	case invalid && params.EncodingFormat != "" && refusal.Mentions("encoding_format", "encoding format", "base64"):
-		r.Learned.refusesBase64.Store(true)
-		return r.request(ctx, texts)
-	case err != nil:
+	if err != nil {
 		return nil, err
 	}
 	vectors, err := r.decode(body, len(texts))

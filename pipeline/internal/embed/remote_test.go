@@ -128,7 +128,9 @@ func TestRemoteStaysInsideTheLimits(t *testing.T) {
 
 func TestRemoteHalvesABatchOfTooManyAndRemembers(t *testing.T) {
 	t.Parallel()
-	ai := &fakeopenai.Server{MaxInputs: 16}
+	ai := &fakeopenai.Server{Intercept: func(r fakeopenai.Request) *fakeopenai.Fault {
+		return map[bool]*fakeopenai.Fault{true: fakeopenai.Error(400, "", "Nein.")}[len(r.Inputs) > 16]
+	}}
 	r := remoteOn(t, ai)
 	embedAll(t, r, numbered(17))
 	embedAll(t, r, numbered(100))
@@ -140,11 +142,13 @@ func TestRemoteHalvesABatchOfTooManyAndRemembers(t *testing.T) {
 func TestRemoteShrinksATextThatIsTooLong(t *testing.T) {
 	t.Parallel()
 	for server, refusal := range map[string]*fakeopenai.Fault{
-		"OpenAI":    fakeopenai.Error(400, "", "This model's maximum context length is 512 tokens"),
-		"Ollama":    {Status: 400, Body: `{"error":"the input length exceeds the context length"}`},
-		"llama.cpp": {Status: 500, Body: `{"error":{"code":500,"message":"input is too large to process. increase the physical batch size"}}`},
-		"vLLM":      {Status: 400, Body: `{"object":"error","message":"The prompt is longer than the maximum model length"}`},
-		"a proxy":   {Status: 413, Body: "<html>"},
+		"OpenAI":      fakeopenai.Error(400, "", "This model's maximum context length is 512 tokens"),
+		"Ollama":      {Status: 400, Body: `{"error":"the input length exceeds the context length"}`},
+		"llama.cpp":   {Status: 500, Body: `{"error":{"code":500,"message":"input is too large to process. increase the physical batch size"}}`},
+		"vLLM":        {Status: 400, Body: `{"object":"error","message":"The prompt is longer than the maximum model length"}`},
+		"a proxy":     {Status: 413, Body: "<html>"},
+		"other words": fakeopenai.Error(422, "", "Zu lang."),
+		"a crash":     fakeopenai.Error(500, "", "EOF"),
 	} {
 		t.Run(server, func(t *testing.T) {
 			t.Parallel()
@@ -162,6 +166,8 @@ func TestRemoteGoesOnPastARejectedText(t *testing.T) {
 		fakeopenai.Error(400, "content_filter", "no"),
 		fakeopenai.Error(422, "", "no"),
 		fakeopenai.Error(400, "", "too long"),
+		fakeopenai.Error(500, "", "could not finish"),
+		{Status: 403, Body: "<html>"},
 		fakeopenai.Error(500, "", "failed to encode response: json: unsupported value: NaN"),
 	} {
 		r := remoteOn(t, rejecting(func(input string) bool { return input == "call(0)" || input == "call(13)" }, refusal))
@@ -174,12 +180,40 @@ func TestRemoteGoesOnPastARejectedText(t *testing.T) {
 	}
 }
 
+func TestRemoteProbesWhatLooksLikeAnOutageWhenItRepeats(t *testing.T) {
+	t.Parallel()
+	for _, failure := range []*fakeopenai.Fault{{Status: 502}, {Status: 503}, {Drop: true}, {Status: 200, Body: `{"data":[{"embedding":[null]}]}`}} {
+		ai := rejecting(func(input string) bool { return input == "call(13)" }, failure)
+		r := remoteOn(t, ai)
+		if _, err := r.Embed(t.Context(), numbered(20)); err == nil || !fault.From(err).Retryable || len(ai.Requests("")) != 1 {
+			t.Errorf("%+v: got %v after %d requests", failure, err, len(ai.Requests("")))
+		}
+		if vectors := embedAll(t, r, numbered(20), 13); vectors[13] != nil {
+			t.Errorf("%+v: the text has a vector", failure)
+		}
+	}
+}
+
+func TestRemoteBlamesNoTextForAFailingServer(t *testing.T) {
+	t.Parallel()
+	fails, works := fakeopenai.Fault{Status: 500}, fakeopenai.Fault{}
+	ai := &fakeopenai.Server{}
+	r := remoteOn(t, ai)
+	ai.Fail(fails, works, fails, works)
+	embedAll(t, r, numbered(1))
+	// It goes down for good just as the text has its last try.
+	ai.Fail(fails, works, fails, works, fails, fails)
+	if _, err := r.Embed(t.Context(), numbered(1)); !fault.Is(err, fault.ProviderUnavailable) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRemoteThatRejectsEverythingIsAnError(t *testing.T) {
 	t.Parallel()
 	for _, n := range []int{1, 100} {
 		ai := rejecting(func(string) bool { return true }, fakeopenai.Error(400, "", "this is no embedding model"))
 		_, err := remoteOn(t, ai).Embed(t.Context(), numbered(n))
-		if !fault.Is(err, fault.ProviderRejected) || refused(ai) != 2 {
+		if !fault.Is(err, fault.ProviderRejected) || refused(ai) != 3 {
 			t.Errorf("%d texts: got %v after %d requests", n, err, refused(ai))
 		}
 	}
@@ -199,7 +233,7 @@ func TestRemoteAsksForDimensionsOnlyWhenConfigured(t *testing.T) {
 
 func TestRemoteStopsAskingForDimensionsOnceRefused(t *testing.T) {
 	t.Parallel()
-	for _, message := range []string{"dimensions is currently not supported", `Model "m" does not support matryoshka representation`} {
+	for _, message := range []string{"Nein.", `Model "m" does not support matryoshka representation`} {
 		ai := &fakeopenai.Server{Intercept: func(r fakeopenai.Request) *fakeopenai.Fault {
 			if r.Has("dimensions") {
 				return fakeopenai.Error(400, "", message)
@@ -211,7 +245,7 @@ func TestRemoteStopsAskingForDimensionsOnceRefused(t *testing.T) {
 		embedAll(t, r, numbered(3))
 		r.In.Dim = 5
 		_, err := r.Embed(t.Context(), numbered(3))
-		if why := fault.From(err); why == nil || why.Retryable || why.Hint != "set embedding.dim = 8" || refused(ai) != 1 {
+		if why := fault.From(err); why == nil || why.Retryable || why.Hint != "set embedding.dim = 8" || refused(ai) != 2 {
 			t.Errorf("a model of another width: got %+v after %d refusals", why, refused(ai))
 		}
 	}
@@ -221,15 +255,15 @@ func TestRemoteStopsAskingForBase64OnceRefused(t *testing.T) {
 	t.Parallel()
 	ai := &fakeopenai.Server{Intercept: func(r fakeopenai.Request) *fakeopenai.Fault {
 		if r.Has("encoding_format") {
-			return fakeopenai.Error(400, "", "encoding_format must be float")
+			return fakeopenai.Error(400, "", "Nein.")
 		}
 		return nil
 	}}
 	r := remoteOn(t, ai)
 	embedAll(t, r, numbered(3))
 	embedAll(t, r, numbered(5))
-	if n := refused(ai); n != 1 {
-		t.Errorf("was refused %d times, want once", n)
+	if n := refused(ai); n != 2 {
+		t.Errorf("was refused %d times, want a batch and a control text", n)
 	}
 }
 

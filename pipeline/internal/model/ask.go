@@ -3,151 +3,124 @@ package model
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"strings"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
+	"net/http"
+	"slices"
 
 	"precedent/internal/fault"
-	"precedent/internal/scrub"
 	"precedent/pipeline/internal/provider"
 )
 
-// templateTokens covers what a server's chat template adds to a request.
-// Beside that no token is shorter than a byte, so bytes bound tokens.
-const templateTokens = 500
-
-// ask gets the model's next message. While the server rejects the form of the
-// request, it tries a plainer one.
-func (c *conversation) ask(ctx context.Context) (message, error) {
-	for {
-		params := c.params()
-		encoded, err := json.Marshal(params)
-		if err != nil {
-			return message{}, err
-		}
-		bound := provider.Tokens{Input: len(encoded) + templateTokens, Output: c.dialect.maxOutput}
-		body, used, err := c.Endpoint.Call(ctx, bound, func(ctx context.Context, options ...option.RequestOption) error {
-			service := openai.NewChatCompletionService(options...)
-			_, err := service.New(ctx, params)
-			return err
-		})
-		var refusal *provider.Refusal
+// ask gets the model's next message. While the server refuses, it looks for a
+// request that will be taken: first in another form, then with less in it.
+func (c *conversation) ask(ctx context.Context) (reply, error) {
+	for c.probed = false; ; {
+		sent := c.next()
+		r, err := c.send(ctx, sent)
+		refusal, suspect := provider.Suspect(err)
 		switch {
 		case err == nil:
-			c.Learned.remember(c.dialect)
-			c.usage.Calls++
-			c.usage.InputTokens += used.Input
-			c.usage.OutputTokens += used.Output
-			if c.promptWasCut(used.Input) {
-				return message{}, fault.New(fault.ModelIncomplete, "the server read only %d tokens of the prompt", used.Input).
-					WithHint("lower review.max_input_tokens, or raise the server's context size (OLLAMA_CONTEXT_LENGTH for Ollama)")
+			c.learn()
+			if len(r.calls) == 0 {
+				r.calls = c.callsInText(r.text)
 			}
-			return c.read(body)
-		case !errors.As(err, &refusal) || !refusal.Invalid():
-			return message{}, err
-		case refusal.Mentions("content_filter", "content management policy", "content_policy"):
-			return message{}, errFiltered()
-		case c.dialect.adapt(refusal, len(params.Tools) > 0):
+			return r, c.checkWhole(ctx, sent, r)
+		case !suspect:
+			return reply{}, err
+		case refusal.Invalid() && refusal.Mentions("content_filter", "content management policy", "content_policy"):
+			return reply{}, refusal.Explain(errFiltered())
+		case c.rounds > 0 && sent.final && !sent.openEnded && refusal.Invalid() && !refusal.TooLarge():
+			c.dialect.openEnded = true
+		case c.rounds == 0 && !c.probed && refusal.Invalid() && c.followHint(refusal, sent):
+			c.dialect.reason = refusal.Reason
+		case !c.probed && !refusal.TooLarge():
+			c.probed = true
+			if err := c.probe(ctx, sent.tools, refusal, err); err != nil {
+				return reply{}, err
+			}
 			if c.dialect.noTools && c.rounds > 0 {
-				return message{}, err
+				c.restartWithoutTools()
 			}
-		case refusal.TooLarge():
-			return message{}, fault.New(fault.ModelIncomplete, "the prompt is too long for the model").
-				WithHint("lower review.max_input_tokens or review.max_output_tokens to fit the model's context")
-		default:
-			return message{}, err
+		case refusal.Status == http.StatusForbidden:
+			// The key is good, so this is moderation, or a firewall that dislikes the code.
+			return reply{}, refusal.Explain(errFiltered())
+		case !c.lighten(refusal, sent):
+			return reply{}, errPrompt(refusal)
 		}
 	}
 }
 
-// promptWasCut spots a server that drops what does not fit its context and says
-// nothing, as Ollama does. The sign is a prompt that shrank as the conversation
-// grew, or one counted at just a context's size and too low for its text.
-func (c *conversation) promptWasCut(counted int) bool {
-	const (
-		contextUnit   = 1024 // context sizes are multiples of this
-		slack         = 8
-		bytesPerToken = 4 // white space aside; code and prose both come in under it
-	)
-	before := c.lastPrompt
-	c.lastPrompt = counted
-	if counted > 0 && before >= 2*contextUnit && counted < before/2 {
-		return true
-	}
-	if counted+slack < 2*contextUnit || (counted+slack)%contextUnit > 2*slack {
+// lighten takes something out of a request whose form the server accepts, and
+// reports whether there was anything left to take.
+func (c *conversation) lighten(refusal *provider.Refusal, sent call) bool {
+	c.reason = refusal.Reason
+	// An error of the server's may have been billed, so it gets fewer tries.
+	free := refusal.Invalid()
+	notSize := free && !refusal.TooLarge()
+	switch {
+	case sent.maxOutput >= 2*minOutputTokens && free:
+		// vLLM and others count the output limit against the context.
+		c.limit = sent.maxOutput / 2
+	case sent.maxOutput > minOutputTokens && !free:
+		c.limit = minOutputTokens
+	case notSize && !sent.noReasoning && slices.ContainsFunc(c.turns, func(t turn) bool { return len(t.reasoning) > 0 }):
+		c.limit, c.dialect.noReasoning = 0, true
+	case len(sent.tools) > 0 && (c.rounds > 0 || !refusal.TooLarge()):
+		if notSize && c.rounds == 1 {
+			// It offers tools but does not take their results, so each prompt would pay for one round.
+			c.dialect.noTools, c.dialect.reason = true, refusal.Reason
+		}
+		c.restartWithoutTools()
+	default:
 		return false
 	}
-	dense := 0
-	for _, m := range c.messages {
-		if text, ok := m.GetContent().AsAny().(*string); ok {
-			for word := range strings.FieldsSeq(*text) {
-				dense += len(word)
-			}
+	return true
+}
+
+// errPrompt blames the prompt, so that the caller tries a smaller one.
+func errPrompt(refusal *provider.Refusal) error {
+	what := "the prompt is too long for the model"
+	if !refusal.TooLarge() {
+		what = "the server takes a short prompt, but not this one (" + refusal.Error() + ")"
+	}
+	err := fault.New(fault.ModelIncomplete, "%s", what).WithHint("lower review.max_input_tokens to fit the model's context")
+	err.Retryable = !refusal.Invalid() && refusal.Status >= http.StatusInternalServerError
+	return refusal.Explain(err)
+}
+
+// next is the request that the conversation has come to.
+func (c *conversation) next() call {
+	r := call{dialect: c.dialect, system: c.system, turns: c.turns, final: !c.mayLookUp()}
+	r.maxOutput = min(r.maxOutput, cmp.Or(c.limit, r.maxOutput))
+	// Some servers refuse earlier tool calls unless the tools are still listed.
+	if !r.final || c.rounds > 0 {
+		r.tools = c.tools
+	}
+	if c.reasks == maxReasks {
+		// The grammar itself may be what garbles the answer.
+		r.format = plainText
+	}
+	return r
+}
+
+// restartWithoutTools goes back to the prompt alone.
+func (c *conversation) restartWithoutTools() {
+	c.attempt = attempt{turns: c.turns[:1:1]}
+	c.lostTools = c.lostTools || len(c.tools) > 0
+	c.tools = nil
+}
+
+// givenUp names what the last request lacked, and the server's reason if it gave one.
+func (c *conversation) givenUp() (names []string, reason string) {
+	for name, lost := range map[string]bool{
+		"tools":         c.lostTools || len(c.tools) > 0 && c.dialect.noTools,
+		"schema":        c.next().format != strictSchema,
+		"system_role":   c.dialect.noSystem,
+		"output_tokens": c.next().maxOutput < c.MaxOutputTokens,
+	} {
+		if lost {
+			names = append(names, name)
 		}
 	}
-	return dense > counted*bytesPerToken
-}
-
-// message is the model's turn, as the server sent it.
-type message struct {
-	Content   content
-	Refusal   string
-	ToolCalls []toolCall `json:"tool_calls"`
-}
-
-// echo is the message as it goes back to the server in later turns.
-func (m message) echo() string {
-	return cmp.Or(scrub.Clean(string(m.Content)).TrimSpace().String(), "(no text)")
-}
-
-// content is a string or, from some servers, a list of typed parts.
-type content string
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	var parts []struct{ Type, Text string }
-	if json.Unmarshal(data, &parts) != nil {
-		return json.Unmarshal(data, (*string)(c))
-	}
-	var text strings.Builder
-	for _, part := range parts {
-		if part.Type == "text" {
-			text.WriteString(part.Text)
-		}
-	}
-	*c = content(text.String())
-	return nil
-}
-
-// read returns the message in a reply, if the model finished it.
-func (c *conversation) read(body []byte) (message, error) {
-	var reply struct {
-		Choices []struct {
-			Message      message
-			FinishReason string `json:"finish_reason"`
-		}
-	}
-	if json.Unmarshal(body, &reply) != nil || len(reply.Choices) == 0 {
-		return message{}, c.Endpoint.Malformed("a reply with no answer in it")
-	}
-	choice := reply.Choices[0]
-	switch strings.ToLower(choice.FinishReason) {
-	case "length", "max_tokens", "model_length":
-		return message{}, fault.New(fault.ModelIncomplete, "the model's answer was cut off at its length limit").
-			WithHint("raise review.max_output_tokens; a reasoning model spends them on its reasoning too")
-	case "content_filter", "safety", "recitation", "refusal":
-		return message{}, errFiltered()
-	case "error", "abort", "insufficient_system_resource":
-		return message{}, fault.New(fault.ProviderUnavailable, "the server stopped part way through the model's answer").Transient()
-	}
-	if choice.Message.Refusal != "" {
-		return message{}, fault.New(fault.ModelRefused, "the model refused to answer")
-	}
-	return choice.Message, nil
-}
-
-func errFiltered() error {
-	return fault.New(fault.ModelRefused, "the provider's content filter stopped the answer")
+	slices.Sort(names)
+	return names, cmp.Or(c.reason, c.dialect.reason)
 }

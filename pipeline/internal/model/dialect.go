@@ -1,13 +1,14 @@
 package model
 
 import (
-	"encoding/json"
+	"cmp"
+	"context"
+	"net/http"
 	"strings"
 	"sync/atomic"
+	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/shared"
-
+	"precedent/internal/fault"
 	"precedent/pipeline/internal/provider"
 )
 
@@ -22,96 +23,162 @@ const (
 
 // dialect is the form of request that a server takes.
 type dialect struct {
-	format  format
-	noTools bool
+	format    format
+	maxOutput int
 	// completionTokens names the limit max_completion_tokens, not max_tokens.
 	completionTokens bool
-	maxOutput        int
+	stream           bool
+	noUsage          bool // a stream is not asked to report its tokens
+	noTools          bool
+	noSystem         bool // the instructions open the user's turn
+	noReasoning      bool // the model's reasoning is not sent back
+	openEnded        bool // look-ups are ended by words alone, with no tool_choice or format
 
-	renamed bool // the limit's other name has been tried
-	// doubtful marks a change that the server did not ask for in so many words,
-	// or that suits one prompt only. It is not remembered.
-	doubtful bool
+	// reason is what the server said when it last refused a fuller form.
+	reason string
 }
 
 // Learned holds the dialect that last worked. Sharing it between clients saves
 // each of them from being refused in turn.
-type Learned struct{ last atomic.Pointer[dialect] }
+type Learned struct{ last atomic.Pointer[lesson] }
+
+type lesson struct {
+	dialect
+	until time.Time
+}
+
+// lessonLasts bounds what one odd refusal can cost a worker that runs for months.
+const lessonLasts = time.Hour
 
 func (l *Learned) dialect(c *Client) dialect {
-	if last := l.last.Load(); last != nil {
-		return *last
+	if last := l.last.Load(); last != nil && time.Now().Before(last.until) {
+		return last.dialect
 	}
 	// A server that wants max_completion_tokens rejects max_tokens, whereas
 	// Ollama ignores the former and would write without limit.
 	base := c.Endpoint.BaseURL
-	return dialect{maxOutput: c.MaxOutputTokens, completionTokens: base == "" || strings.HasPrefix(base, provider.OpenAI)}
+	return dialect{
+		maxOutput: c.MaxOutputTokens, completionTokens: base == "" || strings.HasPrefix(base, provider.OpenAI),
+		stream: c.Endpoint.Extra.Body["stream"] == true,
+	}
 }
 
-func (l *Learned) remember(d dialect) {
-	if !d.doubtful {
-		d.renamed = false
-		l.last.Store(&d)
+// learn shares the conversation's dialect, if it has changed. A lesson is not
+// renewed by use, so the fullest form is tried again in time.
+func (c *conversation) learn() {
+	if c.dialect != c.shared {
+		c.shared = c.dialect
+		c.Learned.last.Store(&lesson{c.dialect, time.Now().Add(lessonLasts)})
 	}
 }
 
 // minOutputTokens still holds a few findings.
 const minOutputTokens = 1000
 
-// adapt changes the dialect to meet a refusal, and reports whether it could.
-// Every change is one way, so asking again comes to an end.
-func (d *dialect) adapt(refusal *provider.Refusal, sentTools bool) bool {
+// followHint changes the dialect as the refusal's words suggest, and reports
+// whether they did. That spares the paid calls of a probe. Every change is one
+// way, so asking again comes to an end.
+func (c *conversation) followHint(refusal *provider.Refusal, sent call) bool {
+	d := &c.dialect
 	aboutLimit := refusal.Mentions("max_tokens", "max_completion_tokens")
 	overLimit := aboutLimit && refusal.Mentions("too large", "at most", "less than", "maximum", "range", "exceed")
 	switch {
-	case overLimit && d.maxOutput >= 2*minOutputTokens:
+	case overLimit && !refusal.Mentions("context") && d.maxOutput >= 2*minOutputTokens:
 		d.maxOutput /= 2
-		d.doubtful = d.doubtful || refusal.Mentions("context")
 	case refusal.TooLarge():
 		return false
-	case aboutLimit && !overLimit && !d.renamed:
-		d.completionTokens, d.renamed = !d.completionTokens, true
-	case d.format < plainText && refusal.Mentions("response_format", "response format", "schema", "json_object", "json mode", "structured output", "grammar"):
+	case aboutLimit && !overLimit && d.completionTokens == c.shared.completionTokens:
+		d.completionTokens = !d.completionTokens
+	case sent.sendsFormat() && refusal.Mentions("response_format", "response format", "schema", "json_object", "json mode", "structured output", "grammar"):
 		d.format++
-	case sentTools && refusal.Mentions("tool", "function"):
+	// Groq says tool_use_failed when the model botches one call, which is no lesson.
+	case len(sent.tools) > 0 && refusal.Mentions("tool", "function") && !refusal.Mentions("tool_use_failed"):
 		d.noTools = true
-		// Groq rejects a request when the model botches one call.
-		d.doubtful = d.doubtful || refusal.Mentions("tool_use_failed")
-	case !aboutLimit && (sentTools || d.format < plainText):
-		// A gateway may hide the reason.
-		d.format, d.noTools, d.doubtful = plainText, true, true
 	default:
 		return false
 	}
 	return true
 }
 
-// params leaves out temperature and seed: reasoning models reject them.
-func (c *conversation) params() openai.ChatCompletionNewParams {
-	params := openai.ChatCompletionNewParams{Model: c.Model, Messages: c.messages}
-	if limit := openai.Int(int64(c.dialect.maxOutput)); c.dialect.completionTokens {
-		params.MaxCompletionTokens = limit
-	} else {
-		params.MaxTokens = limit
-	}
-	switch c.dialect.format {
-	case strictSchema:
-		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: c.schema.Name, Strict: openai.Bool(true), Schema: json.RawMessage(c.schema.JSON)},
+// probe finds the fullest dialect that the server takes, whatever its refusals
+// say. It sends a short prompt of ours in the plainest form, and then puts back
+// one feature at a time. If no form is taken, the request was not to blame, and
+// it returns refused.
+func (c *conversation) probe(ctx context.Context, tools []Tool, refusal *provider.Refusal, refused error) error {
+	var stop error
+	takes := func(d dialect) bool {
+		if stop != nil {
+			return false
 		}
-	case jsonObject:
-		params.ResponseFormat.OfJSONObject = &shared.ResponseFormatJSONObjectParam{}
+		_, err := c.send(ctx, control(d, tools))
+		if _, suspect := provider.Suspect(err); !suspect && !fault.Is(err, fault.ProviderMalformed) {
+			stop = err
+		}
+		return err == nil
 	}
-	if c.dialect.noTools {
-		return params
+	best, ok := c.plainest(takes, refusal)
+	if !ok {
+		return cmp.Or(stop, refused)
 	}
-	for _, tool := range c.tools {
-		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
-			Name: tool.Name, Description: openai.String(tool.Description), Parameters: tool.Parameters,
-		}))
+	full := c.shared
+	full.completionTokens, full.stream, full.noUsage = best.completionTokens, best.stream, best.noUsage
+	if takes(full) {
+		c.dialect = full
+		return nil
 	}
-	if len(c.tools) > 0 && !c.mayLookUp() {
-		params.ToolChoice.OfAuto = openai.String("none")
+	best.reason = refusal.Reason
+	try := func(change func(*dialect)) bool {
+		d := best
+		change(&d)
+		if d == best || takes(d) {
+			best = d
+		}
+		return d == best
 	}
-	return params
+	try(func(d *dialect) { d.noSystem = full.noSystem })
+	for f := full.format; !try(func(d *dialect) { d.format = f }); {
+		f++
+	}
+	for n := full.maxOutput; !try(func(d *dialect) { d.maxOutput = max(n, d.maxOutput) }); {
+		n /= 2
+	}
+	if len(tools) == 0 {
+		best.noTools = full.noTools
+	}
+	try(func(d *dialect) { d.noTools = full.noTools })
+	// Kept even if a rate limit cut the probe short, as the next one would meet it too.
+	c.dialect = best
+	c.learn()
+	return stop
+}
+
+// plainest finds a form with nothing optional in it. Some servers know the limit
+// only by its other name, and some answer only in a stream.
+func (c *conversation) plainest(takes func(dialect) bool, refusal *provider.Refusal) (dialect, bool) {
+	plain := c.dialect
+	plain.format, plain.noTools, plain.noSystem, plain.maxOutput = plainText, true, true, min(plain.maxOutput, minOutputTokens)
+	renamed, streamed, bare := plain, plain, plain
+	renamed.completionTokens = !plain.completionTokens
+	streamed.stream = true
+	both := renamed
+	both.stream = true
+	bare.stream, bare.noUsage = true, true
+	for _, d := range []dialect{plain, renamed, streamed, both, bare} {
+		if takes(d) {
+			return d, true
+		}
+		if !refusal.Invalid() && refusal.Status != http.StatusNotAcceptable {
+			break // an outage or a bad key, which needs no more requests
+		}
+	}
+	return plain, false
+}
+
+// control is a request that no server could refuse for its size or its words.
+func control(d dialect, tools []Tool) call {
+	r := call{dialect: d, system: "This tests a connection.", turns: []turn{{role: "user", text: "Reply at once, with the shortest JSON that you can."}}}
+	if !d.noTools {
+		r.tools = tools
+	}
+	return r
 }

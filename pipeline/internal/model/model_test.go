@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,7 +44,7 @@ func clientOn(t *testing.T, ai *fakeopenai.Server) *Client {
 	server := httptest.NewServer(ai)
 	t.Cleanup(server.Close)
 	return &Client{
-		Endpoint: provider.Endpoint{BaseURL: server.URL + "/v1", Section: "review", Key: func() string { return "" }, Timeout: time.Minute, MaxReplyBytes: 1 << 20},
+		Endpoint: provider.Endpoint{BaseURL: server.URL + cmp.Or(ai.Base, "/v1"), Section: "review", Key: func() string { return "" }, Timeout: time.Minute, MaxReplyBytes: 1 << 20},
 		Model:    "m", MaxOutputTokens: 8000, Learned: new(Learned),
 	}
 }
@@ -96,7 +97,7 @@ func TestAsksForAStrictSchemaWithinItsReservation(t *testing.T) {
 	if len(sent) != 1 || !strings.Contains(sent[0].Body, `"name":"notes","strict":true`) || !strings.Contains(sent[0].Body, `"max_tokens":8000`) || sent[0].Has("temperature") {
 		t.Errorf("sent %+v", sent)
 	}
-	if want := (Usage{1, sent[0].InputTokens, sent[0].OutputTokens}); got != want {
+	if want := (Usage{Calls: 1, InputTokens: sent[0].InputTokens, OutputTokens: sent[0].OutputTokens}); fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("usage is %+v, want %+v", got, want)
 	}
 	if bound.Input < len(sent[0].Body) || bound.Output != 8000 {
@@ -106,6 +107,7 @@ func TestAsksForAStrictSchemaWithinItsReservation(t *testing.T) {
 
 func TestUnfinishedAnswerIsAnError(t *testing.T) {
 	t.Parallel()
+	const emptyEvent = `data: {"choices":[{"delta":{"content":"{\"notes\":[]}"}}]}` + "\r\n\r\n"
 	for name, c := range map[string]struct {
 		answer answer
 		fault  *fakeopenai.Fault
@@ -119,11 +121,12 @@ func TestUnfinishedAnswerIsAnError(t *testing.T) {
 		"aborted":                   {answer: answer{Content: noFinding, FinishReason: "error"}, code: fault.ProviderUnavailable, retry: true},
 		"no choices":                {fault: &fakeopenai.Fault{Status: 200, Body: `{"choices":[]}`}, code: fault.ProviderMalformed, retry: true},
 		"a page":                    {fault: &fakeopenai.Fault{Status: 200, Body: "<html>zebra"}, code: fault.ProviderMalformed, retry: true},
-		"prompt filtered":           {fault: fakeopenai.Error(400, "content_filter", "zebra"), code: fault.ModelRefused},
-		"too long for OpenAI":       {fault: fakeopenai.Error(400, "context_length_exceeded", "zebra, with 90 in the functions"), code: fault.ModelIncomplete},
-		"too long for llama.cpp":    {fault: fakeopenai.Error(400, "", "the request exceeds the available context size"), code: fault.ModelIncomplete},
-		"too long for the tier":     {fault: fakeopenai.Error(429, "rate_limit_exceeded", "Request too large for m on tokens per min"), code: fault.ModelIncomplete},
-		"too long for a proxy":      {fault: &fakeopenai.Fault{Status: 413}, code: fault.ModelIncomplete},
+		"prompt filtered":           {fault: fakeopenai.Error(400, "content_filter", "no"), code: fault.ModelRefused},
+		"filtered by Gemini":        {answer: answer{Content: noFinding, FinishReason: "content_filter: PROHIBITED_CONTENT"}, code: fault.ModelRefused},
+		"out of context":            {answer: answer{Content: noFinding, FinishReason: "model_context_window_exceeded"}, code: fault.ModelIncomplete},
+		"an error in the choice":    {fault: &fakeopenai.Fault{Status: 200, Body: `{"choices":[{"message":{"content":"{\"notes\":[]}"},"error":{"code":502}}]}`}, code: fault.ProviderUnavailable, retry: true},
+		"a stream that breaks off":  {fault: &fakeopenai.Fault{Status: 200, Body: emptyEvent}, code: fault.ProviderUnavailable, retry: true},
+		"an error in a stream":      {fault: &fakeopenai.Fault{Status: 200, Body: emptyEvent + "data: {\"error\":{\"message\":\"no\"}}\n\ndata: [DONE]\n\n"}, code: fault.ProviderUnavailable, retry: true},
 	} {
 		ai := &fakeopenai.Server{Intercept: func(request) *fakeopenai.Fault { return c.fault }}
 		ai.Script(c.answer)
@@ -135,26 +138,6 @@ func TestUnfinishedAnswerIsAnError(t *testing.T) {
 		if n := len(ai.Requests("")); n != 1 {
 			t.Errorf("%s: made %d requests", name, n)
 		}
-	}
-}
-
-func TestSilentlyTruncatedPromptIsAnError(t *testing.T) {
-	t.Parallel()
-	large := prompt()
-	large.User = scrub.Clean(strings.Repeat("+total += price(item)\n", 2000))
-	for counted, cut := range map[int]bool{4096: true, 2050: true, 8191: true, 12288: false, 11000: false, 100: false, 1000: false} {
-		ai := &fakeopenai.Server{}
-		ai.Script(answer{Content: noFinding, PromptTokens: counted})
-		_, _, err := notes.Ask(t.Context(), clientOn(t, ai), large)
-		if fault.Is(err, fault.ModelIncomplete) != cut || !cut && err != nil {
-			t.Errorf("%d tokens counted: got %v", counted, err)
-		}
-	}
-	// Ollama makes room for a new turn by dropping the old ones, the diff among them.
-	ai := &fakeopenai.Server{}
-	ai.Script(answer{Content: "Hmm.", PromptTokens: 11000}, answer{Content: noFinding, PromptTokens: 300})
-	if _, _, err := notes.Ask(t.Context(), clientOn(t, ai), large); !fault.Is(err, fault.ModelIncomplete) {
-		t.Errorf("a prompt that shrank: got %v", err)
 	}
 }
 
@@ -177,7 +160,7 @@ func TestAllModelTextIsScrubbed(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("aB3xK9mQ2", 4)
 	ai := &fakeopenai.Server{}
 	ai.Script(
-		answer{Content: "I saw " + secret, ToolCalls: []fakeopenai.ToolCall{{Name: "search", Arguments: `{"query":"` + secret + `"}`}}},
+		answer{Content: "I saw " + secret, Reasoning: secret, ToolCalls: []fakeopenai.ToolCall{{Name: "search", Arguments: `{"query":"` + secret + `"}`}}},
 		answer{Content: "Again " + secret},
 		answer{Content: `{"notes":["` + secret + `"]}`})
 	got, _, err := notes.Ask(t.Context(), clientOn(t, ai), prompt(echoTool(new(int))))
@@ -186,45 +169,18 @@ func TestAllModelTextIsScrubbed(t *testing.T) {
 	}
 }
 
-func TestContentInParts(t *testing.T) {
+func TestContentInOtherForms(t *testing.T) {
 	t.Parallel()
 	text, _ := json.Marshal(oneFinding)
-	ai := &fakeopenai.Server{}
-	ai.Fail(fakeopenai.Fault{Status: 200, Body: `{"choices":[{"message":{"content":[{"type":"thinking","thinking":[]},{"type":"text","text":` + string(text) + `}]}}]}`})
-	mustFindOne(t, clientOn(t, ai), prompt())
-}
-
-func TestFallsBackToWhatTheServerTakes(t *testing.T) {
-	t.Parallel()
-	holds := func(text string) func(request) bool {
-		return func(r request) bool { return strings.Contains(r.Body, text) }
-	}
-	bad := func(message string) *fakeopenai.Fault { return fakeopenai.Error(400, "", message) }
-	for name, c := range map[string]struct {
-		objects  func(request) bool
-		with     *fakeopenai.Fault
-		refusals int // over two reviews
-		keeps    string
-	}{
-		"no schemas":         {holds("json_schema"), bad("This response_format type is unavailable now"), 1, "json_object"},
-		"no formats":         {holds("response_format"), bad("Unrecognized argument: response_format"), 2, `"tools"`},
-		"a reasoning model":  {holds(`"max_tokens"`), bad("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."), 1, `"max_completion_tokens":8000`},
-		"a lower limit":      {holds(":8000"), bad("max_tokens is too large: 8000. This model supports at most 4096"), 1, `"max_tokens":4000`},
-		"a small context":    {holds(":8000"), bad("'max_tokens' is too large. This model's maximum context length is 8192"), 2, `"max_tokens":4000`},
-		"vLLM with no tools": {holds(`"tools"`), bad(`"auto" tool choice requires --enable-auto-tool-choice`), 1, "json_schema"},
-		"llama.cpp":          {holds(`"tools"`), fakeopenai.Error(500, "", "tools param requires --jinja flag"), 1, "json_schema"},
-		"no reason given":    {holds("json_schema"), &fakeopenai.Fault{Status: 422}, 2, `"max_tokens":8000`},
+	draft, _ := json.Marshal(noFinding)
+	for _, content := range []string{
+		`[{"type":"thinking","thinking":[]},{"type":"reasoning","text":` + string(draft) + `},{"type":"text","text":` + string(text) + `}]`,
+		`[{"thought":true,"text":` + string(draft) + `},{"text":` + string(text) + `}]`,
+		`{"type":"output_text","text":` + string(text) + `}`, `[` + string(text) + `]`, oneFinding,
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			ai := picky(c.objects, c.with)
-			client := clientOn(t, ai)
-			mustFindOne(t, client, prompt(echoTool(new(int))))
-			mustFindOne(t, client, prompt(echoTool(new(int))))
-			if sent := ai.Requests(""); len(sent) != 2+c.refusals || !strings.Contains(sent[len(sent)-1].Body, c.keeps) {
-				t.Errorf("made %d requests, the last %s", len(sent), sent[len(sent)-1].Body)
-			}
-		})
+		ai := &fakeopenai.Server{}
+		ai.Fail(fakeopenai.Fault{Status: 200, Body: `{"choices":[{"message":{"content":` + content + `}}]}`})
+		mustFindOne(t, clientOn(t, ai), prompt())
 	}
 }
 
@@ -235,23 +191,8 @@ func TestFallsBackFromMaxCompletionTokens(t *testing.T) {
 	if !start.completionTokens {
 		t.Fatal("OpenAI itself is asked with max_tokens")
 	}
-	c.Learned.remember(start)
+	c.Learned.last.Store(&lesson{start, time.Now().Add(time.Hour)})
 	mustFindOne(t, c, prompt())
-}
-
-func TestServerThatRejectsEveryFormIsAnError(t *testing.T) {
-	t.Parallel()
-	for _, message := range []string{"no", "max_tokens", "max_tokens must be at most 1", "schema, tool"} {
-		ai := picky(func(request) bool { return true }, fakeopenai.Error(400, "", message))
-		_, _, err := notes.Ask(t.Context(), clientOn(t, ai), prompt(echoTool(new(int))))
-		var bodies []string
-		for _, r := range ai.Requests("") {
-			bodies = append(bodies, r.Body)
-		}
-		if !fault.Is(err, fault.ProviderRejected) || len(bodies) > 5 || len(slices.Compact(slices.Clone(bodies))) < len(bodies) {
-			t.Errorf("%q: got %v after %d requests, which must all differ", message, err, len(bodies))
-		}
-	}
 }
 
 func TestEveryToolCallIsAnswered(t *testing.T) {
@@ -299,7 +240,7 @@ func TestLookUpsThatOverflowTheContextAreDropped(t *testing.T) {
 	ai := picky(func(r request) bool { return r.Said("tool") != "" }, fakeopenai.Error(400, "context_length_exceeded", ""))
 	ai.Script(answer{ToolCalls: []fakeopenai.ToolCall{{Name: "search"}}})
 	mustFindOne(t, clientOn(t, ai), prompt(echoTool(new(int))))
-	if last := ai.Requests("")[2]; last.Has("tools") || len(last.Messages) != 2 {
+	if last := ai.Requests("")[len(ai.Requests(""))-1]; last.Has("tools") || len(last.Messages) != 2 {
 		t.Errorf("began again with %s", last.Body)
 	}
 }

@@ -21,19 +21,45 @@ const (
 )
 
 type toolCall struct {
+	Index    int
 	ID       string
 	Function struct {
 		Name      string
-		Arguments json.RawMessage
+		Arguments arguments
 	}
 	// Extra is Gemini's signature of the call, which it wants back.
 	Extra json.RawMessage `json:"extra_content"`
 }
 
 // arguments are a string that holds JSON or, from some servers, the JSON itself.
+type arguments string
+
+func (a *arguments) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(a)) != nil {
+		*a = arguments(data)
+	}
+	return nil
+}
+
+// callsInText finds the calls that a server with no parser for them leaves in the message.
+func (c *conversation) callsInText(text string) (calls []toolCall) {
+	objects, _ := objectsIn(text, c.schema.Keys)
+	for _, object := range objects {
+		var call toolCall
+		call.Function.Name, _ = object["name"].(string)
+		for _, key := range []string{"arguments", "parameters"} {
+			given, _ := json.Marshal(object[key])
+			_ = call.Function.Arguments.UnmarshalJSON(given)
+		}
+		if call.Function.Arguments != "" && slices.ContainsFunc(c.tools, func(t Tool) bool { return t.Name == call.Function.Name }) {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
 func (t toolCall) arguments() (json.RawMessage, bool) {
 	text := string(t.Function.Arguments)
-	_ = json.Unmarshal(t.Function.Arguments, &text)
 	clean := json.RawMessage(cmp.Or(scrub.Clean(text).TrimSpace().String(), "{}"))
 	if !json.Valid(clean) {
 		// A server that parses the conversation would reject them in their turn.
@@ -43,28 +69,24 @@ func (t toolCall) arguments() (json.RawMessage, bool) {
 }
 
 func (c *conversation) mayLookUp() bool {
-	return len(c.tools) > 0 && !c.dialect.noTools && c.rounds < maxToolRounds && c.toolBytes < maxToolBytes
+	return len(c.tools) > 0 && !c.dialect.noTools && c.reasks == 0 && c.rounds < maxToolRounds && c.toolBytes < maxToolBytes
 }
 
 // lookUp answers each of a message's tool calls, as the API demands, even those
 // that it does not run.
-func (c *conversation) lookUp(ctx context.Context, m message) {
+func (c *conversation) lookUp(ctx context.Context, r reply) {
 	c.rounds++
-	var (
-		asked   openai.ChatCompletionAssistantMessageParam
-		results []openai.ChatCompletionMessageParamUnion
-	)
-	if m.Content != "" {
-		asked.Content.OfString = openai.String(m.echo())
-	}
-	for i, call := range m.ToolCalls {
+	asked := r.turn()
+	var results []turn
+	for i, call := range r.calls {
 		arguments, valid := call.arguments()
-		echo := openai.ChatCompletionMessageFunctionToolCallParam{ID: cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", c.rounds, i))}
+		// Mistral takes only ids of nine letters and digits.
+		echo := openai.ChatCompletionMessageFunctionToolCallParam{ID: cmp.Or(call.ID, fmt.Sprintf("call%d%04d", c.rounds, i))}
 		echo.Function.Name, echo.Function.Arguments = scrub.Clean(call.Function.Name).String(), string(arguments)
 		if call.Extra != nil {
 			echo.SetExtraFields(map[string]any{"extra_content": call.Extra})
 		}
-		asked.ToolCalls = append(asked.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: &echo})
+		asked.calls = append(asked.calls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: &echo})
 
 		var result string
 		switch at := slices.IndexFunc(c.tools, func(t Tool) bool { return t.Name == call.Function.Name }); {
@@ -78,12 +100,12 @@ func (c *conversation) lookUp(ctx context.Context, m message) {
 			result = fit(c.tools[at].Call(ctx, arguments))
 		}
 		c.toolBytes += len(result)
-		results = append(results, openai.ToolMessage(result, echo.ID))
+		results = append(results, turn{role: "tool", text: result, callID: echo.ID})
 	}
-	c.messages = append(append(c.messages, openai.ChatCompletionMessageParamUnion{OfAssistant: &asked}), results...)
+	c.turns = append(append(c.turns, asked), results...)
 	if !c.mayLookUp() {
 		// Ollama ignores tool_choice, so it is said in words too.
-		c.messages = append(c.messages, openai.UserMessage(askToFinish))
+		c.turns = append(c.turns, turn{role: "user", text: askToFinish})
 	}
 }
 

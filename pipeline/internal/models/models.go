@@ -40,7 +40,8 @@ func New(cfg *config.Config, s *store.Store, log *slog.Logger, build admission.B
 }
 
 const (
-	maxChatReplyBytes = 16 << 20
+	// maxChatReplyBytes allows for a stream, which spends some 300 bytes on each token.
+	maxChatReplyBytes = 32 << 20
 	// bytesPerElement allows for a vector in indented JSON at full precision.
 	bytesPerElement = 64
 	// oldKeyEnv holds the key of a server that a re-embedding is leaving.
@@ -53,7 +54,7 @@ func (m *Models) Chat(repo store.Repo, a Account) *model.Client {
 	return &model.Client{
 		Endpoint: provider.Endpoint{
 			BaseURL: cfg.BaseURL, Section: "review", KeyEnv: "PRECEDENT_LLM_API_KEY", Key: cfg.APIKey,
-			Timeout: cfg.Timeout.Duration, MaxReplyBytes: maxChatReplyBytes, Meter: m.meter(repo, a),
+			Timeout: cfg.Timeout.Duration, MaxReplyBytes: maxChatReplyBytes, Meter: m.meter(repo, a), Extra: cfg.Extra.OrNone(),
 		},
 		Model: cfg.Model, MaxOutputTokens: cfg.MaxOutputTokens, Learned: &m.chat,
 	}
@@ -116,7 +117,7 @@ func (m *Models) Remote(repo store.Repo, space store.Space, a Account) *embed.Re
 	remote := &embed.Remote{
 		Endpoint: provider.Endpoint{
 			BaseURL: space.BaseURL, Section: "embedding", KeyEnv: "PRECEDENT_EMBED_API_KEY", Key: cfg.APIKey,
-			Timeout: cfg.Timeout.Duration, Meter: m.meter(repo, a),
+			Timeout: cfg.Timeout.Duration, Meter: m.meter(repo, a), Extra: cfg.Extra.OrNone(),
 			// A reply with the wrong dimension must fit too, so that the error can state it.
 			MaxReplyBytes: 1<<20 + int64(cfg.BatchSize)*int64(max(space.Dim, 4096))*bytesPerElement,
 		},
@@ -124,8 +125,8 @@ func (m *Models) Remote(repo store.Repo, space store.Space, a Account) *embed.Re
 		BatchSize: cfg.BatchSize, Learned: learned.(*embed.Learned),
 	}
 	if *ServerOf(space.BaseURL) != *ServerOf(cfg.BaseURL) {
-		// The configured key is the new server's, and must not go to the old one.
-		remote.Endpoint.KeyEnv = oldKeyEnv
+		// The configured key and headers are the new server's, and must not go to the old one.
+		remote.Endpoint.KeyEnv, remote.Endpoint.Extra = oldKeyEnv, config.Extra{}
 		remote.Endpoint.Key = func() string {
 			if *ServerOf(space.BaseURL) == *ServerOf(provider.OpenAI) {
 				return cmp.Or(os.Getenv(oldKeyEnv), os.Getenv("OPENAI_API_KEY"))

@@ -17,7 +17,7 @@ func (e Endpoint) explain(ctx context.Context, err error) error {
 	var refusal *Refusal
 	switch {
 	case errors.As(err, &refusal):
-		return e.explainRefusal(refusal).WithCause(refusal)
+		return refusal.Explain(e.explainRefusal(refusal))
 	case ctx.Err() != nil:
 		return fault.From(ctx.Err())
 	case errors.Is(err, context.DeadlineExceeded):
@@ -25,9 +25,8 @@ func (e Endpoint) explain(ctx context.Context, err error) error {
 			WithHint("check the server, or raise %s.timeout", e.Section)
 	case errors.Is(err, errReplyTooLarge):
 		return e.Malformed("a reply far larger than was asked for")
-	case errors.Is(err, errKeyUnusable):
-		return fault.New(fault.ProviderAuth, "the key for %s holds a character that no key has", e.name()).
-			WithHint("set %s again, with the key alone", e.KeyEnv)
+	case fault.Is(err, fault.ProviderAuth):
+		return err
 	case untrusted(err):
 		return fault.New(fault.ProviderUnavailable, "the certificate of %s is not trusted", e.name()).Transient().
 			WithHint("add its authority to this machine's trust store")
@@ -53,19 +52,28 @@ func (e Endpoint) explainRefusal(r *Refusal) *fault.Error {
 	case r.outOfCredit():
 		return refused(fault.ProviderQuota, "says that the account is out of credit").
 			WithHint("add credit or raise the spending limit with the provider; waiting will not help")
-	case r.badKey() && e.Key() == "":
+	case r.noAllowance():
+		return refused(fault.ProviderQuota, "allows this account no use of the model").
+			WithHint("turn on billing with the provider, or set %s.model to one that the plan includes; waiting will not help", e.Section)
+	case r.badKey() && e.Key() == "" && len(e.Extra.HeadersEnv) == 0:
 		return refused(fault.ProviderAuth, "needs a key").WithHint("set %s", e.KeyEnv)
 	case r.badKey():
 		return refused(fault.ProviderAuth, "refused the key").
 			WithHint("check %s, and that the key may use %s.model", e.KeyEnv, e.Section)
 	case r.Invalid():
 		return refused(fault.ProviderRejected, "rejected the request").
-			WithHint("check %s.model; the server's own log has its reason", e.Section)
+			WithHint("check %s.model; fields and headers that the server needs go under [%[1]s.extra]", e.Section)
+	case r.Status == http.StatusTooManyRequests && r.Mentions("perday"):
+		// Gemini names a delay of seconds even for a quota that lasts until midnight.
+		return refused(fault.ProviderRateLimited, "says that the day's quota is spent").Until(time.Now().Add(maxWait))
 	case r.Status == http.StatusTooManyRequests:
 		return refused(fault.ProviderRateLimited, "is limiting the rate of requests").Until(time.Now().Add(cmp.Or(r.wait, defaultWait)))
 	case r.Status == http.StatusNotFound && r.Mentions("model", "deployment"):
 		return refused(fault.ProviderRejected, "does not have the model").WithHint("check %s.model", e.Section)
 	case r.Status == http.StatusNotFound, r.Status == http.StatusMethodNotAllowed:
+		if host, _, isAzure := strings.Cut(e.url(), ".azure.com"); isAzure {
+			return refused(fault.ProviderRejected, "has no API there").WithHint("try %s.base_url = %q", e.Section, host+".azure.com/openai/v1")
+		}
 		if base := strings.TrimRight(e.url(), "/"); !strings.Contains(base, "/v1") {
 			return refused(fault.ProviderRejected, "has no API there; the base URL may lack /v1").
 				WithHint("try %s.base_url = %q", e.Section, base+"/v1")

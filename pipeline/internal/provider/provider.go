@@ -1,8 +1,9 @@
 // Package provider makes one metered call to an OpenAI-compatible server, and
-// turns each way in which that can fail into a typed error in our own words.
+// turns each way in which that can fail into a typed error.
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,11 +11,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/openai/openai-go/v3/option"
 
+	"precedent/internal/config"
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 )
@@ -42,6 +45,8 @@ type Endpoint struct {
 	MaxReplyBytes int64
 	// Meter is nil when there is no ledger.
 	Meter Meter
+	// Extra is what the user adds to each request.
+	Extra config.Extra
 }
 
 // A redirect would carry the key, and the user's code, to a place that the
@@ -79,17 +84,14 @@ func (e Endpoint) Call(ctx context.Context, bound Tokens, send Send) ([]byte, To
 	return body, used, nil
 }
 
-var (
-	errReplyTooLarge = errors.New("the reply is too large")
-	errKeyUnusable   = errors.New("the key cannot go in a header")
-)
+var errReplyTooLarge = errors.New("the reply is too large")
 
 // exchange reads the reply itself. The SDK would read it without a limit, and
 // understands only OpenAI's own shape of error.
 func (e Endpoint) exchange(ctx context.Context, send Send) (body []byte, err error) {
-	key := strings.TrimSpace(e.Key())
-	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return nil, errKeyUnusable
+	options, secrets, err := e.headers()
+	if err != nil {
+		return nil, err
 	}
 	read := func(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 		reply, err := next(request)
@@ -103,21 +105,60 @@ func (e Endpoint) exchange(ctx context.Context, send Send) (body []byte, err err
 		if int64(len(body)) > e.MaxReplyBytes {
 			return nil, errReplyTooLarge
 		}
-		if refusal := refusalIn(reply, body); refusal != nil {
+		if refusal := refusalIn(reply, body, secrets...); refusal != nil {
 			return nil, refusal
 		}
 		return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 	}
-	options := []option.RequestOption{
+	err = send(ctx, append(options,
 		option.WithBaseURL(e.url()), option.WithHTTPClient(client), option.WithMaxRetries(0),
-		option.WithMiddleware(read), option.WithResponseBodyInto(new([]byte)),
-	}
-	if key != "" {
-		scrub.Conceal(key)
-		options = append(options, option.WithAPIKey(key))
-	}
-	err = send(ctx, options...)
+		option.WithMiddleware(read), option.WithResponseBodyInto(new([]byte)))...)
 	return body, err
+}
+
+// headers gives the key and the user's own headers, and the secrets among them.
+func (e Endpoint) headers() (options []option.RequestOption, secrets []string, err error) {
+	add := func(name, prefix, secret, variable string) {
+		if strings.ContainsFunc(secret, func(r rune) bool { return r < ' ' || r > '~' }) {
+			err = fault.New(fault.ProviderAuth, "the key for %s holds a character that no key has", e.name()).
+				WithHint("set %s again, with the key alone", variable)
+		}
+		// A header's value may be a scheme and then the key.
+		secrets = append(secrets, secret[strings.LastIndex(secret, " ")+1:])
+		options = append(options, option.WithHeader(name, prefix+secret))
+	}
+	if key := strings.TrimSpace(e.Key()); key != "" {
+		add("Authorization", "Bearer ", key, e.KeyEnv)
+	}
+	for name, value := range e.Extra.Headers {
+		options = append(options, option.WithHeader(name, value))
+	}
+	for name, variable := range e.Extra.HeadersEnv {
+		secret := strings.TrimSpace(os.Getenv(variable))
+		if secret == "" {
+			return nil, nil, fault.New(fault.ProviderAuth, "%s is not set, and %s needs it for the header %s", variable, e.name(), name).
+				WithHint("set it, or take it out of %s.extra.headers_env", e.Section)
+		}
+		add(name, "", secret, variable)
+	}
+	scrub.Conceal(secrets...)
+	return options, secrets, err
+}
+
+// Events splits a streamed reply into its events. Any other reply is one event.
+// Some servers stream unasked, and some label a stream as JSON.
+func Events(body []byte) (events [][]byte, streamed bool) {
+	if !json.Valid(body) {
+		for line := range bytes.Lines(body) {
+			if data, ok := bytes.CutPrefix(line, []byte("data:")); ok && len(bytes.TrimSpace(data)) > 0 {
+				events = append(events, bytes.TrimSpace(data))
+			}
+		}
+	}
+	if events == nil {
+		return [][]byte{body}, false
+	}
+	return events, true
 }
 
 func (e Endpoint) url() string { return cmp.Or(e.BaseURL, OpenAI) }
@@ -132,7 +173,7 @@ func costsNothing(err error) bool {
 	if errors.As(err, &refusal) {
 		return refusal.Invalid() || refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusRequestTimeout
 	}
-	return errors.Is(err, errKeyUnusable) || untrusted(err) ||
+	return fault.Is(err, fault.ProviderAuth) || untrusted(err) ||
 		errors.As(err, &network) && (network.Op == "dial" || network.Op == "proxyconnect")
 }
 
@@ -145,8 +186,10 @@ func reportedUsage(body []byte) Tokens {
 			Total      int32 `json:"total_tokens"`
 		}
 	}
-	if json.Unmarshal(body, &reply) != nil {
-		return Tokens{}
+	events, _ := Events(body)
+	for _, event := range events {
+		// A stream reports usage in one event, and the others leave it as it is.
+		_ = json.Unmarshal(event, &reply)
 	}
 	input, output, total := int(reply.Usage.Prompt), int(reply.Usage.Completion), int(reply.Usage.Total)
 	if input <= 0 {

@@ -73,6 +73,8 @@ func TestFailuresAreTypedAndChargedByWhatIsKnown(t *testing.T) {
 		"quota by type":         {fault: body(429, `{"error":{"type":"insufficient_quota","code":null,"message":"zebra"}}`), code: fault.ProviderQuota},
 		"no credit":             {fault: status(429, "credit_balance_exhausted", ""), code: fault.ProviderQuota},
 		"spend limit":           {fault: status(429, "project_spend_limit_exceeded", ""), code: fault.ProviderQuota},
+		"a limit of zero":       {fault: status(429, "", "Quota exceeded for metric: requests, limit: 0, model: m"), code: fault.ProviderQuota},
+		"a limit above zero":    {fault: status(429, "", "Rate limit: 0.5 a second"), code: fault.ProviderRateLimited, retry: true, waits: true},
 		"payment required":      {fault: status(402, "", ""), code: fault.ProviderQuota},
 		"rate limit":            {fault: status(429, "rate_limit_exceeded", ""), code: fault.ProviderRateLimited, retry: true, waits: true},
 		"bad request":           {fault: status(400, "", ""), code: fault.ProviderRejected},
@@ -84,6 +86,7 @@ func TestFailuresAreTypedAndChargedByWhatIsKnown(t *testing.T) {
 		"dropped":               {fault: fakeopenai.Fault{Drop: true}, code: fault.ProviderUnavailable, retry: true, charged: true},
 		"error inside a 200":    {fault: body(200, `{"error":{"message":"zebra"}}`), code: fault.ProviderUnavailable, retry: true, charged: true},
 		"rate limit inside 200": {fault: body(200, `{"error":{"code":429,"message":"zebra"}}`), code: fault.ProviderRateLimited, retry: true, waits: true},
+		"a bare error as 200":   {fault: body(200, `{"code":401,"msg":"zebra"}`), code: fault.ProviderAuth},
 		"endless reply":         {fault: body(200, strings.Repeat(theirs, 1000)), code: fault.ProviderMalformed, retry: true, charged: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -96,8 +99,8 @@ func TestFailuresAreTypedAndChargedByWhatIsKnown(t *testing.T) {
 			if why == nil || why.Code != c.code || why.Retryable != c.retry || why.ResumeAt.IsZero() == c.waits {
 				t.Fatalf("got %+v", why)
 			}
-			if shown := everything(err); strings.Contains(shown, theirs) || strings.Contains(shown, testKey) {
-				t.Errorf("the error holds the provider's text or the key: %s", shown)
+			if shown := WithoutReason(why.Message) + why.Hint; strings.Contains(shown, theirs) {
+				t.Errorf("our own words hold the provider's: %s", shown)
 			}
 			if want := map[bool]Tokens{true: bound}[c.charged]; len(*settled) != 1 || (*settled)[0] != want {
 				t.Errorf("settled at %v, want %v once", *settled, want)
@@ -106,6 +109,49 @@ func TestFailuresAreTypedAndChargedByWhatIsKnown(t *testing.T) {
 				t.Errorf("made %d requests, want no retry", n)
 			}
 		})
+	}
+}
+
+func TestReasonIsShownScrubbed(t *testing.T) {
+	t.Parallel()
+	token := "ghp_" + strings.Repeat("aB3xK9mQ2", 4)
+	for body, want := range map[string]string{
+		`{"error":{"message":"No such\n\tmodel \u001b[2J\u0000","code":"gone"}}`:                              "No such model [2J\ufffd",
+		`[{"error":{"code":400,"message":"Not here."}}]`:                                                      "Not here.",
+		`{"error":{"message":"Failed","metadata":{"raw":"{\"message\":\"Busy\"}","flagged_input":"x := 1"}}}`: "Failed: Busy",
+		`{"detail":[{"loc":["body","n"],"msg":"Extra inputs","input":"x := 1"}]}`:                             "body: n: Extra inputs",
+		"Bad " + testKey + ", " + testKey[:10] + "*** and " + token:                                           "Bad [REDACTED], [REDACTED] and [REDACTED]",
+		strings.Repeat("no ", 1000): strings.Repeat("no ", 100),
+		"<html>Denied</html>":       "",
+	} {
+		ai := &fakeopenai.Server{}
+		ai.Fail(fakeopenai.Fault{Status: 400, Body: body})
+		e, _ := serve(t, ai)
+		err := call(t.Context(), e)
+		_, got, _ := strings.Cut(err.Error(), reasonMark)
+		if got != want && !(len(want) == 300 && strings.HasPrefix(got, want) && len(got) <= maxReasonBytes+3) || strings.Contains(everything(err), testKey[:10]) {
+			t.Errorf("%.80s: got %q", body, got)
+		}
+	}
+}
+
+func TestWaitIsReadFromTheBody(t *testing.T) {
+	t.Parallel()
+	for body, want := range map[string]time.Duration{
+		`[{"error":{"message":"Quota exceeded.","details":[{"retryDelay":"38s"}]}}]`:                                         38 * time.Second,
+		`{"error":{"message":"limit: 20\nPlease retry in 9.5s.","details":[{"violations":[{"quotaId":"RequestsPerDay"}]}]}}`: maxWait,
+		"Please retry in 41.5s.":         41500 * time.Millisecond,
+		"Please try again in 7m12s.":     432 * time.Second,
+		"Please try again in 20ms.":      minWait,
+		"Please retry after 25 seconds.": 25 * time.Second,
+		"Try again in 2 minutes":         2 * time.Minute,
+		"30 messages a minute":           defaultWait,
+	} {
+		before := time.Now()
+		got := Endpoint{}.explainRefusal(refusalIn(&http.Response{StatusCode: 429}, []byte(body))).ResumeAt
+		if got.Before(before.Add(want)) || got.After(time.Now().Add(want)) {
+			t.Errorf("%s: waits %s, want %s", body, got.Sub(before), want)
+		}
 	}
 }
 
@@ -191,6 +237,10 @@ func TestMissingV1IsNamed(t *testing.T) {
 	why := fault.From(call(t.Context(), e))
 	if why.Retryable || !strings.Contains(why.Message, "/v1") || !strings.Contains(why.Hint, `"`+right+`"`) {
 		t.Errorf("got %+v", why)
+	}
+	azure := Endpoint{BaseURL: "https://acme.openai.azure.com/openai/deployments/chat"}.explainRefusal(refusalIn(&http.Response{StatusCode: 404}, nil))
+	if !strings.Contains(azure.Hint, `"https://acme.openai.azure.com/openai/v1"`) {
+		t.Errorf("got %+v", azure)
 	}
 	e.BaseURL = right + "/"
 	if err := call(t.Context(), e); err != nil {

@@ -34,6 +34,9 @@ type Stats struct {
 	ModelCalls   int    `json:"model_calls"`
 	InputTokens  int    `json:"input_tokens"`
 	OutputTokens int    `json:"output_tokens"`
+	// GivenUp names, with spaces between, what some call had to do without:
+	// output_tokens, schema, system_role or tools.
+	GivenUp string `json:"given_up"`
 	// LinterWarning is set if none of a linter's paths could be matched with a file.
 	LinterWarning string `json:"linter_warning,omitempty"`
 	// Dropped counts a linter's findings about code that is not in the diff.

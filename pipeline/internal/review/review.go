@@ -240,6 +240,8 @@ func (p *pass) send(ctx context.Context, user scrub.Text, tools []model.Tool) (A
 	stats.ModelCalls += usage.Calls
 	stats.InputTokens += usage.InputTokens
 	stats.OutputTokens += usage.OutputTokens
+	givenUp := slices.Concat(strings.Fields(stats.GivenUp), usage.GivenUp)
+	stats.GivenUp = strings.Join(slices.Compact(slices.Sorted(slices.Values(givenUp))), " ")
 	return answer, err
 }
 
