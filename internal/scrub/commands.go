@@ -68,25 +68,39 @@ var places = []place{
 	placed(":5432:|:5433:|:6432:|:*:", `(?:^|[\s"'+])[\w.*-]+:(?:\d{4}|\*):[\w*-]+:[\w*.-]+:([^\s"'\\]+)`),
 }
 
+type placeClue struct {
+	word  string
+	place int
+}
+
+// placeClues indexes the clues by their first two bytes, so that one pass finds them all.
+var placeClues = sync.OnceValue(func() *[1 << 14][]placeClue {
+	index := new([1 << 14][]placeClue)
+	for i, p := range places {
+		for _, word := range p.clues {
+			index[pair(word)] = append(index[pair(word)], placeClue{word, i})
+		}
+	}
+	return index
+})
+
 // placedSecrets tries each place on the commands that hold one of its clues.
 func (s *scan) placedSecrets() {
-	for _, p := range places {
-		for _, clue := range p.clues {
-			done := 0
-			each(s.lower, clue, func(from, _ int) {
-				if from < done {
-					return
+	index, done := placeClues(), make([]int, len(places))
+	for i := 0; i+1 < len(s.lower); i++ {
+		for _, clue := range index[pair(s.lower[i:])] {
+			if i < done[clue.place] || !strings.HasPrefix(s.lower[i:], clue.word) {
+				continue
+			}
+			start, end := skipBack(s.text, i, func(c byte) bool { return c != '\n' }), s.commandEnd(i)
+			done[clue.place] = end
+			for _, m := range places[clue.place].pattern().FindAllStringSubmatchIndex(s.text[start:end], -1) {
+				value := s.argument(start + m[len(m)-2])
+				value.to = min(value.to, start+m[len(m)-1])
+				if secretLiteral(s.text[value.from:value.to], "", spoken, assignment) {
+					s.remove(value.from, value.to)
 				}
-				start := skipBack(s.text, from, func(c byte) bool { return c != '\n' })
-				done = s.commandEnd(from)
-				for _, m := range p.pattern().FindAllStringSubmatchIndex(s.text[start:done], -1) {
-					value := s.argument(start + m[len(m)-2])
-					value.to = min(value.to, start+m[len(m)-1])
-					if secretLiteral(s.text[value.from:value.to], "", spoken, assignment) {
-						s.remove(value.from, value.to)
-					}
-				}
-			})
+			}
 		}
 	}
 }

@@ -266,6 +266,20 @@ func checkInvariants(t *testing.T, in string) string {
 	return out
 }
 
+// A hunk or a quote can start and end anywhere.
+func TestCleanTakesTextThatIsCutAtAnyByte(t *testing.T) {
+	t.Parallel()
+	for secret, texts := range leaks(newDice(0)) {
+		for _, text := range texts {
+			text = strings.ReplaceAll(text, "§", secret[:min(len(secret), 20)])
+			for i := range len(text) {
+				checkInvariants(t, text[:i])
+				checkInvariants(t, text[i:])
+			}
+		}
+	}
+}
+
 func FuzzClean(f *testing.F) {
 	for secret, texts := range leaks(newDice(0)) {
 		for _, text := range texts {
