@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ var pairNotices = [][3]string{
 // notice reads a line that stands for a change with no hunks, so that the file
 // is still accounted for.
 func (p *parser) notice() {
+	p.line = strings.TrimRight(p.line, " ")
 	for i, form := range pairNotices {
 		rest, starts := strings.CutPrefix(p.line, form[0])
 		names, ends := strings.CutSuffix(rest, form[2])
@@ -73,15 +75,14 @@ func shellWord(name string) string {
 // trees are the two folders that a plain diff compares, each with its final slash.
 type trees struct{ from, to string }
 
-// addPlain adds a file that a tool other than git names. One of its names may be empty.
+// addPlain adds a file whose names start with the folders that were compared. One may be empty.
 func (p *parser) addPlain(file File, from, to string) {
-	from, to = strings.ReplaceAll(from, `\`, "/"), strings.ReplaceAll(to, `\`, "/")
 	file.Path = sharedPath(from, to)
 	switch {
 	case file.Path == "":
 	case from == "" || to == "":
 		p.oneSided[len(p.files)] = from + to
-	case from != to && strings.HasSuffix(from, file.Path):
+	case from != to && strings.HasSuffix("/"+from, "/"+file.Path):
 		p.trees = &trees{strings.TrimSuffix(from, file.Path), strings.TrimSuffix(to, file.Path)}
 	}
 	p.add(file, from, to)
@@ -90,6 +91,9 @@ func (p *parser) addPlain(file File, from, to string) {
 // nameOneSided takes the compared folder off each file that is in only one of
 // the two. Only a file that is in both shows where that folder's name ends.
 func (p *parser) nameOneSided() {
+	if p.noIndex {
+		maps.Copy(p.oneSided, p.gitOneSided)
+	}
 	for i, name := range p.oneSided {
 		file := &p.files[i]
 		var known trees

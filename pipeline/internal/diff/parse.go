@@ -35,7 +35,7 @@ func Parse(r io.Reader) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := parser{rest: text, graph: strings.HasPrefix(text, "* "), recoded: recoded, files: []File{}, oneSided: map[int]string{}}
+	p := parser{rest: text, graph: strings.HasPrefix(text, "* "), recoded: recoded, files: []File{}, oneSided: map[int]string{}, gitOneSided: map[int]string{}}
 	for p.advance(); !p.done; {
 		if err := p.entry(); err != nil {
 			return nil, err
@@ -99,6 +99,9 @@ type parser struct {
 	files    []File
 	trees    *trees
 	oneSided map[int]string // the whole name of each file that a plain diff names on one side only
+	// gitOneSided is the same for git, whose names start with a compared folder only if noIndex.
+	gitOneSided map[int]string
+	noIndex     bool
 }
 
 func (p *parser) advance() {
@@ -180,22 +183,24 @@ func (p *parser) gitFile() error {
 	case promised && strings.TrimSpace(p.rest) == "":
 		return p.cutShort()
 	}
-	var sides []string
 	switch {
 	case file.Path != "":
 	case form != "--git":
 		file.Path = unquote(names)
+	case from != "" && to != "" && from != to && belowTop(from) != belowTop(to): // git diff --no-index
+		p.noIndex = true
+		p.addPlain(file, withoutGitPrefix(from), withoutGitPrefix(to))
+		return nil
 	case from != "" && to != "":
-		if file.Path = sharedPath(from, to); belowTop(from) != belowTop(to) { // git diff --no-index
-			sides = []string{from, to}
-		}
+		file.Path = sharedPath(from, to)
 	default:
 		file.Path = sharedPath(splitNames(names, from, to))
+		p.gitOneSided[len(p.files)] = file.Path
 	}
 	if file.Path == "" {
 		return p.invalid("the file before this line has no name", hintCut)
 	}
-	p.add(file, sides...)
+	p.add(file)
 	return nil
 }
 
@@ -237,7 +242,7 @@ func (p *parser) plainFile() error {
 	if sharedPath(from, to) == "" {
 		return p.invalid("the file before this line has no name", hintCut)
 	}
-	p.addPlain(file, from, to)
+	p.addPlain(file, strings.ReplaceAll(from, `\`, "/"), strings.ReplaceAll(to, `\`, "/"))
 	return nil
 }
 

@@ -87,6 +87,7 @@ var samples = map[string]string{
 	"--- v1/d/n\t1970-01-01 00:00:00\n+++ v2/d/n\t2026-01-01\n@@ -0,0 +1 @@\n+y\n":                                                                                      "d/n +1",
 	"--- v1/f\tThu Jan  1 00:00:01 1970\n+++ v2/f\tThu Jan  1 00:00:01 1970\n" + oneHunk:                                                                                "f -1 +1",
 	"--- /dev/null\n+++ v2/n\n@@ -0,0 +1 @@\n+y\n--- v1\\d\\f\n+++ v2\\d\\f\n" + oneHunk:                                                                                "n +1; d/f -1 +1",
+	"diff --git a/v2/n b/v2/n\n--- /dev/null\n+++ b/v2/n\n@@ -0,0 +1 @@\n+y\ndiff --git a/v1/f b/v2/f\n--- a/v1/f\n+++ b/v2/f\n" + oneHunk:                              "n +1; f -1 +1",
 	"diff -r 1 -r 2 i.png\nBinary file i.png has changed\n":                                                                                                             "i.png binary",
 	"Index: i.png\n====\nCannot display: file marked as a binary type.\nIndex: e\n====\nIndex: o\n====\n--- o\t(revision 1)\n+++ o\t(nonexistent)\n@@ -1 +0,0 @@\n-x\n": "i.png binary; e; o deleted -1",
 	"Index: f\n====\n--- f\t(revision 1)\n+++ f\t(working copy)\n\nProperty changes on: f\n____\nAdded: svn:executable\n## -0,0 +1 ##\n+*\n":                            "f",
