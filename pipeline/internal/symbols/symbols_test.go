@@ -258,3 +258,24 @@ func FuzzExtract(f *testing.F) {
 		}
 	})
 }
+
+func TestMacrosDoNotHideADefinition(t *testing.T) {
+	t.Parallel()
+	if !TreeSitter {
+		t.Skip("this build has no grammars")
+	}
+	for source, want := range map[string]string{
+		"class SHOP_API Ledger : public Book { void post() {} };":                          "class Ledger 1-1, method Ledger.post 1-1",
+		"struct ALIGNED(16) __declspec(dllexport)\nOptions final { int a; };":              "struct Options 2-2, field Options.a 2-2",
+		"enum class SHOP_API Mode { Fast };":                                               "enum Mode 1-1, constant Mode.Fast 1-1",
+		"class URL final { void parse() {} };":                                             "class URL 1-1, method URL.parse 1-1",
+		"SHOP_API Ledger* SHOP_CALL open(int a) { return 0; }":                             "function open 1-1",
+		"SHOP_BEGIN_NAMESPACE\nclass View {\n Q_OBJECT\n public:\n SHOP_API View() {}\n};": "class View 2-6, method View.View 5-5",
+		"#define SET_CALL _IOW(1)":                                                         "constant SET_CALL 1-1",
+		"API_RESULT open(int a) { return 0; }":                                             "function open 1-1",
+	} {
+		if got, _ := describe(Extract("a.h", source)); strings.Join(got, ", ") != want {
+			t.Errorf("%q: got %q, want %q", source, got, want)
+		}
+	}
+}

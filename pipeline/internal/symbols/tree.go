@@ -40,8 +40,12 @@ func extractTree(language, source string) File {
 	parser.SetLanguage(g.language)
 	parser.SetOperationLimit(int(parseLimit.Microseconds()))
 	deadline := time.Now().Add(parseLimit)
+	text := []byte(source)
+	if Family(language) == "c" {
+		text = withoutDecorations(source)
+	}
 	// The binding races when a context can be cancelled, so the limit does that work.
-	tree, err := parser.ParseCtx(context.Background(), nil, []byte(source))
+	tree, err := parser.ParseCtx(context.Background(), nil, text)
 	if err != nil {
 		return File{}
 	}
