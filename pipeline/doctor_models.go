@@ -70,7 +70,7 @@ func (p *Pipeline) probeModel(ctx context.Context) (Check, error) {
 		}
 	}
 	// A server of one's own often has a small context. At a hosted one, a full prompt would cost money.
-	if server.Scheme == "http" {
+	if server.Scheme == "http" && cfg.USDPerMillionInputTokens == 0 {
 		if why := fault.Scrubbed(p.tryFullPrompt(ctx, chat)); why != nil {
 			check.Status, check.Code, check.Hint = Limited, why.Code, why.Hint
 			check.Detail += fmt.Sprintf("; a prompt of review.max_input_tokens = %d failed: %s", cfg.MaxInputTokens, why.Message)
@@ -80,7 +80,8 @@ func (p *Pipeline) probeModel(ctx context.Context) (Check, error) {
 }
 
 func (p *Pipeline) tryFullPrompt(ctx context.Context, chat *model.Client) error {
-	lines := (p.cfg.Review.MaxInputTokens - lexical.Tokens(prompt.System().String())) / (lexical.Tokens(sampleLine) + 1)
+	const largestContext = 1 << 20
+	lines := (min(p.cfg.Review.MaxInputTokens, largestContext) - lexical.Tokens(prompt.System().String())) / (lexical.Tokens(sampleLine) + 1)
 	filler := scrub.Join(slices.Repeat([]scrub.Text{scrub.Const(sampleLine)}, lines), "")
 	_, _, err := review.Format.Ask(ctx, chat, model.Request{
 		System: prompt.System(), User: scrub.Sprintf("%s\nThat was filler, to test the context's size. Report no findings.", filler),

@@ -146,7 +146,14 @@ func (c *conversation) probe(ctx context.Context, tools []Tool, refusal *provide
 		best.noTools = full.noTools
 	}
 	try(func(d *dialect) { d.noTools = full.noTools })
-	// Kept even if a rate limit cut the probe short, as the next one would meet it too.
+	if stop != nil && !fault.Is(stop, fault.ProviderRateLimited) {
+		return stop
+	}
+	// After a rate limit, which the next probe would meet too, what is known to work
+	// is kept. The output limit is the exception, as a low one fails reviews.
+	if stop != nil && best.maxOutput <= minOutputTokens {
+		best.maxOutput = full.maxOutput
+	}
 	c.dialect = best
 	c.learn()
 	return stop

@@ -136,6 +136,22 @@ func TestWhatWasLearnedLapses(t *testing.T) {
 	}
 }
 
+func TestProbeThatIsCutShort(t *testing.T) {
+	t.Parallel()
+	for status, givenUp := range map[int]string{503: "system_role", 429: "schema system_role"} {
+		ai := picky(func(r request) bool { return r.Said("system") != "" }, bad("Nein."))
+		// The first try of a schema, after the prompt, the plainest form, the fullest, and a system turn.
+		ai.Fail(append(make([]fakeopenai.Fault, 4), fakeopenai.Fault{Status: status})...)
+		c := clientOn(t, ai)
+		if _, _, err := notes.Ask(t.Context(), c, prompt()); err == nil || !fault.From(err).Retryable {
+			t.Errorf("HTTP %d: got %v", status, err)
+		}
+		if got := mustFindOne(t, c, prompt()); strings.Join(got.GivenUp, " ") != givenUp {
+			t.Errorf("HTTP %d: got %+v", status, got)
+		}
+	}
+}
+
 func TestOneFailureGivesUpNothingAndAnOutageIsRetried(t *testing.T) {
 	t.Parallel()
 	ai := like("")

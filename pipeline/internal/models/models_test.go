@@ -52,3 +52,15 @@ func TestAdmissionNeedsPostgres(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestExtrasGoOnlyToTheConfiguredServer(t *testing.T) {
+	t.Parallel()
+	cfg := config.Default()
+	cfg.Embedding.BaseURL, cfg.Embedding.Extra = "http://localhost:1/v1", &config.Extra{HeadersEnv: map[string]string{"api-key": "KEY"}}
+	m := &Models{cfg: cfg}
+	for url, want := range map[string]int{"http://localhost:1/v2": 1, "http://localhost:2/v1": 0} {
+		if got := m.Remote(store.Repo{}, store.Space{BaseURL: url}, Account{}).Endpoint.Extra; len(got.HeadersEnv) != want {
+			t.Errorf("%s gets %v", url, got)
+		}
+	}
+}

@@ -129,7 +129,7 @@ func TestReasonIsShownScrubbed(t *testing.T) {
 		e, _ := serve(t, ai)
 		err := call(t.Context(), e)
 		_, got, _ := strings.Cut(err.Error(), reasonMark)
-		if got != want && !(len(want) == 300 && strings.HasPrefix(got, want) && len(got) <= maxReasonBytes+3) || strings.Contains(everything(err), testKey[:10]) {
+		if got[:min(len(got), 300)] != want || len(got) > maxReasonBytes+len("…") || strings.Contains(everything(err), testKey[:10]) {
 			t.Errorf("%.80s: got %q", body, got)
 		}
 	}

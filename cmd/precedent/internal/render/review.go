@@ -125,7 +125,7 @@ func showVerdict(p *Page, r pipeline.Review) {
 		p.Line("%s %s.", Yellow.Of("Warning:"), warning)
 	}
 	if r.Stats.GivenUp != "" {
-		p.Line("%s %s. `precedent doctor` says why.", Yellow.Of("Given up to suit the model's server:"), strings.ReplaceAll(r.Stats.GivenUp, " ", ", "))
+		p.Line("%s %s. See `precedent doctor` and docs/providers.md.", Yellow.Of("Given up to suit the model's server:"), strings.ReplaceAll(r.Stats.GivenUp, " ", ", "))
 	}
 	if why := r.Stats.RecallError; why != nil {
 		p.Line("%s %s", Yellow.Of("Recall failed, so no precedents were used:"), why.Message)
