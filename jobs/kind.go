@@ -15,7 +15,7 @@ import (
 // River's leader discards a stuck job whose kind it does not know.
 var kinds = []kind{
 	reviewKind, postKind, embedWriteKind,
-	backfillKind, reembedKind, indexKind,
+	backfillKind, reembedKind, indexKind, learnKind,
 	purgeKind, deliveryKind, sweepKind,
 }
 
@@ -25,6 +25,8 @@ type kind struct {
 	// timeout is always finite, as River never rescues a job without one.
 	timeout  time.Duration
 	attempts int
+	// overrun is how much longer than others a slice may take to finish the step in hand.
+	overrun time.Duration
 	// Exactly one of run and slice is set.
 	run   func(*pipeline.Pipeline, context.Context, store.Ref) error
 	slice func(*pipeline.Pipeline, context.Context, pipeline.Slice) (done bool, err error)

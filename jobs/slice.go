@@ -35,6 +35,11 @@ func sliced(slice func(*pipeline.Pipeline, context.Context, pipeline.Slice) (boo
 	return kind{queue: Bulk, timeout: sliceOuterLimit, attempts: 25, slice: slice}
 }
 
+func (k kind) withOverrun(d time.Duration) kind {
+	k.overrun, k.timeout = d, k.timeout+d
+	return k
+}
+
 func (w *Worker) runSlice(ctx context.Context, k kind, job *rivertype.JobRow, ref store.Ref) error {
 	repo, err := w.store.RepoOf(ctx, ref)
 	if err != nil {
@@ -52,7 +57,7 @@ func (w *Worker) runSlice(ctx context.Context, k kind, job *rivertype.JobRow, re
 		if err := w.setStatus(ctx, fence, task.ID, store.Running, nil); err != nil {
 			return err
 		}
-		work, cancel := context.WithTimeout(ctx, w.sliceLimit)
+		work, cancel := context.WithTimeout(ctx, w.sliceLimit+k.overrun)
 		defer cancel()
 		done, err := k.slice(w.pipeline, work, pipeline.Slice{Task: task, Fence: fence, StopAt: time.Now().Add(w.sliceStop)})
 		moved := (err != nil || !done) && w.moved(ctx, task)

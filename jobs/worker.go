@@ -117,6 +117,7 @@ func (w *Worker) Start(ctx context.Context) error {
 		w.repeat(ctx, "retention", scheduleEvery, w.pipeline.RequestDuePurges)
 		if !w.options.Transient {
 			w.repeat(ctx, "sweep", scheduleEvery, w.pipeline.RequestDueSweeps)
+			w.repeat(ctx, "learning", scheduleEvery, w.pipeline.RequestDueLearning)
 		}
 	}
 	return nil

@@ -142,7 +142,7 @@ func (p *Pipeline) wakeWithdrawn(ctx context.Context) (woken int, err error) {
 
 func thisBuild() admission.Build {
 	return admission.Build{
-		Scorer: eval.Revision, Scrubber: scrub.Revision, Ranking: recall.Revision,
+		Scorer: eval.Revision, Scrubber: scrub.Generation, Ranking: recall.Revision,
 		Prompt: prompt.Version, Importer: history.Revision, Release: build.Revision(),
 	}
 }

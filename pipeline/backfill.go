@@ -85,9 +85,12 @@ func (p *Pipeline) resumeBackfill(ctx context.Context, tx *store.Tx) (id int64, 
 	return id, nil
 }
 
-// BackfillSlice imports history, and then embeds the findings that lack a vector.
+// BackfillSlice imports history, and then embeds the findings that lack a vector. Learning follows.
 func (p *Pipeline) BackfillSlice(ctx context.Context, s Slice) (done bool, err error) {
-	return p.importer().RunSlice(ctx, slice.Slice(s))
+	if done, err = p.importer().RunSlice(ctx, slice.Slice(s)); !done || err != nil {
+		return done, err
+	}
+	return true, p.learnNext(ctx, s.Fence, 0)
 }
 
 // EstimateBackfill reads what the backfill would read. It stores nothing, and

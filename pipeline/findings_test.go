@@ -149,7 +149,8 @@ func TestExportThenImportGivesTheSameMemory(t *testing.T) {
 	for _, format := range []string{"jsonl", "csv"} {
 		file := r.exported("acme/shop", format)
 		wantSame(t, format+" imported", r.backfill(BackfillRequest{Repo: "acme/" + format, From: strings.NewReader(file)}).Imported, threads)
-		if diff := cmp.Diff(want, stored("acme/"+format), cmpopts.IgnoreUnexported(store.Thread{})); diff != "" {
+		// Kind is derived, and the originals have not been judged.
+		if diff := cmp.Diff(want, stored("acme/"+format), cmpopts.IgnoreUnexported(store.Thread{}), cmpopts.IgnoreFields(store.Thread{}, "Kind")); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", format, diff)
 		}
 		wantSame(t, format+" unchanged where it came from", r.importFile(file).Unchanged, threads)

@@ -94,7 +94,7 @@ func (r *rig) runJob(job queuedJob) error {
 // runSlice gives a sliced job one turn of the given length.
 func (r *rig) runSlice(job queuedJob, length time.Duration) (done bool, err error) {
 	slice := map[Stage]func(context.Context, Slice) (bool, error){
-		StageBackfill: r.p.BackfillSlice, StageReembed: r.p.ReembedSlice, StageIndex: r.p.IndexSlice,
+		StageBackfill: r.p.BackfillSlice, StageReembed: r.p.ReembedSlice, StageIndex: r.p.IndexSlice, StageLearn: r.p.LearnSlice,
 	}[job.stage]
 	repo, err := r.store.RepoOf(r.t.Context(), job.ref)
 	if err != nil {

@@ -30,6 +30,7 @@ const (
 	StagePurge      Stage = "purge"
 	StageDelivery   Stage = "delivery"
 	StageSweep      Stage = "sweep"
+	StageLearn      Stage = "learn"
 )
 
 // Enqueue adds a job for a row of tx's repo. The job exists only if tx commits.

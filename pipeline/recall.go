@@ -1,11 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
@@ -34,7 +37,7 @@ type RecallRequest struct {
 	Diff io.Reader
 	// PR, unless 0, is the diff's pull request. Its own comments are not its precedents.
 	PR int
-	// All also lists precedents under the threshold, after the others.
+	// All also lists precedents under the threshold, after the others, and the rules that a model would be offered.
 	All bool
 	// Retrievers names those to use, from Retrievers; none means all.
 	Retrievers []string
@@ -44,6 +47,10 @@ type RecallRequest struct {
 type Recalled struct {
 	Status     string              `json:"status"`
 	Precedents []finding.Precedent `json:"precedents"`
+	// Rules are those that the change breaks, and with All the others that a model would be offered.
+	Rules []finding.Rule `json:"rules"`
+	// Unshown counts the precedents and broken rules that were left out for lack of room.
+	Unshown int `json:"unshown"`
 	// Err is set when Status is RecallError.
 	Err *fault.Error `json:"-"`
 }
@@ -95,8 +102,10 @@ func (p *Pipeline) Recall(ctx context.Context, req RecallRequest) (Recalled, err
 }
 
 type recallOptions struct {
-	ExcludePR  int
-	All        bool
+	ExcludePR int
+	All       bool
+	// ForModel asks for what a model is offered, which is more than a person is shown.
+	ForModel   bool
 	Retrievers []string
 	// Embedder, if not nil, stands in for the repo's own, even with memory off.
 	Embedder embed.Embedder
@@ -110,20 +119,61 @@ func (p *Pipeline) recall(ctx context.Context, repo store.Repo, files []diff.Fil
 	if files = p.sendable(files); !recall.HasCode(files) {
 		return recalledNothing(RecallEmptyChange)
 	}
+	// Rules need no embedder, so an approved one still holds while that is down.
+	var rules []finding.Rule
+	var flaws []finding.Precedent
+	var applying errgroup.Group
+	applying.Go(func() (err error) {
+		if rules, err = p.book().For(ctx, repo, files, opts.All || opts.ForModel); err == nil && len(opts.Retrievers) == 0 {
+			flaws, err = p.book().Flaws(ctx, repo, files, opts.ExcludePR)
+		}
+		return err
+	})
 	precedents, err := p.findPrecedents(ctx, repo, files, opts)
-	switch {
-	case err != nil:
-		failed := recalledNothing(RecallError)
-		failed.Err = fault.From(store.Classify(err))
-		return failed
-	case len(precedents) == 0:
-		return recalledNothing(RecallNoMatches)
+	if err = cmp.Or(err, applying.Wait()); err == nil {
+		precedents = recall.Join(precedents, flaws, p.cfg.Recall.MinConfidence)
 	}
-	return Recalled{Status: RecallInjected, Precedents: precedents}
+
+	recalled := recalledNothing(RecallInjected)
+	recalled.Precedents, recalled.Rules = append(recalled.Precedents, precedents...), append(recalled.Rules, rules...)
+	p.trim(&recalled, opts)
+	if err != nil {
+		recalled.Status, recalled.Err = RecallError, fault.From(store.Classify(err))
+	} else if len(recalled.Precedents)+len(recalled.Rules) == 0 {
+		recalled.Status = RecallNoMatches
+	}
+	return recalled
+}
+
+const (
+	// mostShown is how many precedents and rules a person is shown for a whole change.
+	mostShown = 5
+	// mostOffered is how many precedents a model is offered, over all its prompts.
+	mostOffered = 30
+)
+
+// trim keeps what its reader has room for. A rule that makes a finding is always kept.
+func (p *Pipeline) trim(r *Recalled, opts recallOptions) {
+	unbroken := slices.IndexFunc(r.Rules, func(rule finding.Rule) bool { return len(rule.Matched) == 0 })
+	if opts.All || opts.ForModel {
+		if unbroken >= 0 {
+			r.Rules = r.Rules[:max(len(p.budget().Fitting(r.Rules)), unbroken)]
+		}
+		if !opts.All {
+			r.Precedents = r.Precedents[:min(len(r.Precedents), max(mostOffered, p.cfg.Recall.MaxPrecedents))]
+		}
+		return
+	}
+	found, room := len(r.Precedents)+len(r.Rules), max(mostShown, p.cfg.Recall.MaxPrecedents)
+	approved := len(slices.DeleteFunc(slices.Clone(r.Rules), func(rule finding.Rule) bool { return rule.Status != finding.Approved }))
+	// Neither kind may crowd the other out.
+	r.Rules = r.Rules[:max(min(len(r.Rules), room-min(len(r.Precedents), (room+1)/2)), approved)]
+	r.Precedents = r.Precedents[:min(len(r.Precedents), max(room-len(r.Rules), 0))]
+	r.Unshown = found - len(r.Precedents) - len(r.Rules)
 }
 
 func recalledNothing(status string) Recalled {
-	return Recalled{Status: status, Precedents: []finding.Precedent{}}
+	return Recalled{Status: status, Precedents: []finding.Precedent{}, Rules: []finding.Rule{}}
 }
 
 func (p *Pipeline) memoryOn() bool { return p.cfg.Embedding.Enabled && p.store != nil }
@@ -153,7 +203,13 @@ func (p *Pipeline) findPrecedents(ctx context.Context, repo store.Repo, files []
 		return nil, err
 	}
 	cfg := p.cfg.Recall
-	choices, err := query.Find(ctx, recall.Limits{MinConfidence: cfg.MinConfidence, PerHunk: cfg.MaxPrecedents, All: opts.All})
+	limits := recall.Limits{MinConfidence: cfg.MinConfidence, PerHunk: cfg.MaxPrecedents}
+	if opts.All {
+		limits.Depth = recall.All
+	} else if opts.ForModel {
+		limits.Depth = recall.Offered
+	}
+	choices, err := query.Find(ctx, limits)
 	if err != nil || len(choices) == 0 {
 		return nil, err
 	}

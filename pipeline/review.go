@@ -36,6 +36,7 @@ type Review struct {
 	Dismissed  []string            `json:"dismissed"`
 	Fixed      []finding.Finding   `json:"fixed"` // raised earlier on this pull request, in code that is gone
 	Precedents []finding.Precedent `json:"precedents"`
+	Rules      []finding.Rule      `json:"rules"`
 	Files      []ReviewFile        `json:"files"`
 	Stats      ReviewStats         `json:"stats"`
 }
@@ -69,6 +70,7 @@ func showReview(row store.Review, r review.Result) Review {
 		Dismissed:  []string{},
 		Fixed:      append([]finding.Finding{}, r.Fixed...),
 		Precedents: []finding.Precedent{},
+		Rules:      []finding.Rule{},
 		Files:      append([]ReviewFile{}, r.Files...),
 	}
 	for _, f := range r.Findings {
@@ -80,6 +82,18 @@ func showReview(row store.Review, r review.Result) Review {
 	shown.Stats.SemanticRecall = cmp.Or(r.Stats.SemanticRecall, semanticOff)
 	shown.Stats.SemanticWrite = semanticOff
 	return shown
+}
+
+// markApplied marks the precedents and rules that a finding rests on.
+func (r *Review) markApplied() {
+	for _, f := range r.Findings {
+		for i, p := range r.Precedents {
+			r.Precedents[i].Applies = p.Applies || slices.Contains(f.Precedents.List(), p.SourceID)
+		}
+		for i, rule := range r.Rules {
+			r.Rules[i].Applies = rule.Applies || slices.Contains(f.Rules.List(), rule.ID)
+		}
+	}
 }
 
 // ReviewByID returns a stored review, as far as it has come.
@@ -109,6 +123,10 @@ func (p *Pipeline) ReviewByID(ctx context.Context, id int64) (Review, error) {
 			shown.Dismissed = append(shown.Dismissed, f.Fingerprint)
 		}
 	}
+	if shown.Rules, err = p.store.ReviewRules(ctx, repo, id); err != nil {
+		return Review{}, err
+	}
+	shown.markApplied()
 	written, err := p.store.VectorWriteStatus(ctx, id)
 	shown.Stats.SemanticWrite = cmp.Or(written, semanticOff)
 	return shown, err

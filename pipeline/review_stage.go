@@ -3,9 +3,11 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"slices"
 	"time"
 
 	"precedent/internal/fault"
+	"precedent/internal/finding"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/models"
@@ -32,16 +34,20 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 		if err != nil {
 			return err
 		}
-		recalled := p.recall(ctx, r.fence.Repo, ch.Files, recallOptions{ExcludePR: r.PR})
-		ch.Precedents = recalled.Precedents
+		recalled := p.recall(ctx, r.fence.Repo, ch.Files, recallOptions{ExcludePR: r.PR, ForModel: p.cfg.Review.Model != ""})
+		ch.Precedents, ch.Rules = recalled.Precedents, recalled.Rules
 		r.result = p.reviewer(r.fence.Repo).Run(ctx, ch, earlier)
 		r.result.Stats.SemanticRecall, r.result.Stats.RecallError = recalled.Status, fault.Scrubbed(recalled.Err)
+		r.result.Stats.Unshown = recalled.Unshown
 
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveWithin)
 		defer cancel()
 		_ = p.store.CountRecall(ctx, recalled.Status) // a metric fails no review
 		err = p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
 			if err := p.advance(ctx, tx, r, r.result.Failure == nil); err != nil {
+				return err
+			}
+			if err := tx.SetReviewRules(ctx, r.ID, rulesToShow(ch.Rules, r.result.Findings)); err != nil {
 				return err
 			}
 			return tx.SetReviewPrecedents(ctx, r.ID, ch.Precedents)
@@ -53,12 +59,24 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 	})
 }
 
+// rulesToShow keeps the rules that the change breaks, or that a finding rests on.
+func rulesToShow(offered []finding.Rule, findings []review.Finding) []finding.Rule {
+	return slices.DeleteFunc(slices.Clone(offered), func(rule finding.Rule) bool {
+		cites := func(f review.Finding) bool { return slices.Contains(f.Rules.List(), rule.ID) }
+		return len(rule.Matched) == 0 && !slices.ContainsFunc(findings, cites)
+	})
+}
+
 func (p *Pipeline) reviewer(repo store.Repo) review.Reviewer {
 	return review.Reviewer{
 		Chat:    p.models.Chat(repo, p.models.Account(models.Review)),
-		Budget:  prompt.NewBudget(p.cfg.Review.MaxInputTokens, p.cfg.Recall.MaxTokens),
+		Budget:  p.budget(),
 		Privacy: p.cfg.Privacy,
 	}
+}
+
+func (p *Pipeline) budget() prompt.Budget {
+	return prompt.NewBudget(p.cfg.Review.MaxInputTokens, p.cfg.Recall.MaxTokens)
 }
 
 // guidelines are read only for an indexed repo.

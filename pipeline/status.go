@@ -122,7 +122,11 @@ func lastTaskError(tasks []store.Task) *fault.Error {
 func (p *Pipeline) spendToday(ctx context.Context) ([]SpendStatus, error) {
 	spent, err := p.store.SpendByDay(ctx, 1)
 	var rows []SpendStatus
-	for _, purpose := range []models.Purpose{models.Review, models.Recall, models.Write, models.Bulk} {
+	purposes := []models.Purpose{models.Review, models.Recall, models.Write, models.Bulk}
+	if p.cfg.Rules.Distil {
+		purposes = append(purposes, models.Rules)
+	}
+	for _, purpose := range purposes {
 		a := p.models.Account(purpose)
 		row := SpendStatus{Purpose: string(purpose), MaxUSD: a.MaxUSD, MaxUSDOfRepo: a.MaxUSDOfRepo}
 		if at := slices.IndexFunc(spent, func(s store.Spend) bool { return s.Purpose == row.Purpose }); at >= 0 {

@@ -20,6 +20,14 @@ type Thread struct {
 	// UpdatedAt is when its source last changed it, if the source says.
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 	Replies   []Reply   `json:"replies"`
+	// Trailing is the white space that followed the quoted code, which is stored trimmed.
+	Trailing string `json:"trailing_space,omitempty"`
+	// LeadAdded is set if the pull request added one of the few lines above the
+	// flagged ones. Merged code that has those lines shows that it was merged.
+	LeadAdded bool           `json:"lead_added,omitempty"`
+	Sequel    finding.Sequel `json:"sequel,omitzero"`
+	// Kind is empty until the thread has been judged.
+	Kind finding.Kind `json:"kind,omitempty"`
 
 	id, findingID int64
 }
@@ -48,7 +56,8 @@ const (
 const threadColumns = `
 	o.id, o.finding_id, o.source_id, o.pr, o.line, o.end_line, o.severity, o.title, o.rationale, o.suggested_patch,
 	o.author, o.url, o.outcome, o.outcome_note, o.outcome_source, o.own, o.resolved, o.outdated, o.applied,
-	o.thumbs_up, o.thumbs_down, o.created_at, o.updated_at, f.fingerprint, f.path, f.category, f.quoted_code, f.context`
+	o.thumbs_up, o.thumbs_down, o.created_at, o.updated_at, f.fingerprint, f.path, f.category, f.quoted_code, f.context,
+	o.trailing_space, o.lead_added, o.fate, o.fix, o.merged, o.kind`
 
 // scanThread reads threadColumns, and then any more.
 func scanThread(row pgx.CollectableRow, more ...any) (t Thread, err error) {
@@ -57,6 +66,7 @@ func scanThread(row pgx.CollectableRow, more ...any) (t Thread, err error) {
 		&t.id, &t.findingID, &t.SourceID, &t.PR, &t.Line, &t.EndLine, &t.Severity, &t.Title, &t.Rationale, &t.SuggestedPatch,
 		&t.Author, &t.URL, &t.Outcome, &t.OutcomeNote, &t.OutcomeSource, &t.Own, &t.Resolved, &t.Outdated, &t.Applied,
 		&t.ThumbsUp, &t.ThumbsDown, &created, &updated, &t.Fingerprint, &t.File, &t.Category, &t.QuotedCode, &t.Context,
+		&t.Trailing, &t.LeadAdded, &t.Sequel.Fate, &t.Sequel.Fix, &t.Sequel.Merged, &t.Kind,
 	}, more...)...)
 	t.CreatedAt, t.UpdatedAt = created.Time.UTC(), updated.Time.UTC()
 	return t, err

@@ -126,7 +126,8 @@ func (t *Tx) CorrectOutcome(ctx context.Context, id int64, outcome finding.Outco
 		return err
 	}
 	_, err := t.tx.Exec(ctx, `
-		UPDATE occurrences SET outcome = $3, outcome_note = $4, outcome_source = 'corrected' WHERE repo_id = $1 AND id = $2`,
+		UPDATE occurrences SET outcome = $3, outcome_note = $4, outcome_source = 'corrected', judge = 0
+		WHERE repo_id = $1 AND id = $2`,
 		t.Repo.ID, id, string(outcome), note.String())
 	return err
 }

@@ -99,6 +99,7 @@ func (t *Tx) PutThreads(ctx context.Context, threads []Thread) (Put, error) {
 // normalised fills in the defaults, so that a thread equals its stored self.
 func (t Thread) normalised() Thread {
 	t.id, t.findingID, t.Replies = 0, 0, nil
+	t.Precedents, t.Rules = finding.IDs{}, finding.IDs{}
 	t.Category = cmp.Or(t.Category, finding.DefaultCategory)
 	if t.Fingerprint == "" {
 		t.Fingerprint = finding.Fingerprint(t.File, t.Category, t.QuotedCode)
@@ -137,6 +138,10 @@ func (t Thread) updatedBy(next Thread) Thread {
 		next.Outcome, next.OutcomeNote, next.OutcomeSource = t.Outcome, t.OutcomeNote, t.OutcomeSource
 	}
 	next.Resolved, next.Outdated, next.Applied = next.Resolved || t.Resolved, next.Outdated || t.Outdated, next.Applied || t.Applied
+	if next.Sequel.Fate == "" || t.Sequel.Merged && !next.Sequel.Merged {
+		next.Sequel = t.Sequel
+	}
+	next.Trailing, next.LeadAdded = cmp.Or(next.Trailing, t.Trailing), next.LeadAdded || t.LeadAdded
 	if next.ThumbsUp+next.ThumbsDown == 0 {
 		next.ThumbsUp, next.ThumbsDown = t.ThumbsUp, t.ThumbsDown
 	}
@@ -145,18 +150,20 @@ func (t Thread) updatedBy(next Thread) Thread {
 
 // same compares with ==, which is right for times that have been through storedTime.
 func (t Thread) same(other Thread) bool {
-	return t.Occurrence == other.Occurrence && t.Signals == other.Signals &&
+	return t.Occurrence == other.Occurrence && t.Signals == other.Signals && t.Sequel == other.Sequel &&
+		t.Trailing == other.Trailing && t.LeadAdded == other.LeadAdded &&
 		t.OutcomeSource == other.OutcomeSource && t.Own == other.Own && t.UpdatedAt.Equal(other.UpdatedAt)
 }
 
 var occurrenceColumns = []string{
 	"repo_id", "finding_id", "source_id", "pr", "line", "end_line", "severity", "title", "rationale", "suggested_patch",
 	"author", "url", "outcome", "outcome_note", "outcome_source", "own", "resolved", "outdated", "applied",
-	"thumbs_up", "thumbs_down", "created_at", "updated_at",
+	"thumbs_up", "thumbs_down", "created_at", "updated_at", "trailing_space", "lead_added", "fate", "fix", "merged",
 }
 
-var updateOccurrence = `UPDATE occurrences SET (` + strings.Join(occurrenceColumns, ", ") + `) =
-	($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23) WHERE id = $24`
+var updateOccurrence = `UPDATE occurrences SET (` + strings.Join(occurrenceColumns, ", ") + `, judge) =
+	($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23,
+	$24, $25, $26, $27, $28, 0) WHERE id = $29`
 
 // writeThreads sets each thread's findingID, and stores it.
 func (t *Tx) writeThreads(ctx context.Context, threads []Thread) error {
@@ -176,6 +183,7 @@ func (t *Tx) writeThreads(ctx context.Context, threads []Thread) error {
 			t.Repo.ID, o.findingID, o.SourceID, o.PR, o.Line, o.EndLine, string(o.Severity), o.Title.String(), o.Rationale.String(),
 			o.SuggestedPatch.String(), o.Author, o.URL, string(o.Outcome), o.OutcomeNote.String(), string(o.OutcomeSource), o.Own,
 			o.Resolved, o.Outdated, o.Applied, o.ThumbsUp, o.ThumbsDown, timeOrNull(o.CreatedAt), timeOrNull(o.UpdatedAt),
+			o.Trailing, o.LeadAdded, string(o.Sequel.Fate), o.Sequel.Fix.String(), o.Sequel.Merged,
 		}
 		if o.id == 0 {
 			added = append(added, row)

@@ -119,7 +119,7 @@ func scanDiscussion(row pgx.CollectableRow, more ...any) (Thread, error) {
 
 // Rejudge works out anew the outcome of each of the threads, unless it was
 // stated or corrected. judge sets the Outcome and OutcomeNote of a thread,
-// which it is given with its replies.
+// which it is given with its replies. Its kind is left to the next learning.
 func (t *Tx) Rejudge(ctx context.Context, sourceIDs []string, judge func(*Thread)) error {
 	if len(sourceIDs) == 0 {
 		return nil
@@ -132,12 +132,17 @@ func (t *Tx) Rejudge(ctx context.Context, sourceIDs []string, judge func(*Thread
 		SELECT `+threadColumns+`, `+threadReplies+` FROM (SELECT DISTINCT unnest($2::text[])) wanted (id),
 			LATERAL (
 				SELECT * FROM occurrences c WHERE repo_id = $1 AND source_id = wanted.id AND outcome_source = 'thread'
-					AND (outcome <> 'unknown' OR resolved OR applied OR thumbs_up + thumbs_down > 0
+					AND (outcome <> 'unknown' OR resolved OR applied OR fate <> '' OR thumbs_up + thumbs_down > 0
 						OR (SELECT true FROM replies WHERE repo_id = $1 AND thread_id = c.source_id LIMIT 1))
 				LIMIT 1) o,
 			LATERAL (SELECT * FROM findings WHERE id = o.finding_id LIMIT 1) f`, t.Repo.ID, sourceIDs)
 	defer rows.Close()
 	var updates pgx.Batch
+	updates.Queue(`
+		UPDATE occurrences SET judge = 0 WHERE id = ANY (ARRAY(
+			SELECT o.id FROM unnest($2::text[]) wanted,
+				LATERAL (SELECT id, judge FROM occurrences WHERE repo_id = $1 AND source_id = wanted LIMIT 1) o
+			WHERE o.judge <> 0))`, t.Repo.ID, sourceIDs)
 	for rows.Next() {
 		thread, err := scanDiscussion(rows)
 		if err != nil {
@@ -226,6 +231,9 @@ func (t *Tx) ForgetComment(ctx context.Context, sourceID string) (shortened []st
 		first AS (DELETE FROM occurrences WHERE repo_id = $1 AND source_id = $2),
 		later AS (DELETE FROM replies WHERE repo_id = $1 AND (thread_id = $2 OR source_id = $2 AND NOT $3) RETURNING thread_id)
 		SELECT ARRAY(SELECT thread_id FROM later WHERE thread_id <> $2)`, t.Repo.ID, sourceID, opens).Scan(&shortened)
+	if err == nil {
+		err = t.pruneRules(ctx, shortened)
+	}
 	if err != nil || !opens {
 		return shortened, err
 	}

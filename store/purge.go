@@ -92,6 +92,8 @@ func (t *Tx) PurgeRepo(ctx context.Context) error {
 		queue(`DELETE FROM import_marks WHERE repo_id = @repo`)
 		// In one statement, as the cascade would rewrite a block of sketches for each.
 		queue(`DELETE FROM finding_embeddings WHERE finding_id IN (SELECT id FROM findings WHERE repo_id = @repo)`)
+		queue(`DELETE FROM rules WHERE repo_id = @repo`)
+		queue(`DELETE FROM points WHERE repo_id = @repo`)
 		queue(`DELETE FROM replies WHERE repo_id = @repo`)
 		queue(`DELETE FROM occurrences WHERE repo_id = @repo`)
 		queue(`DELETE FROM findings WHERE repo_id = @repo`)
@@ -133,7 +135,10 @@ func (t *Tx) PurgeThreads(ctx context.Context, scope Scope) (shortened []string,
 			SELECT ARRAY(SELECT DISTINCT thread_id FROM gone)`,
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&shortened) })
 	})
-	return shortened, err
+	if err != nil {
+		return nil, err
+	}
+	return shortened, t.pruneRules(ctx, shortened)
 }
 
 // TaskEnded reports whether a task is done, has failed or is gone.

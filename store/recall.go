@@ -131,6 +131,17 @@ type Raised struct {
 	Outcome      finding.Outcome
 	// Opening is the start of the rationale.
 	Opening scrub.Text
+
+	SourceID string
+	// Kind is empty if the thread has yet to be judged.
+	Kind finding.Kind
+	// Corrected is set if a person gave the outcome. Note is the reason for a dismissal.
+	Corrected      bool
+	Note           scrub.Text
+	Line, EndLine  int
+	SuggestedPatch scrub.Text
+	Trailing       string
+	Sequel         finding.Sequel
 }
 
 // Findings returns those of the findings that still exist.
@@ -139,7 +150,9 @@ func (m *Memory) Findings(ctx context.Context, ids []int64) ([]Remembered, error
 	rows, _ := m.store.pool.Query(ctx, `
 		SELECT f.id, f.fingerprint, f.path, f.category, f.quoted_code, f.context, o.*
 		FROM findings f, LATERAL (
-			SELECT o.id, o.pr, o.created_at, o.outcome, left(o.rationale, $5), count(*) OVER ()
+			SELECT o.id, o.pr, o.created_at, o.outcome, left(o.rationale, $5), count(*) OVER (), o.source_id, o.kind,
+				o.outcome_source = 'corrected', CASE WHEN o.outcome = 'dismissed' THEN o.outcome_note ELSE '' END,
+				 o.line, o.end_line, o.suggested_patch, o.trailing_space, o.fate, o.fix
 			FROM occurrences o WHERE o.finding_id = f.id AND ($1 = 0 OR o.pr <> $1)
 			ORDER BY o.created_at DESC NULLS LAST, o.id DESC LIMIT $4) o
 		WHERE f.id = ANY ($3) AND f.repo_id + 0 = $2
@@ -152,7 +165,8 @@ func (m *Memory) Findings(ctx context.Context, ids []int64) ([]Remembered, error
 	)
 	_, err := pgx.ForEachRow(rows, []any{
 		&f.ID, &f.Fingerprint, &f.Path, &f.Category, &f.QuotedCode, &f.Context,
-		&o.OccurrenceID, &o.PR, (*zeronull.Timestamptz)(&o.CreatedAt), &o.Outcome, &o.Opening, &f.Times,
+		&o.OccurrenceID, &o.PR, (*zeronull.Timestamptz)(&o.CreatedAt), &o.Outcome, &o.Opening, &f.Times, &o.SourceID, &o.Kind,
+		&o.Corrected, &o.Note, &o.Line, &o.EndLine, &o.SuggestedPatch, &o.Trailing, &o.Sequel.Fate, &o.Sequel.Fix,
 	}, func() error {
 		if len(all) == 0 || all[len(all)-1].ID != f.ID {
 			all = append(all, f)

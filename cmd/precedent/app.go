@@ -28,7 +28,7 @@ func (s *session) app() *cli.App {
 		Usage:   "a code reviewer that remembers",
 		Version: version(),
 		Commands: []*cli.Command{
-			s.reviewCommand(), s.recallCommand(),
+			s.reviewCommand(), s.recallCommand(), s.rulesCommand(),
 			s.backfillCommand(), s.exportCommand(), s.purgeCommand(),
 			s.indexCommand(), s.searchCommand(), s.symbolCommand(), s.refsCommand(),
 			s.evalCommand(), s.admitCommand(), s.reembedCommand(),
@@ -63,8 +63,10 @@ func (s *session) prepare(commands []*cli.Command) {
 		// Otherwise `search help` would not search.
 		cmd.HideHelpCommand = true
 		if len(cmd.Subcommands) > 0 {
-			cmd.Action = chooseCommand
 			s.prepare(cmd.Subcommands)
+		}
+		if cmd.Action == nil {
+			cmd.Action = chooseCommand
 			continue
 		}
 		action := cmd.Action

@@ -228,7 +228,8 @@ func (r *crashRig) wantHistory(n int) {
 	r.t.Helper()
 	r.want(`
 		SELECT ROW((SELECT count(*) FROM occurrences), (SELECT count(*) FROM finding_embeddings),
-			sum((progress->>'imported')::int), sum((progress->>'embedded')::int), bool_and(status = 'done')) FROM tasks`,
+			sum((progress->>'imported')::int), sum((progress->>'embedded')::int), bool_and(status = 'done'))
+		FROM tasks WHERE kind = 'backfill'`,
 		fmt.Sprintf("(%[1]d,%[1]d,%[1]d,%[1]d,t)", n))
 }
 

@@ -43,7 +43,7 @@ func (r *crashRig) overtake(first, second *heldCall) {
 	r.t.Helper()
 	const stored = `
 		SELECT ROW((SELECT count(*) FROM finding_embeddings),
-			(SELECT ROW(status, cursor, progress, error) FROM tasks), (SELECT ROW(status, stage, result, error) FROM reviews))`
+			(SELECT ROW(status, cursor, progress, error) FROM tasks WHERE kind = 'backfill'), (SELECT ROW(status, stage, result, error) FROM reviews))`
 	stale := r.worker()
 	first.await()
 	r.pause(stale)
@@ -134,7 +134,7 @@ func TestCallsCutOffByKillsStayChargedUpToTheCeiling(t *testing.T) {
 	check(t, err)
 
 	r.worker()
-	r.awaitValue(`SELECT ROW(status, error->>'code') FROM tasks`, "(paused,spend.ceiling)")
+	r.awaitValue(`SELECT ROW(status, error->>'code') FROM tasks WHERE kind = 'backfill'`, "(paused,spend.ceiling)")
 	r.want(fmt.Sprintf(`SELECT input_tokens BETWEEN %d AND %d FROM spend`, r.billed(), ceilingTokens), "true")
 }
 

@@ -18,13 +18,13 @@ import (
 func (s *session) recallCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "recall",
-		Usage:     "show the precedents of a diff, with no model",
+		Usage:     "show the precedents of a diff and the rules that it breaks, with no model",
 		UsageText: "precedent recall --repo OWNER/NAME --diff FILE\nprecedent recall --batch FILE",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "repo", Usage: "search the history of `OWNER/NAME`"},
 			&cli.StringFlag{Name: "diff", Usage: "read a unified diff from `FILE`; - is standard input"},
 			&cli.StringFlag{Name: "batch", Usage: `answer each {"id","repo","diff"} line of ` + "`FILE`" + ` with an {"id","precedents"} line`},
-			&cli.BoolFlag{Name: "all", Usage: "also list precedents under the threshold", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "all", Usage: "also list precedents under the threshold, and the rules that a model would be offered", DisableDefaultText: true},
 			&cli.StringSliceFlag{Name: "retrievers", Usage: "use only a `LIST` of " + strings.Join(pipeline.Retrievers(), ", ")},
 		},
 		Action: s.recall,
@@ -72,17 +72,18 @@ type recallQuestion struct {
 type recallAnswer struct {
 	ID         json.RawMessage     `json:"id"`
 	Precedents []finding.Precedent `json:"precedents"`
+	Rules      []finding.Rule      `json:"rules"`
 	Error      *fault.Error        `json:"error,omitempty"`
 }
 
 func (s *session) answerRecall(line []byte, req pipeline.RecallRequest) recallAnswer {
 	question, err := readRecallQuestion(line)
-	answer := recallAnswer{ID: question.ID, Precedents: []finding.Precedent{}}
+	answer := recallAnswer{ID: question.ID, Precedents: []finding.Precedent{}, Rules: []finding.Rule{}}
 	if err == nil {
 		req.Repo, req.Diff, req.PR = cmp.Or(question.Repo, req.Repo), strings.NewReader(*question.Diff), int(question.PR)
 		var recalled pipeline.Recalled
 		recalled, err = s.pipeline.Recall(s.ctx, req)
-		answer.Precedents = recalled.Precedents
+		answer.Precedents, answer.Rules = recalled.Precedents, recalled.Rules
 	}
 	if err != nil {
 		answer.Error = envelope.Describe(err)

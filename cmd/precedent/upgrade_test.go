@@ -49,7 +49,7 @@ func TestTheFirstReleasesDatabaseOpensWhole(t *testing.T) {
 			(SELECT string_agg(status || ' ' || jsonb_array_length(result->'findings'), ', ' ORDER BY id) FROM reviews),
 			(SELECT count(*) || ' without a vector' FROM findings WHERE id NOT IN (SELECT finding_id FROM finding_embeddings)))`
 	holds(pgtest.Value[string](t, pool, outcome),
-		"backfill completed, embed_write completed, index completed, post completed, purge completed, review completed; "+
+		"backfill completed, embed_write completed, index completed, learn completed, post completed, purge completed, review completed; "+
 			"done 1, done 1, done 1; 0 without a vector")
 
 	history := h.ok("export", "--repo", "acme/shop")
@@ -89,7 +89,7 @@ func TestTheFirstReleasesDeliveriesAreFinished(t *testing.T) {
 			(SELECT count(*) || ' deliveries waiting' FROM deliveries WHERE event IS NOT NULL),
 			(SELECT count(*) || ' swept' FROM sweeps WHERE swept_to > watched_from),
 			(SELECT 'vectors in ' || string_agg(DISTINCT model, ', ') FROM finding_embeddings))`
-	const want = "9 kinds completed; tasks done; 0 deliveries waiting; 1 swept; vectors in local/v1/256"
+	const want = "10 kinds completed; tasks done; 0 deliveries waiting; 1 swept; vectors in local/v1/256"
 	if got := pgtest.Value[string](t, h.pool(), outcome); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

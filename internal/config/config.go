@@ -30,6 +30,7 @@ type Config struct {
 	Embedding Embedding   `toml:"embedding"`
 	Review    Review      `toml:"review"`
 	Recall    Recall      `toml:"recall"`
+	Rules     Rules       `toml:"rules"`
 	Search    Search      `toml:"search"`
 	GitHub    GitHub      `toml:"github"`
 	Privacy   Privacy     `toml:"privacy"`
@@ -94,7 +95,7 @@ func Parse(text string) (*Config, error) {
 	}
 	cfg.Store.DSN = strings.TrimSpace(cfg.Store.DSN)
 	scrub.Conceal(cfg.Store.DSN)
-	if err := cfg.validate(); err != nil {
+	if err := cmp.Or(cfg.validate(), cfg.Rules.validate(cfg.Review, text)); err != nil {
 		return nil, err
 	}
 	return cfg, nil

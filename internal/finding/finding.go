@@ -29,6 +29,9 @@ type Finding struct {
 	// RemovedAt is set for a finding about removed lines, which are numbered as in
 	// the old file. It is the nearest line of the new one.
 	RemovedAt int `json:"removed_at,omitempty"`
+	// Precedents and Rules are what a finding of a review rests on: source ids, and the ids of rules.
+	Precedents IDs `json:"precedents"`
+	Rules      IDs `json:"rules"`
 }
 
 // Fingerprint identifies a finding within a repo. It leaves out the line

@@ -30,6 +30,12 @@ type Match struct {
 	Reason      string    `json:"reason"`
 	TimesRaised int       `json:"times_raised"`
 	Matched     []Matched `json:"matched"`
+	// SourceIDs are all the threads that were folded into it, its own first.
+	SourceIDs []string `json:"source_ids"`
+	// Applies is set in a review if a finding of the model rests on it.
+	Applies bool `json:"applies"`
+	// Back is set when the change brings the flaw back. Any other precedent is only for a model to judge.
+	Back bool `json:"flaw_is_back"`
 }
 
 // Matched is a run of changed lines, numbered as in the new file.

@@ -10,8 +10,12 @@ import (
 // Placeholder stands where a credential was.
 const Placeholder = "[REDACTED]"
 
-// Revision changes whenever the rules do.
+// Revision changes whenever the rules do, so that the code index is scrubbed again.
 const Revision = "scrub-2"
+
+// Generation is what an admission holds. It changes only if the scrubber lets
+// through something that it used to remove: hiding more needs no new evidence.
+const Generation = "scrub-1"
 
 const (
 	// maxPasses bounds how often one removal may uncover another.

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"precedent/internal/config"
+	"precedent/internal/scrub"
 	"precedent/internal/testkit/golden"
 	"precedent/pipeline/internal/admission"
 	"precedent/pipeline/internal/eval"
@@ -16,8 +17,7 @@ import (
 // added, an upgrade stops the bulk embedding of everyone who has a manifest.
 func TestTheFirstReleasesDigestsHold(t *testing.T) {
 	t.Parallel()
-	// The scrubber has changed since, which is meant to ask for new evidence.
-	build := admission.Build{Scorer: eval.Revision, Scrubber: "scrub-1", Ranking: recall.Revision, Prompt: prompt.Version, Importer: history.Revision}
+	build := admission.Build{Scorer: eval.Revision, Scrubber: scrub.Generation, Ranking: recall.Revision, Prompt: prompt.Version, Importer: history.Revision}
 	digests := admission.Effective(config.Default(), admission.Entry{Provider: "openai", Dimensions: 8}, build)
 	if len(digests) != 13 {
 		t.Errorf("there are %d groups of settings, and the first release's manifests have 13", len(digests))

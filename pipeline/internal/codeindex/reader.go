@@ -2,6 +2,7 @@ package codeindex
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"precedent/internal/scrub"
@@ -104,6 +105,15 @@ func (r *Reader) Lines(ctx context.Context, spans []Span) ([][]scrub.Text, error
 		lines[i] = all[min(to, max(0, span.Line-firstLines[i])):to]
 	}
 	return lines, nil
+}
+
+// Whole returns the text of each file.
+func (r *Reader) Whole(ctx context.Context, files []int) ([]scrub.Text, error) {
+	ranges := make([]store.CodeRange, len(files))
+	for i, file := range files {
+		ranges[i] = store.CodeRange{FileID: r.Files[file].ID, To: math.MaxInt32 - 1}
+	}
+	return r.view.Text(ctx, ranges)
 }
 
 // Neighbour is a chunk and its cosine with a query.

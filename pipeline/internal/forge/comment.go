@@ -1,11 +1,14 @@
 package forge
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"precedent/internal/fault"
+	"precedent/internal/finding"
 	"precedent/internal/scrub"
+	"precedent/pipeline/internal/diff"
 )
 
 // Comment is an inline review comment, decoded and scrubbed by its adapter.
@@ -27,6 +30,7 @@ type Comment struct {
 	Code       []scrub.Text `json:"code,omitempty"`
 	Line       int          `json:"line,omitempty"`
 	EndLine    int          `json:"end_line,omitempty"`
+	LeadAdded  bool         `json:"lead_added,omitempty"`
 	Outdated   bool         `json:"outdated,omitempty"`
 	ThumbsUp   int          `json:"thumbs_up,omitempty"`
 	ThumbsDown int          `json:"thumbs_down,omitempty"`
@@ -39,6 +43,23 @@ type Comment struct {
 
 // IsReply reports whether the comment follows another in its thread.
 func (c Comment) IsReply() bool { return c.ThreadID != c.ID }
+
+// LeadAdded reports whether a hunk, whose last span lines a comment is about,
+// wrote one of the few lines above those. Merged code that has them holds the pull request.
+func LeadAdded(hunk []diff.Line, span int) bool {
+	const telling = 10
+	written := func(line diff.Line) bool {
+		bare := finding.Bare(line.Text)
+		was := func(old diff.Line) bool { return old.Op != diff.Added && finding.Bare(old.Text) == bare }
+		return len(bare) >= telling && !slices.ContainsFunc(hunk, was)
+	}
+	if len(hunk) == 0 || hunk[len(hunk)-1].Op == diff.Removed {
+		return false
+	}
+	lead := slices.DeleteFunc(slices.Clone(hunk), func(line diff.Line) bool { return line.Op == diff.Removed })
+	lead = slices.DeleteFunc(lead[:max(len(lead)-span, 0)], func(line diff.Line) bool { return line.Text.TrimSpace().IsZero() })
+	return slices.ContainsFunc(lead[max(len(lead)-finding.LeadLines, 0):], written)
+}
 
 // Author is who wrote a comment.
 type Author struct {

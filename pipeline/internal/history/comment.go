@@ -83,6 +83,7 @@ func thread(c forge.Comment) store.Thread {
 	t.Author, t.Rationale, t.SuggestedPatch = login(c.Author.Login), c.Body, suggestion(c.Body)
 	t.File, t.Line, t.EndLine = filePath(c.Path), c.Line, c.EndLine
 	t.QuotedCode, t.Context = quote(c.Code, c.EndLine-c.Line+1)
+	t.Trailing, t.LeadAdded = trailing(c.Code), c.LeadAdded
 	t.Outdated, t.ThumbsUp, t.ThumbsDown = c.Outdated, c.ThumbsUp, c.ThumbsDown
 	return t
 }
@@ -99,6 +100,14 @@ func quote(lines []scrub.Text, span int) (quoted, context scrub.Text) {
 		span += quotedLines
 	}
 	return last(span), last(max(span, contextLines))
+}
+
+// trailing returns the white space at the end of the code, which may be what a comment is about.
+func trailing(lines []scrub.Text) string {
+	const mostBytes = 200
+	code := scrub.Join(lines[max(len(lines)-quotedLines, 0):], "\n").String()
+	end := code[len(strings.TrimRight(code, " \t\n")):]
+	return end[:min(len(end), mostBytes)]
 }
 
 // suggestion returns the content of a comment's first suggestion block.

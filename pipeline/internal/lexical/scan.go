@@ -57,6 +57,12 @@ func Scan(code string) iter.Seq[Token] {
 	}
 }
 
+// IsName reports whether the text of a token is a Name.
+func IsName(token string) bool {
+	r, _ := utf8.DecodeRuneInString(token)
+	return token != "" && inName(r) && !unicode.IsDigit(r)
+}
+
 func nameEnd(code string, i int) int {
 	for i < len(code) {
 		r, size := utf8.DecodeRuneInString(code[i:])

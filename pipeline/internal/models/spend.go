@@ -26,6 +26,7 @@ const (
 	Recall Purpose = "recall"
 	Write  Purpose = "write"
 	Bulk   Purpose = "bulk"
+	Rules  Purpose = "rules"
 )
 
 // Account is the prices and ceilings of one purpose.
@@ -51,6 +52,8 @@ func (m *Models) Account(purpose Purpose) Account {
 	switch purpose {
 	case Review:
 		return m.ChatAccount(purpose, m.cfg.Review.MaxUSDPerDay, "review.max_usd_per_day")
+	case Rules:
+		return m.ChatAccount(purpose, m.cfg.Rules.MaxUSDPerDay, "rules.max_usd_per_day")
 	case Recall:
 		return Account{purpose: purpose, inputUSD: m.embeddingPrice(), MaxUSD: embedding.RecallMaxUSDPerDay, setting: "embedding.recall_max_usd_per_day"}
 	case Write:

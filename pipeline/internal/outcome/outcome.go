@@ -5,6 +5,7 @@
 package outcome
 
 import (
+	"cmp"
 	"strings"
 
 	"precedent/internal/finding"
@@ -15,12 +16,12 @@ import (
 const maxNoteBytes = 600
 
 // Judge sets a thread's Outcome and OutcomeNote. Its replies are oldest first.
-// A suggestion seen applied counts for most, then words, thumbs and a resolution.
+// A suggestion seen applied counts for most, then words, thumbs, a resolution,
+// and last what became of the code.
 func Judge(t *store.Thread) {
 	d := discussion{outcome: finding.Unknown}
 	for _, reply := range t.Replies {
-		// Our own comments may be posted under a person's login.
-		if !t.Own && t.Author != "" && strings.EqualFold(reply.Author, t.Author) {
+		if byRaiser(t, reply) {
 			d.hearRaiser(reply.Body)
 		} else {
 			d.hearOther(reply.Body)
@@ -32,6 +33,40 @@ func Judge(t *store.Thread) {
 	case d.outcome == finding.Unknown && !d.contested:
 		d.outcome = fromSignals(t, d.unanswered)
 	}
+	if d.outcome == finding.Unknown && !d.contested {
+		d.fromCode(t)
+	}
+	d.record(t)
+}
+
+// Impose gives a thread an outcome that was reached elsewhere, with the note
+// that goes with it: the first answer as the reason, or the last as the fix.
+func Impose(t *store.Thread, outcome finding.Outcome) {
+	if t.Outcome == outcome {
+		return
+	}
+	d := discussion{outcome: outcome}
+	for _, reply := range t.Replies {
+		if !byRaiser(t, reply) && (d.reason.IsZero() || outcome == finding.Accepted) {
+			d.reason = reply.Body
+		}
+	}
+	d.record(t)
+}
+
+// Explains reports whether the note of a dismissal gives a reason that could
+// hold again. Silence does not, nor does putting the work off.
+func Explains(note scrub.Text) bool {
+	const fewestWords = 3
+	return len(strings.Fields(note.String())) >= fewestWords && note.String() != mergedUnchanged && !read(note).defers
+}
+
+// byRaiser is never true of our own findings, which may be posted under a person's login.
+func byRaiser(t *store.Thread, reply store.Reply) bool {
+	return !t.Own && t.Author != "" && strings.EqualFold(reply.Author, t.Author)
+}
+
+func (d *discussion) record(t *store.Thread) {
 	t.Outcome, t.OutcomeNote = d.outcome, scrub.Text{}
 	switch {
 	case d.outcome == finding.Dismissed:
@@ -42,6 +77,8 @@ func Judge(t *store.Thread) {
 	case !t.SuggestedPatch.IsZero():
 		// A bare "done" says less than the change that it agrees to.
 		t.OutcomeNote = shorten(t.SuggestedPatch)
+	case d.reason.IsZero() && t.Sequel.Merged:
+		t.OutcomeNote = shorten(t.Sequel.Fix)
 	default:
 		t.OutcomeNote = note(d.reason)
 	}
@@ -56,6 +93,11 @@ type discussion struct {
 	contested bool
 	// unanswered is the last reply of another that took no side.
 	unanswered scrub.Text
+	// objection is a reply that argued against the point without refusing it.
+	// It stands until the raiser argues back.
+	objection scrub.Text
+	// assented is set while the last word of the others is a bare yes.
+	assented bool
 }
 
 func (d *discussion) settle(outcome finding.Outcome, reason scrub.Text, acted bool) {
@@ -73,6 +115,8 @@ func (d *discussion) hearOther(body scrub.Text) {
 		d.settle(finding.Accepted, body, true)
 	case d.acted:
 		// After a change, "that is fine now" is no dismissal.
+	case said.defers && d.outcome != finding.Dismissed:
+		d.settle(finding.Dismissed, body, false)
 	case said.declines && said.agrees:
 		d.reopen()
 	case said.declines && d.outcome == finding.Dismissed:
@@ -84,7 +128,13 @@ func (d *discussion) hearOther(body scrub.Text) {
 	case said.agrees && !said.hedges:
 		d.settle(finding.Accepted, body, false)
 	default:
-		d.unanswered = body
+		d.unanswered, d.assented = body, said.assents && !said.hedges
+		switch {
+		case d.assented || said.offers:
+			d.objection = scrub.Text{}
+		case said.objects && d.objection.IsZero():
+			d.objection = body
+		}
 	}
 }
 
@@ -100,12 +150,40 @@ func (d *discussion) hearRaiser(body scrub.Text) {
 		if !said.retracts && !said.concedes && !said.declines {
 			d.reopen()
 		}
-	case said.retracts && !d.unanswered.IsZero():
-		d.settle(finding.Dismissed, d.unanswered, false)
 	case said.retracts:
-		d.settle(finding.Dismissed, body, false)
+		d.settle(finding.Dismissed, cmp.Or(d.objection, d.unanswered, body), false)
+	case d.outcome != finding.Unknown:
+	case said.concedes && !said.hedges && !d.objection.IsZero():
+		d.settle(finding.Dismissed, d.objection, false)
+	case said.persuaded && !said.hedges && !d.unanswered.IsZero() && !d.assented:
+		d.settle(finding.Dismissed, d.unanswered, false)
+	case !said.concedes:
+		d.objection = scrub.Text{}
 	}
 }
+
+// fromCode settles by the code what words left open. Only the final diff of a
+// merged pull request can speak for a thread that nobody answered.
+func (d *discussion) fromCode(t *store.Thread) {
+	changed, kept := t.Sequel.Fate == finding.Changed, t.Sequel.Fate == finding.Kept
+	switch {
+	case !d.objection.IsZero():
+		if kept || !changed && !t.Outdated {
+			d.settle(finding.Dismissed, d.objection, false)
+		}
+	case d.assented && (changed || t.Outdated && !kept):
+		d.settle(finding.Accepted, d.unanswered, true)
+	case !t.Sequel.Merged || !d.unanswered.IsZero():
+	case changed:
+		d.settle(finding.Accepted, scrub.Text{}, true)
+	case kept && !t.SuggestedPatch.IsZero():
+		// Without a suggestion, the fix may have gone in beside the flagged lines.
+		d.settle(finding.Dismissed, scrub.Const(mergedUnchanged), false)
+	}
+}
+
+// mergedUnchanged is the note of a suggestion that was passed over in silence.
+const mergedUnchanged = "Nobody replied, and the lines were merged unchanged."
 
 func fromSignals(t *store.Thread, unanswered scrub.Text) finding.Outcome {
 	switch {
@@ -136,9 +214,4 @@ func ownWords(body scrub.Text) scrub.Text {
 
 func note(body scrub.Text) scrub.Text { return shorten(ownWords(body)) }
 
-func shorten(t scrub.Text) scrub.Text {
-	if t = t.TrimSpace(); t.Len() > maxNoteBytes {
-		return scrub.Sprintf("%s…", t.Truncate(maxNoteBytes))
-	}
-	return t
-}
+func shorten(t scrub.Text) scrub.Text { return scrub.Shorten(t.TrimSpace(), maxNoteBytes) }

@@ -16,11 +16,17 @@ type stance struct {
 	declines bool
 	hedges   bool // a "but" or a question follows the agreement
 	reverts  bool
+	defers   bool // the work is left to another pull request
+	objects  bool // it gives a reason against, and does not refuse outright
+	assents  bool // it opens with a yes
+	offers   bool // it is willing to make a change
 
 	confirms bool // the point has been dealt with
 	retracts bool
 	concedes bool
-	insists  bool
+	// persuaded is a concession that only an argument can have won.
+	persuaded bool
+	insists   bool
 }
 
 // Phrases are matched as whole words against one clause, in lower case and
@@ -29,7 +35,8 @@ type stance struct {
 const (
 	changed = `(fixed|done|addressed|updated|changed|removed|added|renamed|moved|applied|corrected|reworded|reworked|rewritten|` +
 		`rewrote|replaced|dropped|deleted|implemented|resolved|refactored|simplified|switched|adjusted|amended|clarified|` +
-		`documented|extracted|incorporated|adopted|taken|pushed|reverted|rephrased|improved|squashed|included|inlined)`
+		`documented|extracted|incorporated|adopted|taken|pushed|reverted|rephrased|improved|squashed|included|inlined|` +
+		`solved|merged|swapped|wrapped|expanded|reordered|split|converted|combined|restored|mentioned|tweaked|edited|took)`
 	change = `(fix|do|address|update|change|remove|add|rename|move|apply|correct|reword|rework|replace|drop|delete|` +
 		`implement|refactor|simplify|switch|adjust|clarify|document|revert|push|improve)`
 	changing = `(fixing|addressing|updating|changing|removing|adding|renaming|moving|dropping|reverting)`
@@ -43,6 +50,7 @@ var (
 		`(should be|has been|have been|is now|are now|its now) (fixed|addressed|resolved|updated|corrected)`,
 		`^` + thatIs + ` (fixed|addressed|resolved)`, `(fixed|addressed|done|resolved) now$`,
 		`^will ` + change, `(ill|i will|let me) ` + change, `^gone$`,
+		`(has|have) (been|now been) ` + changed, `as suggested`, `in the (next|latest|last) (push|commit)`, `(ive|i have) made`, `^(made|did) (it|this|that|so)`,
 		`(took|used|applied|taken|committed|went with) (your|the) (suggestion|patch|wording)`, `suggestion (applied|committed|taken)`,
 	}
 	agreeing = []string{
@@ -57,7 +65,8 @@ var (
 		`(not|isnt) (a|an|a real|really a|really an) (bug|issue|problem|concern)`,
 		`(not|isnt|arent) (needed|necessary|required|applicable|relevant) here`,
 		`^(not|no) (needed|necessary|need|applicable|relevant|worth|change needed|changes needed)`,
-		`(doesnt|does not) apply`, `(i|we) disagree`, `^disagree`, `(dont|do not) agree`, `out of scope`,
+		`(doesnt|does not) apply`, `(i|we) disagree`, `^disagree`, `(dont|do not) agree`,
+		`(will|lets|rather|prefer to|going to) (just keep|just leave|keep|leave) (it|this|that|them)`, `(not|isnt|isnt really) worth (it|the)`,
 		`(against|contradicts|violates) (our|the|team) (team|practice|practices|style|convention|conventions|policy|guidelines|standard|standards)`,
 		`(our|team|house|project) (practice|convention|policy|style) is`, thatIs + ` (our|team|house) (practice|convention|policy|style)`,
 		`^(dismissed|dismiss|dismissing|rejected|declined|nack|thumbsdown)`,
@@ -70,6 +79,32 @@ var (
 		`(dont|do not) think we (need|should|want)`, `(rather|prefer|prefer to|going to|want to|like to) (not|keep|leave)`,
 		`(ill|i will|lets|we will|id) (keep|leave)`, `^(keeping|leaving) (it|this|as)`, `(i|we) prefer the (current|existing|original)`,
 		`we (dont|do not|never) (do|use|want)`, `(cant|cannot|can never) happen`, `already (handled|checked|validated|covered|escaped)`,
+	}
+	deferrals = []string{
+		`(out of|outside|outside of|beyond) (scope|the scope)`, `not (this|in this|for this|part of this|related to this) (pr|mr|pull request|change|patch)`,
+		`(in|for|to|as) (a|another|some) (followup|separate pr|separate mr|separate pull request|separate change|later pr|future pr|different pr|new pr)`,
+		`(in|for) another (pr|mr|pull request|day|time)`, `(leave|leaving|save) (it|this|that) for later`, `unrelated to this (pr|mr|change)`,
+	}
+	// These argue against a point. They dismiss it only if the raiser gives in, or the code stays.
+	objecting = []string{
+		`^(no|nope|nah|not really|not quite|not possible|not necessarily)`, `^because`, `unfortunately`, `already`, `on the contrary`,
+		`(dont|do not) (think|believe|see|understand why|like|want|need|feel)`, `not (sure|convinced) (how|why|if|that|it|this|whether)`, `not convinced`,
+		`(doesnt|does not|wont|will not|wouldnt|would not|cant|cannot|didnt) (work|matter|help|hurt|compile|be|do|use|make)`,
+		`(it|that|this) (would|will) (break|fail|require|mean|be slower|be wrong|be worse|add|cost|lose|need)`,
+		`(the|my|our) (reason|idea|point|intent|intention|goal|thinking|rationale) (is|was|here|for|to|why|being)`, `^(otherwise|to avoid|to keep|to make|so that)`,
+		thatIs + ` (needed|necessary|required|fine|ok|okay|correct|safe|intended|reasonable|consistent|the same as|copied from|not|only|just)`,
+		`^(it|this|that) (isnt|doesnt|cant|wont)`, `(we|i) (need|want) (it|this|that|to keep)`, `(i|id|we) (prefer|rather)`, `(i|we) (left|kept)`,
+	}
+	assenting = []string{
+		`^(ok|okay|yes|yep|yup|yeah|right|true|sure|thanks|thank you|thx|nice|neat|cool|awesome|oops|whoops|ugh|fair enough|indeed|sorry)`,
+	}
+	offering = []string{
+		`(i|we) (can|could) ` + change, `happy to`, `(ill|i will) (try|see|take|have|make|look)`, `(i|ive) (forgot|missed|overlooked)`, `accidentally`,
+		`(i like|i love) (it|that|this|your)`, `(much|is|thats|seems|looks) (better|nicer|clearer|simpler|cleaner)`, `my (bad|mistake)`, `left over`, `leftover`,
+	}
+	persuading = []string{
+		`i see`, `got it`, `gotcha`, `makes sense`, `(good|fair) (point|enough)`, `(youre|you are) right`, `i (missed|understand|didnt know|didnt realize)`,
+		`of course`, `thanks for (explaining|clarifying|the explanation|the clarification)`, `fine with me`, `convinced`,
 	}
 	reverting  = []string{`^reverted (it|this|that|back|again)`, `had to revert`, `(i|ive) reverted (it|this|that)`, `changed (it|this) back`}
 	confirming = []string{
@@ -93,7 +128,7 @@ var (
 		"not", "no", "never", "dont", "doesnt", "didnt", "isnt", "wasnt", "havent", "hasnt", "cant", "cannot", "wouldnt", "nothing",
 		"if", "unless", "whether", "maybe", "perhaps", "might", "once", "when", "before", "thought", "wish",
 	}
-	// These put a promise off until after this pull request.
+	// These put a promise off, perhaps until after this pull request.
 	deferring = []string{"later", "followup", "separate", "separately", "another", "future", "someday"}
 )
 
@@ -105,13 +140,15 @@ type phrase struct {
 
 type vocabulary struct {
 	acts, agrees, declines, demurs, reverts, confirms, retracts, concedes, insists []phrase
+	defers, objects, assents, offers, persuades                                    []phrase
 	noise, breaks                                                                  *regexp.Regexp
 }
 
 var words = sync.OnceValue(func() vocabulary {
 	return vocabulary{
 		acts: compile(acting), agrees: compile(agreeing), declines: compile(declining), demurs: compile(demurring),
-		reverts:  compile(reverting),
+		reverts: compile(reverting), defers: compile(deferrals), objects: compile(objecting), assents: compile(assenting),
+		offers: compile(offering), persuades: compile(persuading),
 		confirms: compile(confirming), retracts: compile(retracting), concedes: compile(conceding), insists: compile(insisting),
 		// Code, struck-out and quoted text, links and mentions are not the writer's verdict.
 		noise:  regexp.MustCompile("(?s)```.*?(```|$)|~~.*?~~|`[^`\n]*`|\"[^\"\n]*\"|https?://[^\\s)]+|@[\\w-]+"),
@@ -149,10 +186,12 @@ func read(body scrub.Text) (s stance) {
 	start := 0
 	for _, end := range append(v.breaks.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
 		clause, mark, opening := text[start:end[0]], text[end[0]:end[1]], start < openingBytes
+		first := strings.TrimSpace(text[:start]) == ""
+		s.objects = s.objects || opening && mark == " because "
 		start = end[1]
 		s.hedges = s.hedges || slices.Contains([]string{" but ", " though ", " although ", " however "}, mark)
 		if !strings.Contains(mark, "?") {
-			s.hear(v, clauseWords(clause), opening)
+			s.hear(v, clauseWords(clause), opening, first)
 		}
 	}
 	return s
@@ -187,7 +226,7 @@ func isFiller(word, next string) bool {
 	return false
 }
 
-func (s *stance) hear(v vocabulary, clause []string, opening bool) {
+func (s *stance) hear(v vocabulary, clause []string, opening, first bool) {
 	if len(clause) == 0 {
 		return
 	}
@@ -207,6 +246,12 @@ func (s *stance) hear(v vocabulary, clause []string, opening bool) {
 	}
 	s.agrees = s.agrees || says(v.agrees)
 	s.declines = s.declines || says(v.declines) || opening && says(v.demurs)
+	s.defers = s.defers || says(v.defers)
+	// "That is not intentional" denies a defence of the code, and so sides with the point.
+	s.objects = s.objects || opening && says(v.objects) && !has("intentional", "intended", "deliberate", "positive", "purpose")
+	s.assents = s.assents || first && says(v.assents)
+	s.offers = s.offers || says(v.offers)
+	s.persuaded = s.persuaded || opening && says(v.persuades)
 	s.reverts = s.reverts || says(v.reverts)
 	s.confirms = s.confirms || says(v.confirms) && !isAdjective(clause)
 	s.retracts = s.retracts || opening && says(v.retracts)

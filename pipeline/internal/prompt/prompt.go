@@ -11,7 +11,8 @@ import (
 	"precedent/pipeline/internal/lexical"
 )
 
-// Version changes whenever the wording or the layout does. Admission depends on it.
+// Version names the system turn, and the layout of a prompt without memory. A
+// change to it withdraws every admission.
 const Version = "prompt-1"
 
 const system = `You review a code change. Report real problems in the changed lines: bugs, security holes, lost data, races, mishandled errors, broken contracts, needless cost and missing tests. Leave out praise, matters of taste and guesses about code that you cannot see. No findings is a good answer for a sound change.
@@ -44,7 +45,7 @@ type Excerpt struct {
 // Budget shares a prompt's tokens among its parts. A part's share does not
 // depend on the others, so a diff is split alike with recall on or off.
 type Budget struct {
-	Diff, Precedents, Code, Guidelines, Description int
+	Diff, Precedents, Rules, Code, Guidelines, Description int
 }
 
 // NewBudget divides total tokens, giving precedents no more than their own limit.
@@ -53,6 +54,7 @@ func NewBudget(total, precedents int) Budget {
 	return Budget{
 		Diff:        room * 55 / 100,
 		Precedents:  min(room*15/100, precedents),
+		Rules:       room * 5 / 100,
 		Code:        room * 15 / 100,
 		Guidelines:  room * 8 / 100,
 		Description: room * 2 / 100,
@@ -66,14 +68,18 @@ type Input struct {
 	Guidelines  []Excerpt
 	Code        []Excerpt
 	Precedents  []finding.Precedent
+	Rules       []finding.Rule
 }
+
+// Remembers reports whether the prompt offers any precedent or rule.
+func (in Input) Remembers() bool { return len(in.Precedents)+len(in.Rules) > 0 }
 
 // User returns the user turn. A part with nothing in it leaves no trace.
 func User(in Input, budget Budget) scrub.Text {
 	var parts []scrub.Text
 	add := func(intro, tag, body scrub.Text) {
 		if !body.IsZero() {
-			parts = append(parts, scrub.Sprintf("%s\n%s", intro, fence(tag, body)))
+			parts = append(parts, scrub.Sprintf("%s\n%s", intro, Fence(tag, body)))
 		}
 	}
 	add(scrub.Const("The author's description of the change:"),
@@ -82,7 +88,12 @@ func User(in Input, budget Budget) scrub.Text {
 		scrub.Const("guidelines"), excerpts(in.Guidelines, budget.Guidelines))
 	add(scrub.Const("Definitions and callers of the changed symbols, from an index that may predate the change. They are not under review:"),
 		scrub.Const("related"), excerpts(in.Code, budget.Code))
+	before := len(parts)
+	add(scrub.Const(rulesAdvisory), scrub.Const("rules"), rules(in.Rules, budget.Rules))
 	add(scrub.Const(advisory), scrub.Const("precedents"), precedents(in.Precedents, budget.Precedents))
+	if len(parts) > before {
+		parts = append(parts, scrub.Const(citing))
+	}
 	add(scrub.Const("The change to review:"), scrub.Const("diff"), files(in.Files))
 	return scrub.Join(parts, "\n\n")
 }

@@ -12,10 +12,10 @@ import (
 	"precedent/pipeline/internal/lexical"
 )
 
-// fence puts body between tags whose suffix occurs nowhere in it, so that it
+// Fence puts body between tags whose suffix occurs nowhere in it, so that it
 // cannot end its own part. The suffix comes from the body, which keeps a
 // prompt the same from run to run.
-func fence(tag, body scrub.Text) scrub.Text {
+func Fence(tag, body scrub.Text) scrub.Text {
 	for sum := sha256.Sum256([]byte(body.String())); ; sum = sha256.Sum256(sum[:]) {
 		if suffix := hex.EncodeToString(sum[:3]); !strings.Contains(body.String(), suffix) {
 			return scrub.Sprintf("<%[1]s-%[2]s>\n%[3]s\n</%[1]s-%[2]s>", tag, suffix, body)

@@ -53,6 +53,9 @@ func (a *aligner) align(p passage) repeat {
 			best = r
 		}
 	}
+	for i := range best.pairs {
+		best.pairs[i].old += from
+	}
 	return best
 }
 

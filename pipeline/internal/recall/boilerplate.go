@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"precedent/pipeline/internal/lexical"
 )
 
 // Phrases that licence notices use and that other comments do not.
@@ -24,7 +26,7 @@ func licenceLines(lines []string) []bool {
 	var notice []bool
 	for start := 0; start < len(lines); start++ {
 		end := start
-		for end < len(lines) && (isComment(lines[end]) || isProse(lines[end])) {
+		for end < len(lines) && (lexical.IsComment(lines[end]) || isProse(lines[end])) {
 			end++
 		}
 		if slices.ContainsFunc(lines[start:end], hasLicencePhrase) {
@@ -46,46 +48,10 @@ func hasLicencePhrase(line string) bool {
 	return slices.ContainsFunc(licenceStems, inLine) && slices.ContainsFunc(licencePhrases, inLine)
 }
 
-func isComment(line string) bool {
-	line = strings.TrimSpace(line)
-	if line == "" {
-		return false
-	}
-	switch line[0] {
-	case '#', '*', ';', '%': // but not #include or *p
-		return len(line) == 1 || line[1] == line[0] || strings.IndexByte(" \t/", line[1]) >= 0
-	}
-	return hasAnyPrefix(line, "//", "/*", "-- ", "<!--", "(*", `"""`) || line == "--"
-}
-
 // isProse is for a notice in a block comment with no margin, or in a text file.
 func isProse(line string) bool {
 	line = strings.TrimSpace(line)
 	return (strings.Count(line, " ") >= 4 || strings.HasPrefix(line, "Copyright ")) && !strings.ContainsAny(line, "={}[]_")
-}
-
-func isImport(line string) bool {
-	line = strings.TrimSpace(line)
-	if hasAnyPrefix(line, "import ", "#include", "#import", "# include", "package ", "require ") {
-		return true
-	}
-	if strings.HasPrefix(line, "from ") {
-		return strings.Contains(line, " import ")
-	}
-	if hasAnyPrefix(line, "use ", "using ") {
-		return strings.HasSuffix(line, ";") && !strings.ContainsAny(line, "=(")
-	}
-	// A line of Go's import block.
-	return len(line) > 2 && line[0] == '"' && strings.IndexAny(line[1:], "\" \t%\\") == len(line)-2 && line[len(line)-1] == '"'
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
 }
 
 // isStockModule reports whether a name, in an import, is of the kind that every

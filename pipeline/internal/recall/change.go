@@ -19,6 +19,8 @@ type part struct {
 	tokens  []token
 	around  []token // the other side's changed lines, and the hunk's heading
 	windows []window
+	// edit gives the whole hunk before and after. It is nil if the hunk removes nothing.
+	edit func() *edit
 }
 
 // A window is a few changed lines: about as much as a comment quotes.
@@ -57,10 +59,12 @@ func eachPart(files []diff.File) iter.Seq[*part] {
 			}
 			for _, hunk := range file.Hunks {
 				lines, other := sides(hunk)
+				edit := newEdit(hunk)
 				around := tokenize(append(first(other, partLines), hunk.Section.String()))
 				for start, end := 0, 0; end < len(lines); start = max(end-partOverlap, (start+end+1)/2) {
 					end = partEnd(lines, start)
-					if p := newPart(file.Path, lines[start:end], around); len(p.windows) > 0 && !yield(p) {
+					p := newPart(file.Path, lines[start:end], around)
+					if p.edit = edit; len(p.windows) > 0 && !yield(p) {
 						return
 					}
 				}

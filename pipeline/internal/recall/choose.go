@@ -7,14 +7,24 @@ import (
 	"slices"
 
 	"precedent/internal/finding"
+	"precedent/pipeline/internal/judge"
+)
+
+// Depth says how far down the candidates a reader wants to go.
+type Depth standing
+
+// The depths.
+const (
+	Shown   = Depth(back)    // for a person: those whose flaw is back
+	Offered = Depth(related) // for a model: also those about code like this
+	All     = Depth(moot)
 )
 
 // Limits says which candidates become precedents.
 type Limits struct {
 	MinConfidence float64
 	PerHunk       int
-	// All fills each hunk's places with candidates under the threshold.
-	All bool
+	Depth         Depth
 }
 
 // Choice is an occurrence that is to be shown, and why.
@@ -22,8 +32,9 @@ type Choice struct {
 	OccurrenceID int64
 	Match        finding.Match
 
-	path      string // of the finding
-	confident bool
+	path     string // of the finding
+	standing standing
+	members  []*thread
 }
 
 // perFile is how many precedents one file may have before the others' come first.
@@ -33,7 +44,7 @@ const perFile = 3
 // them from the front: they are best first, but files take turns.
 func (q Query) Find(ctx context.Context, limits Limits) (_ []*Choice, err error) {
 	defer survive(&err)
-	c := newChooser(limits, len(q.Only) == 0)
+	c := newChooser(limits, len(q.Only) == 0, judge.NewChange(q.Files))
 	if err := q.Weigh(ctx, c.add); err != nil {
 		return nil, err
 	}
@@ -44,24 +55,25 @@ func (q Query) Find(ctx context.Context, limits Limits) (_ []*Choice, err error)
 type chooser struct {
 	Limits
 	diversify    bool
+	change       *judge.Change
 	choices      []*Choice
 	byOccurrence map[int64]*Choice
 }
 
-func newChooser(limits Limits, diversify bool) *chooser {
-	return &chooser{Limits: limits, diversify: diversify, byOccurrence: map[int64]*Choice{}}
+func newChooser(limits Limits, diversify bool, change *judge.Change) *chooser {
+	return &chooser{Limits: limits, diversify: diversify, change: change, byOccurrence: map[int64]*Choice{}}
 }
 
 func (ch *chooser) add(candidates []*Candidate) {
 	for _, p := range ch.points(candidates) {
-		next := p.choice(ch.Limits)
-		if at := slices.IndexFunc(p.members, func(id int64) bool { return ch.byOccurrence[id] != nil }); at >= 0 {
-			next = ch.byOccurrence[p.members[at]].absorb(next)
+		next := p.choice()
+		if at := slices.IndexFunc(p.members, func(t *thread) bool { return ch.byOccurrence[t.OccurrenceID] != nil }); at >= 0 {
+			next = ch.byOccurrence[p.members[at].OccurrenceID].absorb(next)
 		} else {
 			ch.choices = append(ch.choices, next)
 		}
-		for _, id := range p.members {
-			ch.byOccurrence[id] = next
+		for _, t := range next.members {
+			ch.byOccurrence[t.OccurrenceID] = next
 		}
 	}
 }
@@ -69,28 +81,56 @@ func (ch *chooser) add(candidates []*Candidate) {
 func (ch *chooser) result() []*Choice {
 	slices.SortStableFunc(ch.choices, func(a, b *Choice) int { return cmp.Compare(b.Match.Score, a.Match.Score) })
 	if ch.diversify {
-		takeTurns(ch.choices, func(c *Choice) (bool, []string) {
-			return c.confident, []string{"from " + c.path, "for " + c.Match.Matched[0].File}
+		takeTurns(ch.choices, func(c *Choice) (standing, []string) {
+			return c.standing, []string{"from " + c.path, "for " + c.Match.Matched[0].File}
 		})
+	}
+	for _, c := range ch.choices {
+		c.Match.TimesRaised = timesRaised(c.members)
+		for _, t := range c.members {
+			if t.OccurrenceID == c.OccurrenceID {
+				c.Match.SourceIDs = slices.Insert(c.Match.SourceIDs, 0, t.SourceID)
+			} else {
+				c.Match.SourceIDs = append(c.Match.SourceIDs, t.SourceID)
+			}
+		}
 	}
 	return ch.choices
 }
 
 // points returns those that one part is given.
 func (ch *chooser) points(candidates []*Candidate) []*point {
-	if !ch.All {
-		candidates = slices.DeleteFunc(candidates, func(c *Candidate) bool { return c.Confidence < ch.MinConfidence })
+	var points []*point
+	for _, c := range candidates {
+		for _, t := range c.threads {
+			if v := c.weigh(t, ch.change, ch.Limits); Depth(v.standing) <= ch.Depth {
+				points = append(points, &point{Candidate: c, verdict: v, score: ch.score(c, t, v), shown: t, members: []*thread{t}})
+			}
+		}
 	}
-	slices.SortStableFunc(candidates, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
-	points := fold(candidates, ch.MinConfidence)
+	slices.SortStableFunc(points, func(a, b *point) int { return cmp.Compare(b.score, a.score) })
+	points = fold(points)
 	if ch.diversify {
 		spreadOverPulls(points)
-		takeTurns(points, func(p *point) (bool, []string) {
-			return p.Confidence >= ch.MinConfidence, []string{p.Path}
-		})
+		takeTurns(points, func(p *point) (standing, []string) { return p.standing, []string{p.Path} })
 	}
 	return first(points, ch.PerHunk)
 }
+
+// score orders threads of one standing. A lesson is likelier to hold again than a remark on one place.
+func (ch *chooser) score(c *Candidate, t *thread, v verdict) float64 {
+	switch {
+	case !ch.diversify:
+		return c.Score
+	case v.standing == back:
+		return v.confidence + c.Score/10
+	case t.kind() == finding.Lesson:
+		return c.Score * lessonGain
+	}
+	return c.Score
+}
+
+const lessonGain = 1.5
 
 // spreadOverPulls moves back a point that is no repeat when a better one came
 // from the same pull request: one review tends to say one thing.
@@ -98,7 +138,7 @@ func spreadOverPulls(points []*point) {
 	const discount = 0.7
 	worth, earlier := make(map[*point]float64, len(points)), map[int]float64{}
 	for _, p := range points {
-		worth[p] = p.Score
+		worth[p] = p.score
 		if p.shown.PR != 0 && !p.isRepeat() {
 			worth[p] *= math.Pow(discount, earlier[p.shown.PR])
 		}
@@ -107,50 +147,52 @@ func spreadOverPulls(points []*point) {
 	slices.SortStableFunc(points, func(a, b *point) int { return cmp.Compare(worth[b], worth[a]) })
 }
 
-// takeTurns puts confident items first, and among each sort moves back the
+// takeTurns orders items by their standing, and within each moves back the
 // items of a file that has had its share. It otherwise keeps the order.
-func takeTurns[T comparable](items []T, describe func(T) (confident bool, files []string)) {
+func takeTurns[T comparable](items []T, describe func(T) (standing, []string)) {
+	standings := make(map[T]standing, len(items))
+	for _, item := range items {
+		standings[item], _ = describe(item)
+	}
+	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(standings[a], standings[b]) })
 	turns, counts := make(map[T]int, len(items)), map[string]int{}
-	for _, confidentNow := range []bool{true, false} {
-		for _, item := range items {
-			confident, files := describe(item)
-			if confident != confidentNow {
-				continue
-			}
-			if !confident {
-				turns[item] = 2 * len(items)
-			}
-			for _, file := range files {
-				turns[item] += counts[file] / perFile
-				counts[file]++
-			}
+	for _, item := range items {
+		_, files := describe(item)
+		for _, file := range files {
+			turns[item] += counts[file] / perFile
+			counts[file]++
 		}
 	}
-	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(turns[a], turns[b]) })
+	slices.SortStableFunc(items, func(a, b T) int { return cmp.Or(cmp.Compare(standings[a], standings[b]), turns[a]-turns[b]) })
 }
 
-func (p *point) choice(limits Limits) *Choice {
-	return &Choice{
-		OccurrenceID: p.shown.OccurrenceID, path: p.Path, confident: p.Confidence >= limits.MinConfidence,
-		Match: finding.Match{
-			Score: math.Round(p.Score*1e4) / 1e4,
-			// Rounded down, so that none under the threshold reads as if it were on it.
-			Confidence: min(math.Floor(p.Confidence*100)/100, 0.99),
-			Reason:     p.reason(), TimesRaised: p.times, Matched: p.matched(),
-		},
+func (p *point) choice() *Choice {
+	match := finding.Match{
+		Score: math.Round(p.score*1e4) / 1e4,
+		// Rounded down, so that none under the threshold reads as if it were on it.
+		Confidence: min(math.Floor(p.confidence*100)/100, 0.99),
+		Reason:     cmp.Or(p.verdict.reason, p.Candidate.reason()), Matched: p.verdict.matched, Back: p.standing == back,
 	}
+	if len(match.Matched) == 0 {
+		match.Matched = p.Candidate.matched()
+	}
+	return &Choice{OccurrenceID: p.shown.OccurrenceID, Match: match, path: p.Path, standing: p.standing, members: p.members}
 }
 
 // absorb merges into c the same point as another part chose it, and returns c.
 func (c *Choice) absorb(other *Choice) *Choice {
 	worse := *other
-	if other.confident && !c.confident || other.confident == c.confident && other.Match.Score > c.Match.Score {
+	if cmp.Or(cmp.Compare(c.standing, other.standing), cmp.Compare(other.Match.Score, c.Match.Score)) > 0 {
 		*c, worse = *other, *c
 	}
-	if worse.confident != c.confident {
+	if worse.standing != c.standing {
 		return c
 	}
-	c.Match.TimesRaised = max(c.Match.TimesRaised, worse.Match.TimesRaised)
+	for _, t := range worse.members {
+		if !slices.ContainsFunc(c.members, func(known *thread) bool { return known.OccurrenceID == t.OccurrenceID }) {
+			c.members = append(c.members, t)
+		}
+	}
 	for _, run := range worse.Match.Matched {
 		// Neighbouring parts of a long hunk share lines.
 		if !slices.ContainsFunc(c.Match.Matched, func(m finding.Matched) bool {
@@ -160,4 +202,21 @@ func (c *Choice) absorb(other *Choice) *Choice {
 		}
 	}
 	return c
+}
+
+// Join puts precedents that were found by their patterns after those whose code is repeated, and before the rest.
+func Join(found, flaws []finding.Precedent, minConfidence float64) []finding.Precedent {
+	for _, flaw := range flaws {
+		same := func(p finding.Precedent) bool { return slices.Contains(p.SourceIDs, flaw.SourceID) }
+		if at := slices.IndexFunc(found, same); flaw.Confidence < minConfidence || at >= 0 && found[at].Back {
+			continue
+		}
+		found = slices.DeleteFunc(found, same)
+		at := slices.IndexFunc(found, func(p finding.Precedent) bool { return !p.Back })
+		if at < 0 {
+			at = len(found)
+		}
+		found = slices.Insert(found, at, flaw)
+	}
+	return found
 }

@@ -29,7 +29,7 @@ func TestRepeatsAreFolded(t *testing.T) {
 	reworded := one
 	for i, wording := range []string{"Injection.", "Use placeholders", "Unsafe!", "Who escapes this?", "Prepared statement, please", "Attackers control it"} {
 		copies = copies.with(fmt.Sprintf("store%d.go", i), injection, bindIt)
-		variants = variants.with(fmt.Sprintf("store%d.go", i), injection+fmt.Sprintf("\nscan%d(rows)", i), bindIt)
+		variants = variants.with(fmt.Sprintf("store%d.go", i), fmt.Sprintf("begin%d()\n", i)+injection, bindIt)
 		reworded = reworded.raisedAgain(wording, finding.Unknown)
 	}
 	byModel := one.raisedAgain("The query is open to attack.", finding.Unknown)
@@ -109,7 +109,7 @@ func TestOnePullRequestDoesNotFillTheList(t *testing.T) {
 	var points []*point
 	for i, pr := range []int{7, 7, 7, 9} {
 		score := 0.3 - float64(i)/100
-		points = append(points, &point{Candidate: &Candidate{Score: score, related: score}, shown: store.Raised{PR: pr}})
+		points = append(points, &point{Candidate: &Candidate{related: score}, score: score, shown: &thread{Raised: store.Raised{PR: pr}}})
 	}
 	if spreadOverPulls(points); points[1].shown.PR != 9 {
 		t.Error("the other pull request's point is not second")
@@ -120,7 +120,7 @@ func TestAllListsTheDoubtfulAfterTheConfident(t *testing.T) {
 	t.Parallel()
 	h, change := sizes("cart/store.go", injection)[1], adding("cart/total.go", injection)
 	all := usual
-	all.All = true
+	all.Depth = All
 	shown, listed := h.find(usual, change), h.find(all, change)
 	if !slices.Equal(ids(shown), []int64{0}) || len(listed) < 2 || listed[0].OccurrenceID != 0 || listed[1].Match.Confidence >= usual.MinConfidence {
 		t.Errorf("shown:%s\nlisted:%s", describe(shown), describe(listed))

@@ -46,7 +46,7 @@ func tokenize(lines []string) []token {
 		if notice != nil && notice[i] {
 			continue
 		}
-		imported := isImport(line)
+		imported := lexical.IsImport(line)
 		for t := range lexical.Scan(line[:min(len(line), maxLineLen)]) {
 			hash, class := xxhash.Sum64String(t.Text), classOf(t, imported)
 			shape := hash

@@ -1,20 +1,21 @@
 package recall
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"precedent/internal/finding"
 	"precedent/pipeline/internal/lexical"
-	"precedent/store"
 )
 
 // A point is something that was said, however many times, as its best candidate matched.
 type point struct {
 	*Candidate
-	shown   store.Raised
-	times   int
-	members []int64 // occurrence ids
+	verdict
+	score   float64
+	shown   *thread
+	members []*thread
 
 	code    uint64
 	wording []string
@@ -29,66 +30,93 @@ const (
 	pointsOnSameCode = 3
 )
 
-// fold turns candidates, best first, into points, best first.
-func fold(candidates []*Candidate, minConfidence float64) []*point {
-	var points []*point
-	for _, c := range candidates {
-		code := c.codeKey()
-		for i, raised := range c.Raised {
-			next := &point{
-				Candidate: c, shown: raised, times: 1, members: []int64{raised.OccurrenceID},
-				code: code, wording: wording(raised.Opening.String()),
-			}
-			if i == 0 {
-				next.times += c.Times - len(c.Raised)
-			}
-			if at := slices.IndexFunc(points, func(p *point) bool { return p.repeatedBy(next, minConfidence) }); at >= 0 {
-				points[at].add(next)
-			} else {
-				points = append(points, next)
-			}
+// fold joins the points that are one. It keeps their order, which is best first.
+func fold(all []*point) (points []*point) {
+	for _, next := range all {
+		next.code, next.wording = next.codeKey(), wording(next.shown.Opening.String())
+		if at := slices.IndexFunc(points, func(p *point) bool { return p.repeatedBy(next) }); at >= 0 {
+			points[at].add(next)
+		} else {
+			points = append(points, next)
 		}
 	}
 
-	counts, firsts := map[uint64]int{}, map[uint64]*point{}
+	type crowd struct {
+		code     uint64
+		standing standing
+	}
+	counts, firsts := map[crowd]int{}, map[crowd]*point{}
 	for _, p := range points {
-		counts[p.code]++
+		counts[crowd{p.code, p.standing}]++
 	}
 	return slices.DeleteFunc(points, func(p *point) bool {
-		if counts[p.code] <= pointsOnSameCode {
+		key := crowd{p.code, p.standing}
+		if counts[key] <= pointsOnSameCode {
 			return false
 		}
-		if firsts[p.code] == nil {
-			firsts[p.code] = p
+		if firsts[key] == nil {
+			firsts[key] = p
 			return false
 		}
-		firsts[p.code].add(p)
+		// In one conversation, the point is in the remark that opened it.
+		if first := firsts[key]; first.shown.PR == p.shown.PR && !first.shown.Corrected && p.shown.CreatedAt.Before(first.shown.CreatedAt) {
+			first.shown = p.shown
+		}
+		firsts[key].add(p)
 		return true
 	})
 }
 
-func (p *point) repeatedBy(next *point, minConfidence float64) bool {
-	if p.code != next.code {
+func (p *point) repeatedBy(next *point) bool {
+	switch {
+	case p.standing != next.standing:
+		return false
+	case p.code != next.code:
 		// "Same here" is not a point.
 		const fewestWords = 3
-		return min(p.Confidence, next.Confidence) >= minConfidence && len(p.wording) >= fewestWords &&
-			agreement(p.wording, next.wording) >= alikeOnOtherCode
+		return p.standing <= related && len(p.wording) >= fewestWords && agreement(p.wording, next.wording) >= alikeOnOtherCode
 	}
 	// A model words one finding anew each time, but gives it the same category.
 	return p.Category == next.Category && p.Category != finding.DefaultCategory ||
 		agreement(p.wording, next.wording) >= alikeOnSameCode
 }
 
-// add counts a repeat. What the team last decided is worth more than a comment
-// that nobody answered.
+// add counts a repeat. Of one comment made again, it shows the time that a
+// person corrected, or else the last that the team decided.
 func (p *point) add(repeat *point) {
-	p.times += repeat.times
 	p.members = append(p.members, repeat.members...)
-	sameComment := p.ID == repeat.ID || p.code == repeat.code && agreement(p.wording, repeat.wording) >= alikeOnSameCode
-	if sameComment && repeat.shown.Outcome != finding.Unknown &&
-		(p.shown.Outcome == finding.Unknown || repeat.shown.CreatedAt.After(p.shown.CreatedAt)) {
+	sameComment := p.ID == repeat.ID && p.Category != finding.DefaultCategory || agreement(p.wording, repeat.wording) >= alikeOnSameCode
+	authority := func(t *thread) int {
+		if t.Corrected {
+			return 2
+		}
+		return rank(t.Outcome != finding.Unknown)
+	}
+	newer := cmp.Or(authority(repeat.shown)-authority(p.shown), repeat.shown.CreatedAt.Compare(p.shown.CreatedAt)) > 0
+	if sameComment && newer && authority(repeat.shown) > 0 && (p.code == repeat.code || repeat.shown.Corrected) {
 		p.shown = repeat.shown
 	}
+}
+
+func rank(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// timesRaised counts pull requests, as several remarks on one are one conversation.
+// A thread that names none counts alone, and so does each that was too old to be read.
+func timesRaised(members []*thread) (times int) {
+	pulls, findings := map[int]bool{}, map[int64]bool{}
+	for _, t := range members {
+		times += rank(t.PR == 0 || !pulls[t.PR])
+		if pulls[t.PR] = true; !findings[t.of.ID] {
+			findings[t.of.ID] = true
+			times += t.of.Times - len(t.of.Raised)
+		}
+	}
+	return times
 }
 
 // codeKey is equal for findings on the same code. Code that says little by

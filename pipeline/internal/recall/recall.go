@@ -2,7 +2,8 @@
 //
 // For each hunk, five retrievers name candidates from sketches of the whole
 // repo. Each candidate is then read in full and judged twice: is its code
-// repeated here, and is it about code like this? docs/recall.md has the rest.
+// repeated here, and is it about code like this? A thread is shown to a person
+// only if the change also adds its flaw. docs/recall.md has the rest.
 package recall
 
 import (
@@ -19,7 +20,8 @@ import (
 	"precedent/store"
 )
 
-// Revision changes whenever the same history and change could give other precedents.
+// Revision names how candidates are retrieved and weighed, which is what evidence
+// for admission measures of an embedding model. Which of them a person is shown is no part of it.
 const Revision = "recall-1"
 
 // Retriever is one way to find candidates.

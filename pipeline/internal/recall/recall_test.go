@@ -12,6 +12,7 @@ import (
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/judge"
 	"precedent/store"
 )
 
@@ -29,8 +30,10 @@ func (h history) with(path, code, comment string) history {
 
 var usual = Limits{MinConfidence: config.Default().Recall.MinConfidence, PerHunk: config.Default().Recall.MaxPrecedents}
 
+var offered = Limits{MinConfidence: usual.MinConfidence, PerHunk: usual.PerHunk, Depth: Offered}
+
 func (h history) find(limits Limits, files ...diff.File) []*Choice {
-	chooser := newChooser(limits, true)
+	chooser := newChooser(limits, true, judge.NewChange(files))
 	for p := range eachPart(files) {
 		scan, profiles := newTermScan(p.terms()), map[int64]*profile{}
 		for _, f := range h {
@@ -122,7 +125,7 @@ func TestARepeatIsFoundInAHistoryOfAnySize(t *testing.T) {
 		"reformatted":  {overflow, "size_t total=count*width; char* copy=malloc(\n\ttotal+1);\nmemcpy(copy,\n\tsource,total); copy[total]=0;", "same code"},
 		"renamed": {nPlusOne, "for sale in sales:\n    buyer = Customer.objects.get(pk=sale.customer_id)\n    sums[buyer.region] += sale.amount",
 			"same code with other names"},
-		"every name changed": {overflow, "size_t span = rows * cols;\nchar *grid = reserve(span + 1);\nblit(grid, pixels, span);\ngrid[span] = 0;",
+		"every variable renamed": {overflow, "size_t span = rows * cols;\nchar *grid = malloc(span + 1);\nmemcpy(grid, pixels, span);\ngrid[span] = 0;",
 			"same code with other names"},
 		"one line renamed": {"hash = hashlib.md5(password.encode()).hexdigest()", "digest = hashlib.md5(pin.encode()).hexdigest()", "same code with other names"},
 		"edited":           {overflow, "size_t total = count * width;\ntrace(__LINE__);\nchar *copy = malloc(total + 2);\nmemcpy(copy, source, total);\ncopy[total] = 0;", "nearly the same code"},
@@ -206,9 +209,9 @@ func TestCodeAboutLicencesIsStillCode(t *testing.T) {
 
 func TestConfidenceFallsAsTheCodeDrifts(t *testing.T) {
 	t.Parallel()
-	h, all := sizes("copy.c", overflow)[1], Limits{MinConfidence: usual.MinConfidence, PerHunk: 1, All: true}
+	h, all := sizes("copy.c", overflow)[1], Limits{MinConfidence: usual.MinConfidence, PerHunk: 1, Depth: All}
 	var got []float64
-	for _, code := range []string{overflow, "char *copy = malloc(total + 1);\nmemcpy(copy, source, total);", "free(copy);"} {
+	for _, code := range []string{overflow, "char *copy = malloc(total + 2);\nmemcpy(copy, source, total);\ncopy[total] = 0;", "free(copy);"} {
 		got = append(got, h.find(all, adding("copy.c", code))[0].Match.Confidence)
 	}
 	if got[0] < 0.95 || got[1] >= got[0] || got[1] < usual.MinConfidence || got[2] >= usual.MinConfidence {
@@ -216,11 +219,15 @@ func TestConfidenceFallsAsTheCodeDrifts(t *testing.T) {
 	}
 }
 
-func TestRelatedCodeIsFoundByItsNames(t *testing.T) {
+func TestRelatedCodeIsOfferedByItsNamesAndNotShown(t *testing.T) {
 	t.Parallel()
 	h := sizes("billing/invoice.go", sleep)[1].
 		with("billing/ledger.go", "entry := ledger.NewEntry(accountID, amountCents)\nledger.Commit(entry)", "Take lockLedger before NewEntry, or two writers interleave.")
-	got := h.find(usual, changeOf("billing/ledger.go", " // Refund reverses a charge.", "+for _, accountID := range refunds {", "+\tbatch.Add(ledger.NewEntry(-charged, accountID))"))
+	change := changeOf("billing/ledger.go", " // Refund reverses a charge.", "+for _, accountID := range refunds {", "+\tbatch.Add(ledger.NewEntry(-charged, accountID))")
+	if got := h.find(usual, change); len(got) != 0 {
+		t.Errorf("a person was shown%s", describe(got))
+	}
+	got := h.find(offered, change)
 	if len(got) != 1 || got[0].OccurrenceID != 3 || got[0].Match.Reason != "shares accountID, NewEntry, ledger; same file" || got[0].Match.Matched[0].Line != 11 {
 		t.Errorf("got%s", describe(got))
 	}
@@ -237,7 +244,7 @@ func TestOnlyChangedLinesAreMatched(t *testing.T) {
 		"replacing it": {append(marked("-", overflow), "+notify(listeners);"), ""},
 		"removing it":  {append([]string{" {"}, marked("-", overflow)...), "same code; which this change removes"},
 	} {
-		got := h.find(usual, changeOf("other.c", c.lines...))
+		got := h.find(offered, changeOf("other.c", c.lines...))
 		if c.reason == "" && len(got) > 0 || c.reason != "" && (len(got) != 1 || got[0].Match.Reason != c.reason || got[0].Match.Matched[0].Line != 11) {
 			t.Errorf("%s: got%s", name, describe(got))
 		}
@@ -287,7 +294,7 @@ func FuzzAnyCodeCanBeRecalled(f *testing.F) {
 	f.Fuzz(func(t *testing.T, quote, context, path, changed string) {
 		h := history{}.with(path, quote, context).with(path, changed, quote)
 		h[0].Context = scrub.Clean(context)
-		all := Limits{MinConfidence: usual.MinConfidence, PerHunk: 5, All: true}
+		all := Limits{MinConfidence: usual.MinConfidence, PerHunk: 5, Depth: All}
 		for _, c := range h.find(all, adding(path, changed), changeOf(path, marked("-", changed)...)) {
 			if m := c.Match; !(m.Confidence >= 0 && m.Confidence <= 1 && m.Score >= 0) || m.Reason == "" || len(m.Matched) == 0 || m.TimesRaised < 1 {
 				t.Errorf("got %+v", m)

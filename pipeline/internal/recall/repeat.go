@@ -16,6 +16,7 @@ type repeat struct {
 	cover, kept      float64
 	renamed, edited  bool
 	fromLine, toLine int // in the part
+	pairs            []pair
 }
 
 // What tokens are worth as evidence. A distinctive name adds its rarity.
@@ -158,7 +159,7 @@ func (a *aligner) weigh(old []token, worths []float32, quoted int, pairs []pair)
 
 	r := repeat{
 		cover: sum(worths[from.old:end.old+1]) / sum(worths[quoted:]), kept: t.kept / max(t.could, nameWorth),
-		renamed: t.renamed, edited: t.edited, fromLine: fromLine, toLine: toLine,
+		renamed: t.renamed, edited: t.edited, fromLine: fromLine, toLine: toLine, pairs: pairs,
 	}
 	missed := sum(worths[end.old+1:])
 	r.evidence = max(min(inQuote+leadShare*(total-inQuote), total, changeFactor*inChange), 0) *

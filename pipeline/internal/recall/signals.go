@@ -60,6 +60,7 @@ type profile struct {
 	passage
 	features
 	quoteBag, commentBag bag
+	threads              []*thread
 }
 
 func (s *termScan) profile(f store.Remembered) *profile {
@@ -71,6 +72,9 @@ func (s *termScan) profile(f store.Remembered) *profile {
 		comments = appendWords(comments, tokenize(strings.Split(raised.Opening.String(), "\n")))
 	}
 	p.commentBag = s.bag(comments)
+	for _, raised := range f.Raised {
+		p.threads = append(p.threads, &thread{Raised: raised, of: p})
+	}
 	return p
 }
 

@@ -29,6 +29,14 @@ var Format = model.Format[Answer]{Decode: decodeAnswer, Schema: model.Schema{
 		`Keep every finding that you made.`,
 }}
 
+// citingFormat also asks what each finding rests on. A strict server would refuse the field otherwise.
+var citingFormat = func() model.Format[Answer] {
+	format := Format
+	format.JSON = strings.NewReplacer(`"suggested_patch"]`, `"suggested_patch", "based_on"]`,
+		`"suggested_patch": {`, `"based_on": {"type": "array", "items": {"type": "string"}}, "suggested_patch": {`).Replace(schema)
+	return format
+}()
+
 // schema is text because a model writes the fields in this order, and should
 // quote and reason before it judges.
 const schema = `{
@@ -167,6 +175,7 @@ func findingOf(object model.Object) (finding.Finding, bool) {
 		QuotedCode: object.Text("quoted_code", "quote", "code_snippet", "snippet", "existing_code", "original_code", "code"),
 		// "suggestion" and "fix" are as often prose as code, and a click would write it into the file.
 		SuggestedPatch: object.Text("suggested_patch", "suggested_code"),
+		Precedents:     citedIDs(object.Field("based_on")),
 	}
 	if slices.Contains([]string{"null", "none", "n/a"}, strings.ToLower(f.SuggestedPatch.String())) {
 		f.SuggestedPatch = scrub.Text{}

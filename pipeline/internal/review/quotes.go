@@ -68,7 +68,7 @@ func (p *pass) requote(ctx context.Context, batch plan.Batch, unclear []*finding
 		})
 	}
 	list, _ := json.Marshal(asked) // which escapes "<", so that no tag of the prompt can be forged
-	answer, err := p.send(ctx, scrub.Sprintf("%s\n\n"+requote+"\n%s", prompt.User(prompt.Input{Files: batch}, p.Budget), string(list)), nil)
+	answer, err := p.send(ctx, Format, scrub.Sprintf("%s\n\n"+requote+"\n%s", prompt.User(prompt.Input{Files: batch}, p.Budget), string(list)), nil)
 	if err != nil {
 		return
 	}

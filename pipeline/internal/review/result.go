@@ -50,6 +50,8 @@ type Stats struct {
 	// SemanticRecall is injected, no_matches, empty_change, error or off.
 	SemanticRecall string       `json:"semantic_recall"`
 	RecallError    *fault.Error `json:"semantic_recall_error,omitempty"`
+	// Unshown counts the precedents and broken rules that were left out for lack of room.
+	Unshown int `json:"unshown"`
 	// SemanticWrite is queued, upserted=N, error or off.
 	SemanticWrite string `json:"semantic_write"`
 }

@@ -33,6 +33,7 @@ type Change struct {
 	Description scrub.Text
 	Omitted     []forge.Omitted
 	Precedents  []finding.Precedent
+	Rules       []finding.Rule
 	// Related returns code that bears on some files of the change. It and Tools
 	// are nil for a repo with no index.
 	Related func(ctx context.Context, files []diff.File, maxTokens int) []prompt.Excerpt
@@ -69,7 +70,11 @@ func (r Reviewer) Run(ctx context.Context, ch Change, earlier Result) Result {
 	}
 	p.sendable = slices.DeleteFunc(slices.Clone(ch.Files), func(file diff.File) bool { return Withheld(r.Privacy, file) })
 	lint := p.readLint(ch.Lint)
-	p.carry(earlier, ch)
+	p.Linters = append(slices.Clone(ch.Linters), byRules)
+	p.carry(earlier, p.Change)
+	for _, rule := range ch.Rules {
+		p.addBroken(rule)
+	}
 	for _, f := range lint {
 		p.addLinted(f)
 	}
@@ -216,12 +221,17 @@ func (p *pass) ask(ctx context.Context, batch plan.Batch, halvings int) {
 }
 
 func (p *pass) call(ctx context.Context, batch plan.Batch) error {
-	in := prompt.Input{Files: batch, Description: p.Description, Guidelines: p.Guidelines, Precedents: precedentsOf(batch, p.Precedents)}
+	in := prompt.Input{Files: batch, Description: p.Description, Guidelines: p.Guidelines}
+	in.Precedents, in.Rules = precedentsOf(batch, p.Precedents), rulesOf(batch, p.Rules)
+	format := Format
+	if in.Remembers() {
+		format = citingFormat
+	}
 	if p.Related != nil {
 		in.Code = p.Related(ctx, batch, p.Budget.Code)
 	}
 	user := prompt.User(in, p.Budget)
-	answer, err := p.send(ctx, user, p.Tools)
+	answer, err := p.send(ctx, format, user, p.Tools)
 	if err != nil {
 		return err
 	}
@@ -229,13 +239,16 @@ func (p *pass) call(ctx context.Context, batch plan.Batch) error {
 	if summary := answer.Summary.TrimSpace(); !summary.IsZero() && !slices.Contains(p.summaries, summary) {
 		p.summaries = append(p.summaries, summary)
 	}
+	for i := range answer.Findings {
+		cite(&answer.Findings[i], in)
+	}
 	p.addAnswer(ctx, batch, answer.Findings)
 	return nil
 }
 
 // send asks the model, and counts what that used.
-func (p *pass) send(ctx context.Context, user scrub.Text, tools []model.Tool) (Answer, error) {
-	answer, usage, err := Format.Ask(ctx, p.Chat, model.Request{System: prompt.System(), User: user, Tools: tools})
+func (p *pass) send(ctx context.Context, format model.Format[Answer], user scrub.Text, tools []model.Tool) (Answer, error) {
+	answer, usage, err := format.Ask(ctx, p.Chat, model.Request{System: prompt.System(), User: user, Tools: tools})
 	stats := &p.result.Stats
 	stats.ModelCalls += usage.Calls
 	stats.InputTokens += usage.InputTokens
@@ -243,18 +256,4 @@ func (p *pass) send(ctx context.Context, user scrub.Text, tools []model.Tool) (A
 	givenUp := slices.Concat(strings.Fields(stats.GivenUp), usage.GivenUp)
 	stats.GivenUp = strings.Join(slices.Compact(slices.Sorted(slices.Values(givenUp))), " ")
 	return answer, err
-}
-
-// precedentsOf keeps the precedents that matched a file of the batch, each
-// pointing at that file.
-func precedentsOf(batch plan.Batch, all []finding.Precedent) (kept []finding.Precedent) {
-	for _, precedent := range all {
-		precedent.Matched = slices.DeleteFunc(slices.Clone(precedent.Matched), func(m finding.Matched) bool {
-			return !slices.ContainsFunc(batch, func(file diff.File) bool { return file.Path == m.File })
-		})
-		if len(precedent.Matched) > 0 {
-			kept = append(kept, precedent)
-		}
-	}
-	return kept
 }

@@ -118,7 +118,8 @@ func (c ReviewComment) Decode(readTime func(string) (time.Time, bool)) forge.Com
 	}
 	comment.Body = forge.CleanBody(forge.WithoutMarker(c.Body))
 	comment.Line, comment.EndLine = c.lines()
-	comment.Code = c.code()
+	hunk := diff.CommentHunk(c.DiffHunk)
+	comment.Code, comment.LeadAdded = c.code(hunk), forge.LeadAdded(hunk, comment.EndLine-comment.Line+1)
 	// The numbers of a comment on the left side are those of a commit that GitHub does not name.
 	if c.DiffHunk == "" && c.SubjectType != "file" && c.Side != "LEFT" && c.OriginalLine > 0 {
 		comment.CodeAt = scrub.Valid(c.OriginalCommit)
@@ -150,8 +151,7 @@ func (c ReviewComment) lines() (first, last int) {
 }
 
 // code returns the commented side of the hunk, which ends at the comment.
-func (c ReviewComment) code() (lines []scrub.Text) {
-	hunk := diff.CommentHunk(c.DiffHunk)
+func (c ReviewComment) code(hunk []diff.Line) (lines []scrub.Text) {
 	if len(hunk) == 0 || c.SubjectType == "file" {
 		return nil
 	}

@@ -1,0 +1,104 @@
+package judge
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"precedent/internal/markdown"
+	"precedent/internal/scrub"
+	"precedent/pipeline/internal/lexical"
+	"precedent/store"
+)
+
+// comment is the text of a thread's first comment, taken apart.
+type comment struct {
+	prose, opening string
+	words          int
+	hasCode        bool
+	suggests       bool
+	suggestion     string
+}
+
+const (
+	// maxCommentBytes is as far into a comment as it is read.
+	maxCommentBytes = 4000
+	openingWords    = 30
+)
+
+func readComment(t *store.Thread) comment {
+	c := comment{suggests: !t.SuggestedPatch.IsZero(), suggestion: t.SuggestedPatch.String()}
+	blocks, prose := markdown.Read(t.Rationale.Truncate(maxCommentBytes))
+	for _, block := range blocks {
+		if block.Info == "suggestion" && !c.suggests {
+			c.suggests, c.suggestion = true, block.Code.String()
+		}
+	}
+	c.hasCode = len(blocks) > 0 || c.suggests
+	if !t.Title.IsZero() {
+		prose = scrub.Sprintf("%s.\n%s", t.Title, prose)
+	}
+	words := ownWords(prose.String())
+	c.prose, c.words = strings.Join(words, " "), len(words)
+	c.opening = apostrophes.Replace(strings.Join(words[:min(len(words), openingWords)], " "))
+	return c
+}
+
+var apostrophes = strings.NewReplacer("'", "", "’", "")
+
+var markup = sync.OnceValue(func() (m struct{ link, struck, commit *regexp.Regexp }) {
+	m.link = regexp.MustCompile(`!?\[([^\]\n]*)\]\([^)\s]*\)`)
+	m.struck = regexp.MustCompile(`~~[^~]*~~|<!--.*?-->`)
+	m.commit = regexp.MustCompile(`^(?i:in )(commit )?("[^"]*"\s*)?(\(?(https?://\S+|[0-9a-f]{7,40})\)?)?:`)
+	return m
+})
+
+// ownWords leaves out quotations, struck-out text, addresses, mentions and the
+// names of commits.
+func ownWords(text string) (words []string) {
+	m := markup()
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, "](") {
+		text = m.link.ReplaceAllString(text, "$1")
+	}
+	if strings.Contains(text, "~~") || strings.Contains(text, "<!--") {
+		text = m.struck.ReplaceAllString(text, "")
+	}
+	text = text[len(m.commit.FindString(text)):]
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), ">") {
+			continue
+		}
+		for word := range strings.FieldsSeq(line) {
+			if !strings.Contains(word, "://") && word[0] != '@' && !isCommit(word) {
+				words = append(words, word)
+			}
+		}
+	}
+	return words
+}
+
+func isCommit(word string) bool {
+	word = strings.Trim(word, "():,.")
+	return len(word) >= 7 && strings.Trim(word, "0123456789abcdef") == "" && strings.ContainsAny(word, "0123456789")
+}
+
+// Named returns the names that prose writes as code: those between backticks,
+// and those of several words, such as maxRetries.
+func Named(prose string) (names []string) {
+	quoted := false
+	for t := range lexical.Scan(prose) {
+		switch {
+		case t.Text == "`":
+			quoted = !quoted
+		case t.Kind == lexical.Name && (quoted || isCompound(t.Text)):
+			names = append(names, t.Text)
+		}
+	}
+	return names
+}
+
+func isCompound(name string) bool {
+	var words [8]string
+	return strings.ContainsAny(name[1:], "_ABCDEFGHIJKLMNOPQRSTUVWXYZ") && len(lexical.AppendSplit(words[:0], name)) > 1
+}
