@@ -10,6 +10,7 @@ import (
 	"precedent/internal/finding"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/provider"
+	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
 
@@ -55,7 +56,7 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 		return forge.Published{}, err
 	}
 	publication := r.publication(known)
-	if publication.Summary.Precedents, err = p.store.ReviewPrecedents(ctx, r.fence.Repo, r.ID); err != nil {
+	if publication.Summary.Grounds, err = p.groundsOf(ctx, r.fence.Repo, r.ID, r.result); err != nil {
 		return forge.Published{}, err
 	}
 	publication.BeforeSend = func(ctx context.Context) (time.Time, error) {
@@ -78,6 +79,7 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 	pub := forge.Publication{PR: r.PR, HeadSHA: r.HeadSHA, Summary: forge.Summary{
 		Text: r.result.Summary, Fixed: r.result.Fixed, Unread: r.result.Stats.Unread, ModelRan: r.result.Stats.Model != "",
+		Unshown: r.result.Stats.Unshown,
 	}}
 	if r.result.Failure != nil {
 		pub.Summary.Failure = provider.WithoutReason(r.result.Failure.Message)
@@ -96,7 +98,8 @@ func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 		pub.Summary.Findings = append(pub.Summary.Findings, f.Finding)
 	}
 	for _, file := range r.result.Files {
-		if file.Status != FileReviewed {
+		// The summary says once that no model ran, and need not say it of each file.
+		if file.Status != FileReviewed && file.Reason != review.NoModel {
 			pub.Summary.NotReviewed = append(pub.Summary.NotReviewed,
 				forge.Unreviewed{Path: file.Path, Reason: provider.WithoutReason(file.Reason), Failed: file.Status == FileFailed})
 		}

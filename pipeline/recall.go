@@ -145,12 +145,8 @@ func (p *Pipeline) recall(ctx context.Context, repo store.Repo, files []diff.Fil
 	return recalled
 }
 
-const (
-	// mostShown is how many precedents and rules a person is shown for a whole change.
-	mostShown = 5
-	// mostOffered is how many precedents a model is offered, over all its prompts.
-	mostOffered = 30
-)
+// mostOffered is how many precedents a model is offered, over all its prompts.
+const mostOffered = 30
 
 // trim keeps what its reader has room for. A rule that makes a finding is always kept.
 func (p *Pipeline) trim(r *Recalled, opts recallOptions) {
@@ -160,11 +156,13 @@ func (p *Pipeline) trim(r *Recalled, opts recallOptions) {
 			r.Rules = r.Rules[:max(len(p.budget().Fitting(r.Rules)), unbroken)]
 		}
 		if !opts.All {
-			r.Precedents = r.Precedents[:min(len(r.Precedents), max(mostOffered, p.cfg.Recall.MaxPrecedents))]
+			room := min(len(r.Precedents), max(mostOffered, p.cfg.Recall.MaxPrecedents))
+			unshown, _ := finding.Grounds{Precedents: r.Precedents[room:]}.Apart(false)
+			r.Precedents, r.Unshown = r.Precedents[:room], unshown.Len()
 		}
 		return
 	}
-	found, room := len(r.Precedents)+len(r.Rules), max(mostShown, p.cfg.Recall.MaxPrecedents)
+	found, room := len(r.Precedents)+len(r.Rules), max(finding.MostShown, p.cfg.Recall.MaxPrecedents)
 	approved := len(slices.DeleteFunc(slices.Clone(r.Rules), func(rule finding.Rule) bool { return rule.Status != finding.Approved }))
 	// Neither kind may crowd the other out.
 	r.Rules = r.Rules[:max(min(len(r.Rules), room-min(len(r.Precedents), (room+1)/2)), approved)]

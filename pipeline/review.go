@@ -84,18 +84,6 @@ func showReview(row store.Review, r review.Result) Review {
 	return shown
 }
 
-// markApplied marks the precedents and rules that a finding rests on.
-func (r *Review) markApplied() {
-	for _, f := range r.Findings {
-		for i, p := range r.Precedents {
-			r.Precedents[i].Applies = p.Applies || slices.Contains(f.Precedents.List(), p.SourceID)
-		}
-		for i, rule := range r.Rules {
-			r.Rules[i].Applies = rule.Applies || slices.Contains(f.Rules.List(), rule.ID)
-		}
-	}
-}
-
 // ReviewByID returns a stored review, as far as it has come.
 func (p *Pipeline) ReviewByID(ctx context.Context, id int64) (Review, error) {
 	row, err := p.store.Review(ctx, id)
@@ -111,9 +99,11 @@ func (p *Pipeline) ReviewByID(ctx context.Context, id int64) (Review, error) {
 	if err != nil {
 		return Review{}, err
 	}
-	if shown.Precedents, err = p.store.ReviewPrecedents(ctx, repo, id); err != nil {
+	grounds, err := p.groundsOf(ctx, repo, id, result)
+	if err != nil {
 		return Review{}, err
 	}
+	shown.Precedents, shown.Rules = grounds.Precedents, grounds.Rules
 	known, err := p.store.PullOccurrences(ctx, repo, row.PR)
 	if err != nil {
 		return Review{}, err
@@ -123,13 +113,23 @@ func (p *Pipeline) ReviewByID(ctx context.Context, id int64) (Review, error) {
 			shown.Dismissed = append(shown.Dismissed, f.Fingerprint)
 		}
 	}
-	if shown.Rules, err = p.store.ReviewRules(ctx, repo, id); err != nil {
-		return Review{}, err
-	}
-	shown.markApplied()
 	written, err := p.store.VectorWriteStatus(ctx, id)
 	shown.Stats.SemanticWrite = cmp.Or(written, semanticOff)
 	return shown, err
+}
+
+// groundsOf returns a review's precedents and rules as they stand today, with those marked that a finding rests on.
+func (p *Pipeline) groundsOf(ctx context.Context, repo store.Repo, id int64, result review.Result) (g finding.Grounds, err error) {
+	if g.Precedents, err = p.store.ReviewPrecedents(ctx, repo, id); err != nil {
+		return g, err
+	}
+	g.Rules, err = p.store.ReviewRules(ctx, repo, id)
+	var findings []finding.Finding
+	for _, f := range slices.Concat(result.Findings, result.Unplaced) {
+		findings = append(findings, f.Finding)
+	}
+	g.MarkApplied(findings)
+	return g, err
 }
 
 // Reviews lists reviews newest first, without their precedents or the state of

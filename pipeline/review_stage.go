@@ -47,7 +47,7 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 			if err := p.advance(ctx, tx, r, r.result.Failure == nil); err != nil {
 				return err
 			}
-			if err := tx.SetReviewRules(ctx, r.ID, rulesToShow(ch.Rules, r.result.Findings)); err != nil {
+			if err := tx.SetReviewRules(ctx, r.ID, rulesToShow(ch.Rules, slices.Concat(r.result.Findings, r.result.Unplaced))); err != nil {
 				return err
 			}
 			return tx.SetReviewPrecedents(ctx, r.ID, ch.Precedents)

@@ -144,7 +144,8 @@ type Raised struct {
 	Sequel         finding.Sequel
 }
 
-// Findings returns those of the findings that still exist.
+// Findings returns those of the findings that still exist. It leaves out those that
+// a rule made: while it is in use it speaks for itself, and afterwards it is not wanted.
 func (m *Memory) Findings(ctx context.Context, ids []int64) ([]Remembered, error) {
 	const mostRaised, openingLen = 20, 1000
 	rows, _ := m.store.pool.Query(ctx, `
@@ -153,11 +154,11 @@ func (m *Memory) Findings(ctx context.Context, ids []int64) ([]Remembered, error
 			SELECT o.id, o.pr, o.created_at, o.outcome, left(o.rationale, $5), count(*) OVER (), o.source_id, o.kind,
 				o.outcome_source = 'corrected', CASE WHEN o.outcome = 'dismissed' THEN o.outcome_note ELSE '' END,
 				 o.line, o.end_line, o.suggested_patch, o.trailing_space, o.fate, o.fix
-			FROM occurrences o WHERE o.finding_id = f.id AND ($1 = 0 OR o.pr <> $1)
+			FROM occurrences o WHERE o.finding_id = f.id AND ($1 = 0 OR o.pr <> $1) AND NOT (o.own AND starts_with(f.category, $6))
 			ORDER BY o.created_at DESC NULLS LAST, o.id DESC LIMIT $4) o
 		WHERE f.id = ANY ($3) AND f.repo_id + 0 = $2
 		ORDER BY f.id, o.created_at DESC NULLS LAST, o.id DESC`,
-		replan, m.excludePR, m.repo.ID, ids, mostRaised, openingLen)
+		replan, m.excludePR, m.repo.ID, ids, mostRaised, openingLen, finding.RuleCategory(""))
 	var (
 		all []Remembered
 		f   Remembered

@@ -53,6 +53,8 @@ type Finding struct {
 	Title          string `json:"title,omitempty"`
 	Rationale      string `json:"rationale"`
 	SuggestedPatch string `json:"suggested_patch,omitempty"`
+	// BasedOn holds the prompt's ids of precedents and rules, such as P1 and R2.
+	BasedOn []string `json:"based_on,omitempty"`
 }
 
 // Review is a well-formed answer.

@@ -22,7 +22,7 @@ const (
 )
 
 // inlineBody words one inline comment.
-func inlineBody(f Inline, dialect Dialect) string {
+func inlineBody(f Inline, grounds finding.Grounds, dialect Dialect) string {
 	body := findingMarker(f.Fingerprint) + "\n" + badge(f.Finding)
 	if !f.Title.IsZero() {
 		body += ": " + phrase(f.Title, maxPhraseLen)
@@ -33,8 +33,11 @@ func inlineBody(f Inline, dialect Dialect) string {
 	if dialect.Suggestion != nil && !f.Removed && !f.Suggestion.TrimSpace().IsZero() {
 		label := dialect.Suggestion(max(f.Line, f.EndLine) - f.Line + 1)
 		if with := paragraphs(body, codeBlock(label, f.Suggestion.String())); len(with) <= maxBodyLen {
-			return with
+			body = with
 		}
+	}
+	if with := paragraphs(body, groundsOf(f.Finding, grounds)); len(with) <= maxBodyLen {
+		body = with
 	}
 	return body
 }
@@ -56,7 +59,7 @@ func summaryBody(head string, s Summary, inline map[string]OwnComment) string {
 	bottom := paragraphs(
 		list("Not reviewed", each(unreviewed, unreviewedEntry), maxListLen),
 		list("Fixed", each(s.Fixed, func(f finding.Finding) string { return "- " + headline(f, "") }), maxListLen),
-		list("Precedents", each(s.Precedents, precedentEntry), maxListLen))
+		groundsApart(s))
 
 	// To make room, shorten every entry before leaving any finding out.
 	room := maxBodyLen - len(top) - len(bottom) - len("\n\n\n\n")
@@ -64,7 +67,7 @@ func summaryBody(head string, s Summary, inline map[string]OwnComment) string {
 	slices.SortStableFunc(findings, finding.Compare)
 	var entries []string
 	for _, detail := range []int{maxRationaleLen, 1000, 200, 0} {
-		entries = each(findings, func(f finding.Finding) string { return findingEntry(f, inline, detail) })
+		entries = each(findings, func(f finding.Finding) string { return findingEntry(f, s.Grounds, inline, detail) })
 		if len(strings.Join(entries, "\n")) <= room-listOverhead {
 			break
 		}
@@ -108,8 +111,9 @@ func verdict(head string, s Summary) string {
 	return strings.Join(says, " ")
 }
 
-// findingEntry gives a finding with no comment of its own up to detail bytes of its reason and code.
-func findingEntry(f finding.Finding, inline map[string]OwnComment, detail int) string {
+// findingEntry gives a finding with no comment of its own up to detail bytes of its reason and code,
+// and what it rests on unless room is short.
+func findingEntry(f finding.Finding, grounds finding.Grounds, inline map[string]OwnComment, detail int) string {
 	comment, posted := inline[f.Fingerprint]
 	entry := "- " + headline(f, comment.URL)
 	if f.Line == 0 {
@@ -123,7 +127,12 @@ func findingEntry(f finding.Finding, inline map[string]OwnComment, detail int) s
 		code = codeBlock("", scrub.Shorten(f.QuotedCode, min(detail, 1000)).String())
 	}
 	// Not indented under the item: indenting changes where a code block ends.
-	return paragraphs(entry, code, prose(f.Rationale, detail)) + "\n"
+	entry = paragraphs(entry, code, prose(f.Rationale, detail))
+	if rests := groundsOf(f, grounds); rests != "" && detail == maxRationaleLen {
+		// Quoted, or its items would read as findings.
+		entry = paragraphs(entry, "> "+strings.ReplaceAll(rests, "\n", "\n> "))
+	}
+	return entry + "\n"
 }
 
 func headline(f finding.Finding, url string) string {
@@ -150,39 +159,25 @@ func unreviewedEntry(file Unreviewed) string {
 	return fmt.Sprintf("- %s %s: %s", place(file.Path, 0), status, phrase(scrub.Clean(file.Reason), maxPhraseLen))
 }
 
-func precedentEntry(p finding.Precedent) string {
-	label := "An earlier comment"
-	if p.PR > 0 {
-		label = fmt.Sprintf("Pull request %d", p.PR)
-	}
-	entry := fmt.Sprintf("- %s on %s", link(label, p.URL), place(p.File, 0))
-	if len(p.Matched) > 0 {
-		entry += ", like " + place(p.Matched[0].File, p.Matched[0].Line)
-	}
-	if p.TimesRaised > 1 {
-		entry += fmt.Sprintf(", raised %d times", p.TimesRaised)
-	}
-	if p.Outcome == finding.Accepted || p.Outcome == finding.Dismissed {
-		entry += fmt.Sprintf(", **%s**", p.Outcome)
-	}
-	return entry + ": " + phrase(p.Rationale, maxPhraseLen)
-}
-
 // listOverhead is room for a list's heading and its last line.
 const listOverhead = 100
 
-// list keeps as many whole entries as fit, and says how many did not.
 func list(heading string, entries []string, room int) string {
 	if len(entries) == 0 {
 		return ""
 	}
+	return paragraphs("#### "+heading, fitting(entries, len(entries), room))
+}
+
+// fitting keeps as many whole entries as fit, up to most, and says how many did not.
+func fitting(entries []string, most, room int) string {
 	kept, used := 0, listOverhead-len("\n")
-	for ; kept < len(entries); kept++ {
+	for ; kept < min(len(entries), most); kept++ {
 		if used += len("\n") + len(entries[kept]); used > room {
 			break
 		}
 	}
-	text := paragraphs("#### "+heading, strings.TrimSuffix(strings.Join(entries[:kept], "\n"), "\n"))
+	text := strings.TrimSuffix(strings.Join(entries[:kept], "\n"), "\n")
 	if kept < len(entries) {
 		text = paragraphs(text, fmt.Sprintf("%d more left out for lack of room.", len(entries)-kept))
 	}

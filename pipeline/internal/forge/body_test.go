@@ -30,7 +30,7 @@ func TestMarkersNeverChange(t *testing.T) {
 	t.Parallel()
 	const fingerprint = "0123456789abcdef0123456789abcdef"
 	const posted = "<!-- precedent:finding:0123456789abcdef0123456789abcdef -->\n"
-	if body := inlineBody(Inline{Finding: finding.Finding{Fingerprint: fingerprint}}, suggesting); !strings.HasPrefix(body, posted) {
+	if body := inlineBody(Inline{Finding: finding.Finding{Fingerprint: fingerprint}}, finding.Grounds{}, suggesting); !strings.HasPrefix(body, posted) {
 		t.Errorf("an inline comment begins %q", body)
 	}
 	if body := summaryBody(head, Summary{}, nil); !strings.HasPrefix(body, "<!-- precedent:summary -->\n") {
@@ -58,11 +58,6 @@ func TestSummaryLayout(t *testing.T) {
 		Findings:    []finding.Finding{posted.Finding, unposted.Finding},
 		Fixed:       []finding.Finding{inlineAt(5, finding.Low).Finding},
 		NotReviewed: []Unreviewed{{Path: "logo.png", Reason: "binary"}, {Path: "tax.go", Reason: "the answer was cut off", Failed: true}},
-		Precedents: []finding.Precedent{{
-			PR: 2, URL: "https://github.example/acme/shop/pull/2#discussion_r1", File: "order.go",
-			Rationale: scrub.Const("Money is\nkept in cents."), Outcome: finding.Accepted,
-			Match: finding.Match{TimesRaised: 7, Matched: []finding.Matched{{File: "cart.go", Line: 3}}},
-		}},
 	}, map[string]OwnComment{posted.Fingerprint: {URL: "https://github.example/c"}})
 	want := strings.ReplaceAll(`<!-- precedent:summary -->
 ### precedent
@@ -90,11 +85,7 @@ Reason for line 8.
 
 #### Fixed
 
-- **low** (bug) 'cart.go:5': Problem on line 5.
-
-#### Precedents
-
-- [Pull request 2](https://github.example/acme/shop/pull/2#discussion_r1) on 'order.go', like 'cart.go:3', raised 7 times, **accepted**: Money is kept in cents.`, "'", "`")
+- **low** (bug) 'cart.go:5': Problem on line 5.`, "'", "`")
 	if d := cmp.Diff(want, got); d != "" {
 		t.Error(d)
 	}
@@ -122,7 +113,7 @@ func TestSuggestionFenceOutgrowsItsCode(t *testing.T) {
 	t.Parallel()
 	f := inlineAt(1, finding.Low)
 	f.Suggestion = scrub.Const("````go\n\t@Override <b>\n````")
-	if body := inlineBody(f, suggesting); !strings.HasSuffix(body, "\n\n`````suggestion\n````go\n\t@Override <b>\n````\n`````") {
+	if body := inlineBody(f, finding.Grounds{}, suggesting); !strings.HasSuffix(body, "\n\n`````suggestion\n````go\n\t@Override <b>\n````\n`````") {
 		t.Errorf("got:\n%s", body)
 	}
 }
@@ -193,16 +184,33 @@ func FuzzBodies(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
 		text := scrub.Clean(raw)
-		one := finding.Finding{File: raw, Category: raw, Title: text, Rationale: text, QuotedCode: text, Fingerprint: "abc"}
-		inline := inlineBody(Inline{Finding: one, Suggestion: text}, suggesting)
+		one := finding.Finding{File: raw, Category: raw, Title: text, Rationale: text, QuotedCode: text, Fingerprint: "abc",
+			Precedents: finding.NewIDs("cited"), Rules: finding.NewIDs("cited")}
+		var grounds finding.Grounds
+		for _, id := range []string{"cited", "alone", "folded"} {
+			var matched []finding.Matched
+			if id == "alone" {
+				matched = []finding.Matched{{File: raw, Code: text}}
+			}
+			grounds.Rules = append(grounds.Rules, finding.Rule{ID: id, Text: text, Matched: matched})
+			grounds.Precedents = append(grounds.Precedents, finding.Precedent{
+				SourceID: id, File: raw, Rationale: text, QuotedCode: text, Outcome: finding.Dismissed, OutcomeNote: text,
+				Match: finding.Match{Reason: raw, Matched: matched, Back: id == "alone"},
+			})
+		}
+		grounds.MarkApplied([]finding.Finding{one})
+		inline := inlineBody(Inline{Finding: one, Suggestion: text}, grounds, suggesting)
 		if got := markedFingerprint(inline); got != "abc" {
 			t.Errorf("the marker reads %q", got)
 		}
 		for _, body := range []string{inline, summaryBody(head, Summary{
 			Text: text, Failure: raw, Findings: []finding.Finding{one}, Fixed: []finding.Finding{one},
-			NotReviewed: []Unreviewed{{Path: raw, Reason: raw}}, Precedents: []finding.Precedent{{File: raw, Rationale: text}},
+			NotReviewed: []Unreviewed{{Path: raw, Reason: raw}}, Grounds: grounds,
 		}, nil)} {
 			live, open := outsideCode(body)
+			for _, ours := range []string{"<details><summary>", "</summary>", "</details>"} {
+				live = strings.Replace(live, ours, "", 1)
+			}
 			live = strings.ReplaceAll(live, "@\u200b", "")
 			if open || strings.ContainsAny(live, "<@`") || strings.Contains(live, "](") || !utf8.ValidString(body) || len(body) > maxBodyLen {
 				t.Errorf("unsafe body:\n%s", body)

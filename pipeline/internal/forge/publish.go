@@ -40,8 +40,10 @@ type Summary struct {
 	Findings []finding.Finding
 	Fixed    []finding.Finding
 	// Dismissed counts the findings left out because the team turned them down here.
-	Dismissed   int
-	Precedents  []finding.Precedent
+	Dismissed int
+	// Grounds are all the review's precedents and rules. Unshown counts those that it had no room for.
+	Grounds     finding.Grounds
+	Unshown     int
 	NotReviewed []Unreviewed
 	// Unread counts the changed files that have no diff, or that a linter could not check.
 	Unread   int

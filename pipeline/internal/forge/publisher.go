@@ -53,7 +53,7 @@ func (p *publisher) postReview(ctx context.Context, findings []Inline) error {
 	}
 	review := Review{HeadSHA: p.HeadSHA, Body: fmt.Sprintf("precedent has %s on this commit.", count(len(findings), "comment"))}
 	for _, f := range findings {
-		review.Drafts = append(review.Drafts, Draft{f, inlineBody(f, p.Dialect())})
+		review.Drafts = append(review.Drafts, Draft{f, inlineBody(f, p.Summary.Grounds, p.Dialect())})
 	}
 	err := p.write(ctx, func(ctx context.Context) error {
 		return p.PostInline(ctx, p.repo, p.PR, review)

@@ -19,6 +19,9 @@ const (
 	FileFailed   FileStatus = "failed"
 )
 
+// NoModel is why a file is skipped when nothing was there to read it.
+const NoModel = "no model ran"
+
 // File is one file of the diff.
 type File struct {
 	Path    string     `json:"path"`

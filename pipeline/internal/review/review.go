@@ -170,7 +170,7 @@ func (p *pass) recordFiles(earlier Result) {
 		case p.Linted:
 			entry.Reason = "by the linter alone: no model ran"
 		default:
-			entry.Status, entry.Reason = FileSkipped, "no model ran"
+			entry.Status, entry.Reason = FileSkipped, NoModel
 		}
 		if why := p.unlinted[file.Path]; why != "" && entry.Status == FileReviewed {
 			entry.Status, entry.Reason = FileFailed, why

@@ -91,6 +91,13 @@ func (p *Page) Table(rows [][]string) {
 	_ = w.Flush()
 }
 
+// trimEnd drops an empty last line.
+func (p *Page) trimEnd() {
+	text := strings.TrimRight(p.buf.String(), "\n")
+	p.buf.Reset()
+	p.buf.WriteString(text + "\n")
+}
+
 // WriteTo prints the page.
 func (p *Page) WriteTo(w io.Writer) (int64, error) {
 	n, err := io.WriteString(w, p.buf.String())

@@ -1,10 +1,6 @@
 package render
 
 import (
-	"fmt"
-	"strings"
-	"time"
-
 	"precedent/internal/finding"
 	"precedent/pipeline"
 )
@@ -13,7 +9,7 @@ import (
 func Recalled(page *Page, recalled pipeline.Recalled) {
 	switch recalled.Status {
 	case pipeline.RecallInjected:
-		Precedents(page, recalled.Precedents)
+		recalledGrounds(page, recalled)
 	case pipeline.RecallNoMatches:
 		page.Line("No precedents.")
 	case pipeline.RecallEmptyChange:
@@ -21,68 +17,26 @@ func Recalled(page *Page, recalled pipeline.Recalled) {
 	}
 }
 
-// Precedents lists precedents under a heading. It adds nothing when there are none.
-func Precedents(page *Page, precedents []finding.Precedent) {
-	if len(precedents) == 0 {
-		return
+// recalledGrounds puts last what only --all lists, so that nobody takes it for a complaint about the change.
+func recalledGrounds(page *Page, recalled pipeline.Recalled) {
+	shown, offered := finding.Grounds{Precedents: recalled.Precedents, Rules: recalled.Rules}.Apart(false)
+	groundsAlone(page, shown)
+	if shown.Len() == 0 {
+		page.Line("No rule matched, and no flaw is back.\n")
 	}
-	page.Line("%s", Bold.Of(Count(len(precedents), "precedent")))
-	for _, p := range precedents {
-		const codeLines, commentLines = 6, 8
+	if len(offered.Rules) > 0 {
+		page.Line("%s %s\n", Bold.Of("Not shown by a review: "+Count(len(offered.Rules), "rule")), Dim.Of("for these files, offered to a model as advice"))
+		for _, r := range offered.Rules {
+			page.Line("%s %s %s", Cyan.Of(r.ID), ruleText(r), Dim.Of("("+string(r.Status)+"; "+ruleOrigin(r)+")"))
+		}
 		page.Line("")
-		page.Line("%s  %s %s", Cyan.Of(matchedLines(p.Matched)), p.Reason, Dim.Of(fmt.Sprintf("(confidence %.2f)", p.Confidence)))
-		page.Line("  %s, %s", origin(p), outcomeOf(p.Outcome))
-		page.Block("  │ ", strings.TrimLeft(p.QuotedCode.String(), "\r\n"), codeLines)
-		page.Block("  ", p.Rationale.String(), commentLines)
-		if !p.OutcomeNote.IsZero() {
-			page.Block("  → ", p.OutcomeNote.String(), commentLines)
-		}
-		if p.URL != "" {
-			page.Line("  %s", Dim.Of(p.URL))
-		}
 	}
-}
-
-func matchedLines(runs []finding.Matched) string {
-	const most = 3
-	var places []string
-	for _, run := range runs[:min(len(runs), most)] {
-		place := fmt.Sprintf("%s:%d", run.File, run.Line)
-		if run.EndLine > run.Line {
-			place += fmt.Sprintf("-%d", run.EndLine)
-		}
-		places = append(places, place)
+	if len(offered.Precedents) > 0 {
+		page.Line("%s %s\n", Bold.Of("Not shown by a review: "+Count(len(offered.Precedents), "precedent")), Dim.Of("whose flaw is not back; a model is offered the nearest"))
 	}
-	if len(runs) > most {
-		places = append(places, fmt.Sprintf("and %d more", len(runs)-most))
+	for _, p := range offered.Precedents {
+		precedent(page, p)
 	}
-	return strings.Join(places, ", ")
-}
-
-// origin says where, when and how often a precedent was raised.
-func origin(p finding.Precedent) string {
-	text := "raised on " + p.File
-	if p.TimesRaised > 1 {
-		text = fmt.Sprintf("raised %d times, as on %s", p.TimesRaised, p.File)
-	}
-	if p.PR != 0 {
-		text += fmt.Sprintf(" in #%d", p.PR)
-	}
-	if p.Author != "" {
-		text += " by " + p.Author
-	}
-	if !p.CreatedAt.IsZero() {
-		text += ", " + p.CreatedAt.Format(time.DateOnly)
-	}
-	return text
-}
-
-func outcomeOf(outcome finding.Outcome) Styled {
-	switch outcome {
-	case finding.Accepted:
-		return Green.Of(outcome)
-	case finding.Dismissed:
-		return Yellow.Of(outcome)
-	}
-	return Dim.Of("outcome unknown")
+	moreGrounds(page, recalled.Unshown)
+	page.trimEnd()
 }

@@ -11,7 +11,8 @@ import (
 	"precedent/store"
 )
 
-// Review shows a review: its findings, its precedents, and last what it amounts to.
+// Review shows a review: its findings with what they rest on, what else
+// earlier reviews have to say, and last what it amounts to.
 func Review(p *Page, r pipeline.Review) {
 	if !r.Status.Ended() && r.Error == nil {
 		p.Line("Review %d of %s is %s.", r.ID, r.Repo, r.Status)
@@ -21,14 +22,15 @@ func Review(p *Page, r pipeline.Review) {
 		p.Block("", r.Summary.String(), 0)
 		p.Line("")
 	}
+	grounds := finding.Grounds{Precedents: r.Precedents, Rules: r.Rules}
 	for _, f := range slices.Concat(r.Findings, r.Unplaced) {
 		showFinding(p, f, slices.Contains(r.Dismissed, f.Fingerprint))
+		groundsOf(p, f, grounds)
 		p.Line("")
 	}
-	if len(r.Precedents) > 0 {
-		Precedents(p, r.Precedents)
-		p.Line("")
-	}
+	alone, folded := grounds.Apart(r.Stats.Model != "")
+	groundsAlone(p, alone)
+	moreGrounds(p, folded.Len()+r.Stats.Unshown)
 	for _, f := range r.Fixed {
 		p.Line("%s %s %s", Green.Of("fixed"), f.File, f.Title)
 	}
@@ -113,6 +115,8 @@ func showVerdict(p *Page, r pipeline.Review) {
 		p.Line("%s %s.", Yellow.Of("The review is incomplete:"), tally)
 	case len(r.Files) == 0:
 		p.Line("The change is empty: nothing to review.")
+	case r.Stats.Model == "" && !r.Stats.Linter && len(r.Findings)+len(r.Unplaced) > 0:
+		p.Line("%s. %s Set review.model, or give --findings, for a full review.", Bold.Of(Count(len(r.Findings)+len(r.Unplaced), "finding")), Yellow.Of("No model ran."))
 	case r.Stats.Model == "" && !r.Stats.Linter:
 		p.Line("%s Set review.model, or give --findings, to get findings.", Yellow.Of("No model ran."))
 	default:
@@ -130,7 +134,7 @@ func showVerdict(p *Page, r pipeline.Review) {
 	if why := r.Stats.RecallError; why != nil {
 		p.Line("%s %s", Yellow.Of("Recall failed, so no precedents were used:"), why.Message)
 	} else if r.Stats.SemanticRecall == pipeline.RecallNoMatches {
-		p.Line("No precedent resembles this change.")
+		p.Line("No precedent or rule applies to this change.")
 	}
 	if r.URL != "" {
 		p.Line("Posted %s: %s", Count(r.Stats.Posted, "new comment"), r.URL)

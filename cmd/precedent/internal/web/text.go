@@ -87,7 +87,17 @@ type codeLine struct {
 
 type codeListing struct {
 	Lines []codeLine
-	More  int
+	// Earlier and More count the lines that are left out, before and after.
+	Earlier, More int
+}
+
+// quotation lays out the end of the code that a comment quotes, as it points at the last line.
+func quotation(code scrub.Text, limit int) codeListing {
+	lines := code.Slice(0, len(strings.TrimRight(code.String(), " \t\r\n"))).Lines()
+	earlier := max(len(lines)-limit, 0)
+	l := listing(scrub.Join(lines[earlier:], "\n"), 0, limit)
+	l.Earlier = earlier
+	return l
 }
 
 // listing lays out at most limit lines of code, without the indentation that all share.

@@ -60,6 +60,13 @@ func TestProseAndListings(t *testing.T) {
 	}})
 }
 
+func TestAQuotationEndsWithTheFlaggedLine(t *testing.T) {
+	t.Parallel()
+	same(t, quotation(scrub.Const("a\nb\n\tc\n\tflagged\n\n"), 2), codeListing{Earlier: 2, Lines: []codeLine{
+		{Spans: []span{{"", "c"}}}, {Spans: []span{{"", "flagged"}}},
+	}})
+}
+
 func FuzzTextLosesOnlyItsMarkup(f *testing.F) {
 	for _, seed := range []string{"", "`", "``", "```\n```", "```go\na\n", ">", "> `a`\n>b", `x = "a\"" /* 'b`, "\xff# 1.5"} {
 		f.Add(seed)

@@ -176,7 +176,7 @@ func (s suite) bodiesFitTheLimit(t *testing.T) {
 			f.File = strings.Repeat("dir/", 100)
 			pub.Summary.Findings = append(pub.Summary.Findings, f.Finding)
 			pub.Summary.Fixed = append(pub.Summary.Fixed, f.Finding)
-			pub.Summary.Precedents = append(pub.Summary.Precedents, finding.Precedent{Rationale: long})
+			pub.Summary.Grounds.Precedents = append(pub.Summary.Grounds.Precedents, finding.Precedent{Rationale: long})
 			pub.Summary.NotReviewed = append(pub.Summary.NotReviewed, forge.Unreviewed{Path: "skipped.go", Reason: short})
 		}
 		pub.Summary.Findings = append(pub.Summary.Findings, InlineAt(199, finding.Critical).Finding)
