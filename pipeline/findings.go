@@ -28,6 +28,8 @@ type FindingsQuery struct {
 	Text        string
 	Outcome     finding.Outcome
 	Fingerprint string
+	// Rule is the id of a rule, whose sources are wanted.
+	Rule string
 	// Before is the Next of the page before.
 	Before int64
 	Limit  int
@@ -54,6 +56,7 @@ func (p *Pipeline) Findings(ctx context.Context, q FindingsQuery) (page Findings
 	}
 	filter := store.ThreadFilter{
 		BeforeID: q.Before, Words: strings.Fields(scrub.Valid(q.Text)), Outcome: q.Outcome, Fingerprint: scrub.Valid(q.Fingerprint),
+		Rule: scrub.Valid(q.Rule),
 	}
 	if filter.RepoID, err = p.repoIDOrAny(ctx, q.Repo); err != nil {
 		return page, err

@@ -48,6 +48,8 @@ type ThreadFilter struct {
 	Words       []string
 	Outcome     finding.Outcome
 	Fingerprint string
+	// Rule is the id of a rule, whose sources are wanted.
+	Rule string
 }
 
 // listThreads selects from "page", a CTE of occurrences.
@@ -72,9 +74,10 @@ func (s *Store) ListThreads(ctx context.Context, filter ThreadFilter, limit int)
 			SELECT o.* FROM occurrences o JOIN findings f ON f.id = o.finding_id
 			WHERE ($1::bigint = 0 OR o.repo_id = $1) AND ($2::bigint = 0 OR o.id = $2) AND ($3::bigint = 0 OR o.id < $3)
 				AND ($4 = '' OR outcome = $4) AND ($5 = '' OR fingerprint = $5)
+				AND ($8 = '' OR o.id IN (SELECT occurrence_id FROM rule_sources WHERE rule_id = $8))
 				AND concat_ws(E'\n', path, quoted_code, title, rationale, outcome_note, author) ILIKE ALL ($6)
 			ORDER BY o.id DESC LIMIT $7)`+listThreads+` ORDER BY o.id DESC`,
-		replan, filter.RepoID, filter.ID, filter.BeforeID, string(filter.Outcome), filter.Fingerprint, patterns, limit)
+		replan, filter.RepoID, filter.ID, filter.BeforeID, string(filter.Outcome), filter.Fingerprint, patterns, limit, filter.Rule)
 	return pgx.CollectRows(rows, scanListed)
 }
 

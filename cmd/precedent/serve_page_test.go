@@ -105,7 +105,7 @@ func TestThePageInChromium(t *testing.T) {
 	b.shows("That is not this server's token")
 	b.load(200, press("[name=token]", s.token+"\r"))
 	b.shows("Findings", "Nothing is remembered yet")
-	for page, empty := range map[string]string{"/": "No reviews yet", "/reviews": "No reviews yet", "/insights": "No provider has been called"} {
+	for page, empty := range map[string]string{"/": "No reviews yet", "/reviews": "No reviews yet", "/rules": "No rules yet", "/insights": "No provider has been called"} {
 		b.load(200, chromedp.Navigate(s.url+page))
 		b.shows(empty)
 	}
@@ -139,7 +139,7 @@ func TestThePageInChromium(t *testing.T) {
 	b.shows(path, "1 finding")
 
 	b.load(200, chromedp.Navigate(s.url+"/insights"))
-	b.shows("2×", "accepted 1", "Tokens a day")
+	b.shows("accepted 1", "Tokens a day")
 	if drawn := b.eval(`["accepted", "review"].every(c => [...document.querySelectorAll("svg ." + c)].some(r => r.getBBox().height > 10))`); drawn != "true" {
 		t.Error("a chart has no bar")
 	}

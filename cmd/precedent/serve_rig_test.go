@@ -128,7 +128,7 @@ func (s *service) conforms(route string, reply httpReply) {
 		return node
 	}
 	method, path, _ := strings.Cut(strings.Split(route, "?")[0], " ")
-	path = regexp.MustCompile(`/\d+`).ReplaceAllString(path, "/{id}")
+	path = regexp.MustCompile(`/(\d+|r[0-9a-f]{8})\b`).ReplaceAllString(path, "/{id}")
 	response := at(s.spec, "paths", path, strings.ToLower(method), "responses", fmt.Sprint(reply.status))
 	if ref, ok := response.(map[string]any)["$ref"].(string); ok {
 		response = at(s.spec, strings.Split(ref, "/")[1:]...)

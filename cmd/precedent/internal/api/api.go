@@ -36,10 +36,17 @@ var routes = []route{
 	{"POST", "/v1/recall", "recall", nil, (*api).recall},
 	{"GET", "/v1/search", "search", []string{"repo", "query", "mode", "offset", "limit", "budget"}, (*api).searchByQuery},
 	{"POST", "/v1/search", "search", nil, (*api).search},
-	{"GET", "/v1/findings", "findings", []string{"repo", "query", "outcome", "fingerprint", "before", "limit"}, (*api).findings},
+	{"GET", "/v1/findings", "findings", []string{"repo", "query", "outcome", "fingerprint", "rule", "before", "limit"}, (*api).findings},
 	{"GET", "/v1/findings/{id}", "finding", nil, (*api).finding},
 	{"DELETE", "/v1/findings/{id}", "forget", nil, (*api).forget},
 	{"PUT", "/v1/findings/{id}/outcome", "finding", nil, (*api).setOutcome},
+	{"GET", "/v1/rules", "rules", []string{"repo", "path"}, (*api).rules},
+	{"POST", "/v1/rules", "rules.add", nil, (*api).addRule},
+	{"GET", "/v1/rules/{id}", "rules.show", []string{"repo"}, (*api).rule},
+	{"PATCH", "/v1/rules/{id}", "rules.edit", []string{"repo"}, (*api).editRule},
+	{"POST", "/v1/rules/{id}/approve", "rules.approve", []string{"repo"}, (*api).approveRule},
+	{"POST", "/v1/rules/{id}/retire", "rules.retire", []string{"repo"}, (*api).retireRule},
+	{"POST", "/v1/learn", "rules.learn", nil, (*api).learn},
 	{"GET", "/v1/insights", "insights", []string{"repo"}, (*api).insights},
 	{"POST", "/v1/backfill", "backfill", nil, (*api).backfill},
 	{"POST", "/v1/backfill/file", "backfill", []string{"repo", "dates"}, (*api).backfillFile},
@@ -129,7 +136,7 @@ func (rt route) checkQuery(r *http.Request) error {
 		case !slices.Contains(rt.query, name):
 			return fault.New(fault.Usage, "%s %s has no parameter %.40q", rt.method, rt.path, name).
 				WithHint("/v1/openapi.yaml describes each request")
-		case len(values) > 1:
+		case len(values) > 1 && name != "path": // the one parameter that is a list
 			return fault.New(fault.Usage, "%s is given more than once", name)
 		}
 	}

@@ -46,6 +46,7 @@ func TestOpenAPIListsEveryRouteWithItsParametersAndFields(t *testing.T) {
 	bodies := map[string]any{
 		"POST /v1/reviews": reviewBody{}, "POST /v1/recall": recallBody{}, "POST /v1/search": pipeline.SearchRequest{},
 		"POST /v1/backfill": backfillBody{}, "POST /v1/purge": purgeBody{}, "PUT /v1/findings/{id}/outcome": outcomeBody{},
+		"POST /v1/rules": newRuleBody{}, "PATCH /v1/rules/{id}": pipeline.RuleEdit{}, "POST /v1/learn": learnBody{},
 	}
 	served := map[string]inputs{}
 	for _, rt := range routes {

@@ -18,7 +18,7 @@ func (a *api) findings(r *http.Request) (any, error) {
 	query := r.URL.Query()
 	return a.pipeline.Findings(r.Context(), pipeline.FindingsQuery{
 		Repo: query.Get("repo"), Text: query.Get("query"), Outcome: finding.Outcome(query.Get("outcome")),
-		Fingerprint: query.Get("fingerprint"), Before: int64(before), Limit: limit,
+		Fingerprint: query.Get("fingerprint"), Rule: query.Get("rule"), Before: int64(before), Limit: limit,
 	})
 }
 

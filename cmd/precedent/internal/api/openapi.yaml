@@ -73,7 +73,7 @@ paths:
   /v1/recall:
     post:
       operationId: recall
-      summary: The precedents of a diff, with no model
+      summary: The precedents of a diff and the rules that it breaks, with no model
       requestBody:
         required: true
         content:
@@ -86,7 +86,7 @@ paths:
                 repo: {$ref: "#/components/schemas/Repo"}
                 diff: {type: string}
                 pr: {type: integer, description: "The diff's pull request, whose own comments are left out."}
-                all: {type: boolean, description: Also list precedents under the threshold.}
+                all: {type: boolean, description: "Also list the precedents whose flaw is not back, and the rules that a model would be offered."}
                 retrievers: {type: array, items: {type: string}}
       responses:
         "200":
@@ -141,6 +141,7 @@ paths:
         - {name: query, in: query, schema: {type: string}, description: "Words that must each be in the path, code, comment, note or author."}
         - {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
         - {name: fingerprint, in: query, schema: {type: string}}
+        - {name: rule, in: query, schema: {type: string}, description: The id of a rule. Only its sources are listed.}
         - {name: before, in: query, schema: {type: integer}, description: The `next` of the page before.}
         - {name: limit, in: query, schema: {type: integer, default: 25, maximum: 200}}
       responses:
@@ -188,6 +189,121 @@ paths:
                 note: {type: string, description: "The fix, or the reason for dismissal. It replaces the old note."}
       responses:
         "200": {$ref: "#/components/responses/Thread"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/rules:
+    get:
+      operationId: listRules
+      summary: A repo's rules. The approved come first and the retired last, and otherwise the best first
+      parameters:
+        - {name: repo, in: query, required: true, schema: {$ref: "#/components/schemas/Repo"}}
+        - {name: path, in: query, schema: {type: array, items: {type: string}}, description: Only the rules in use for any of these files. It may be repeated.}
+      responses:
+        "200":
+          description: The rules.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Rules"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: addRule
+      summary: Write down a rule, which starts approved
+      description: A pattern that fails its backtest is dropped, and `backtest` says why. The same request again gives the same rule.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [repo, text]
+              properties:
+                repo: {$ref: "#/components/schemas/Repo"}
+                text: {type: string, description: One sentence of at most 1000 bytes.}
+                pattern: {type: string, description: RE2 for an added line that breaks the rule. Empty for none.}
+                unless: {type: string, description: RE2 for lines that the pattern passes over.}
+                paths: {type: array, items: {type: string}, description: "Globs. With none, it applies to all files."}
+      responses:
+        "200": {$ref: "#/components/responses/Rule"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/rules/{id}:
+    get:
+      operationId: getRule
+      summary: One rule
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}, description: Needed only if an import has put the id in several repos.}
+      responses:
+        "200": {$ref: "#/components/responses/Rule"}
+        default: {$ref: "#/components/responses/Error"}
+    patch:
+      operationId: editRule
+      summary: Change the given fields of a rule. Learning then leaves it alone
+      description: A new pattern drops the old `unless`. If it fails its backtest, the answer is 400 and the rule is unchanged.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}, description: Needed only if an import has put the id in several repos.}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              minProperties: 1
+              properties:
+                text: {type: string, description: One sentence of at most 1000 bytes.}
+                pattern: {type: string, description: RE2 for an added line that breaks the rule. Empty for none.}
+                unless: {type: string, description: RE2 for lines that the pattern passes over.}
+                paths: {type: array, items: {type: string}, description: "Globs. With none, it applies to all files."}
+                status: {$ref: "#/components/schemas/RuleStatus"}
+      responses:
+        "200": {$ref: "#/components/responses/Rule"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/rules/{id}/approve:
+    post:
+      operationId: approveRule
+      summary: Have a rule make a finding wherever its pattern matches
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}, description: Needed only if an import has put the id in several repos.}
+      responses:
+        "200": {$ref: "#/components/responses/Rule"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/rules/{id}/retire:
+    post:
+      operationId: retireRule
+      summary: Stop using a rule, and never learn it again
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}, description: Needed only if an import has put the id in several repos.}
+      responses:
+        "200": {$ref: "#/components/responses/Rule"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/learn:
+    post:
+      operationId: learnRules
+      summary: Queue a task that judges a repo's threads and learns its rules
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [repo]
+              properties:
+                repo: {$ref: "#/components/schemas/Repo"}
+                dry_run: {type: boolean, description: "Count threads, tokens and cost, and send and store nothing."}
+      responses:
+        "200":
+          description: The estimate of a dry run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/LearningEstimate"}}}}}
+        "202":
+          description: Queued. The Location header names the task, whose `progress` will hold the counts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {required: [task], properties: {task: {$ref: "#/components/schemas/TaskState"}}}}}}}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/insights:
@@ -267,7 +383,7 @@ paths:
   /v1/tasks/{id}:
     get:
       operationId: getTask
-      summary: The state of a backfill or a purge
+      summary: The state of a backfill, a purge or the learning of rules
       parameters:
         - {name: id, in: path, required: true, schema: {type: integer}}
       responses:
@@ -290,6 +406,9 @@ components:
     Thread:
       description: The entry.
       content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Thread"}}}}}
+    Rule:
+      description: The rule as it now stands.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Rule"}}}}}
     Backfill:
       description: Queued, as a task for each repo. A task's `progress` holds its counts and the rows that it skipped.
       content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Backfill"}}}}}
@@ -326,6 +445,8 @@ components:
         quoted_code: {type: string}
         suggested_patch: {type: string}
         fingerprint: {type: string}
+        precedents: {type: array, items: {type: string}, description: "In a review, the source ids of the precedents that it rests on."}
+        rules: {type: array, items: {type: string}, description: "In a review, the ids of the rules that it rests on."}
     Source:
       type: object
       required: [source_id, url, pr, author, outcome, outcome_note, times_raised]
@@ -347,9 +468,68 @@ components:
         score: {type: number}
         confidence: {type: number, minimum: 0, maximum: 1}
         reason: {type: string}
-        matched:
-          type: array
-          items: {$ref: "#/components/schemas/Lines", required: [file, code], properties: {file: {type: string}, code: {type: string}}}
+        matched: {$ref: "#/components/schemas/Matched"}
+        source_ids: {type: [array, "null"], items: {type: string}, description: All the threads that were folded into it.}
+        flaw_is_back: {type: boolean, description: "The change repeats the mistake, undoes its fix, or changes code that was kept on purpose."}
+        applies: {type: boolean, description: A finding of the review rests on it.}
+    Matched:
+      type: array
+      items: {$ref: "#/components/schemas/Lines", required: [file, code], properties: {file: {type: string}, code: {type: string}}}
+    RuleStatus: {enum: [proposed, approved, retired]}
+    Rule:
+      type: object
+      required: [id, repo, text, status, do_not_raise, source_ids, links, pull_requests, times_raised, paths, pattern, unless, backtest, should_retire, matched]
+      properties:
+        id: {type: string}
+        repo: {$ref: "#/components/schemas/Repo"}
+        text: {type: string}
+        status: {$ref: "#/components/schemas/RuleStatus"}
+        worded_by: {enum: [comment, summary, model, person]}
+        do_not_raise: {type: boolean, description: It is a point that the team keeps dismissing.}
+        reason: {type: string, description: Why the team dismisses it.}
+        quote: {type: string, description: How one of its threads put it.}
+        example: {type: string, description: A line that the thread flagged.}
+        source_ids: {type: array, items: {type: string}}
+        links: {type: array, items: {type: string}, description: To the first few sources.}
+        pull_requests: {type: array, items: {type: integer}}
+        times_raised: {type: integer}
+        paths: {type: array, items: {type: string}}
+        pattern: {type: string}
+        unless: {type: string}
+        backtest:
+          description: Of the pattern, or of the last one that was tried and dropped.
+          type: [object, "null"]
+          required: [pattern, passed, sources, flagged, fixes, fixes_matched, lines, hits, indexed]
+          properties:
+            pattern: {type: string}
+            passed: {type: boolean}
+            why: {type: string, description: What it failed on.}
+            sources: {type: integer}
+            flagged: {type: integer, description: The sources whose flagged lines it matches.}
+            fixes: {type: integer}
+            fixes_matched: {type: integer}
+            lines: {type: integer, description: "Of merged code: the code index if `indexed`, and otherwise what threads quote."}
+            hits: {type: integer}
+            indexed: {type: boolean}
+        findings_accepted: {type: integer}
+        findings_dismissed: {type: integer}
+        should_retire: {type: boolean, description: The team keeps dismissing its findings.}
+        matched: {$ref: "#/components/schemas/Matched", description: "In a review or a recall, the lines that break it."}
+        applies: {type: boolean, description: A finding of the review rests on it.}
+    Rules:
+      required: [rules]
+      properties:
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+    LearningEstimate:
+      required: [threads, to_distil, calls, input_tokens, output_tokens, usd, max_usd_per_day]
+      properties:
+        threads: {type: integer}
+        to_distil: {type: integer}
+        calls: {type: integer}
+        input_tokens: {type: integer}
+        output_tokens: {type: integer}
+        usd: {type: number}
+        max_usd_per_day: {type: number}
     Thread:
       allOf: [{$ref: "#/components/schemas/Finding"}, {$ref: "#/components/schemas/Source"}]
       required: [id, repo, replies]
@@ -387,6 +567,7 @@ components:
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         fixed: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         precedents: {type: array, items: {$ref: "#/components/schemas/Precedent"}}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}, description: "Those that matched, or that a finding rests on."}
         files:
           type: array
           items:
@@ -398,6 +579,7 @@ components:
             model: {type: string, description: Empty when no model ran.}
             linter: {type: boolean}
             unread: {type: integer, description: "Files for which GitHub gave no diff. Above 0, the review is incomplete."}
+            unshown: {type: integer, description: Precedents and matched rules for which there was no room.}
             semantic_recall: {enum: [injected, no_matches, empty_change, error, "off"]}
             semantic_write: {type: string, description: "queued, upserted=N, error or off."}
     ReviewsPage:
@@ -410,6 +592,8 @@ components:
       properties:
         status: {enum: [injected, no_matches, empty_change]}
         precedents: {type: array, items: {$ref: "#/components/schemas/Precedent"}}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        unshown: {type: integer, description: Precedents and matched rules for which there was no room. `all` lists them.}
     Search:
       required: [query, intent, confidence, index, results]
       properties:

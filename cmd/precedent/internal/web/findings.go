@@ -28,7 +28,7 @@ func (s *Site) findings(r *http.Request) (v view, err error) {
 	}
 	list.Query = pipeline.FindingsQuery{
 		Repo: list.Repo, Text: query.Get("query"), Outcome: finding.Outcome(query.Get("outcome")),
-		Fingerprint: query.Get("fingerprint"), Before: int64(before),
+		Fingerprint: query.Get("fingerprint"), Rule: query.Get("rule"), Before: int64(before),
 	}
 	page, err := s.pipeline.Findings(r.Context(), list.Query)
 	if list.Findings = page.Findings; page.Next != 0 {

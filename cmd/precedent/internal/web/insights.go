@@ -18,7 +18,6 @@ const (
 
 type insights struct {
 	chooser
-	MostRaised      []store.ListedThread
 	Outcomes, Spend chart
 }
 
@@ -35,7 +34,7 @@ func (s *Site) insights(r *http.Request) (v view, err error) {
 	if err != nil {
 		return v, err
 	}
-	data := insights{c, found.MostRaised, outcomeChart(found.Months), spendChart(spent, time.Now())}
+	data := insights{c, outcomeChart(found.Months), spendChart(spent, time.Now())}
 	return view{page: "insights", Title: "Insights", Section: "insights", Data: data}, nil
 }
 
@@ -82,7 +81,7 @@ func monthNumber(month string) int {
 func spendChart(spent []store.Spend, now time.Time) chart {
 	kinds := []series{
 		{Name: "reviews", Class: "review"}, {Name: "recall", Class: "recall"},
-		{Name: "new findings", Class: "write"}, {Name: "bulk embedding", Class: "bulk"},
+		{Name: "new findings", Class: "write"}, {Name: "bulk embedding", Class: "bulk"}, {Name: "learning rules", Class: "rules"},
 	}
 	priced := slices.ContainsFunc(spent, func(s store.Spend) bool { return s.USD > 0 })
 	rows := make([]row, spendDays)

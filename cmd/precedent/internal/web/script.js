@@ -37,3 +37,34 @@ diff?.addEventListener("drop", async (event) => {
 diff?.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) diff.form.requestSubmit();
 });
+
+// By the second click of a double click, another button may stand under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+});
+
+// A rule is changed where it stands, so that a long list keeps its order and its place.
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  const card = form.closest(".rule");
+  if (!card || card.dataset.plain) return;
+  event.preventDefault();
+  if (card.ariaBusy) return;
+  card.ariaBusy = "true";
+  try {
+    const answer = await fetch(form.action, {
+      method: "POST",
+      headers: { Accept: "text/html" },
+      body: new URLSearchParams(new FormData(form, event.submitter)),
+    });
+    const fresh = new DOMParser().parseFromString(await answer.text(), "text/html").getElementById(card.id);
+    if (fresh && (answer.ok || fresh.querySelector("[role=alert]"))) {
+      card.replaceWith(fresh);
+      return fresh.querySelector(answer.ok ? "summary" : "input").focus({ preventScroll: true });
+    }
+  } catch {
+    // The browser's own request will show what is wrong.
+  }
+  card.dataset.plain = "true";
+  form.requestSubmit(event.submitter);
+});

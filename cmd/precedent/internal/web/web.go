@@ -63,6 +63,11 @@ func New(p *pipeline.Pipeline, db *store.Store, log *slog.Logger) *Site {
 		"GET /findings/{id}":          s.finding,
 		"POST /findings/{id}/outcome": s.setOutcome,
 		"POST /findings/{id}/forget":  s.forget,
+		"GET /rules":                  s.rules,
+		"POST /rules":                 s.addRule,
+		"GET /rules/{id}":             s.rule,
+		"POST /rules/{id}":            s.changeRule,
+		"POST /learn":                 s.learn,
 		"GET /insights":               s.insights,
 		"/":                           noPage,
 	} {
@@ -87,6 +92,8 @@ type view struct {
 	Live bool
 	// Error is shown above the page, which keeps what the user typed.
 	Error *fault.Error
+	// ShowsError is set by a page that has its own place for it.
+	ShowsError bool
 }
 
 func redirect(format string, args ...any) view { return view{location: fmt.Sprintf(format, args...)} }
