@@ -12,6 +12,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
+	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/judge"
 	"precedent/pipeline/internal/rules"
 	"precedent/pipeline/internal/slice"
@@ -25,6 +26,8 @@ type (
 	LearningEstimate = rules.Estimate
 	// RuleEdit is a person's change to a rule.
 	RuleEdit = rules.Edit
+	// Handbook is a repo's rules as Markdown.
+	Handbook = forge.Handbook
 )
 
 func (p *Pipeline) book() rules.Book {
@@ -113,6 +116,16 @@ func (p *Pipeline) Rules(ctx context.Context, name string, paths ...string) ([]f
 		all = slices.DeleteFunc(all, func(r finding.Rule) bool { return r.Status == finding.Retired || !rules.AppliesTo(r.Paths, paths) })
 	}
 	return all, p.store.CountRuleFindings(ctx, repo, all)
+}
+
+// Handbook words a repo's approved rules, and the best of the proposed ones.
+func (p *Pipeline) Handbook(ctx context.Context, name string) (Handbook, error) {
+	repo, err := p.store.Repo(ctx, name)
+	if err != nil {
+		return Handbook{}, err
+	}
+	all, err := p.Rules(ctx, repo.Name)
+	return forge.NewHandbook(repo.Name, all), err
 }
 
 // fromTop writes paths as a diff does. One that starts elsewhere is refused, as it would silently miss its rules.

@@ -46,6 +46,9 @@ func (s *session) rulesCommand() *cli.Command {
 			decide("retire", "stop using a rule, and never learn it again", finding.Retired),
 			{Name: "edit", Usage: "change the text, the pattern or the paths of a rule", ArgsUsage: "ID", Flags: parts(), Action: s.onRule(s.editRule)},
 			{Name: "add", Usage: "write down a rule, which starts approved", Flags: parts(), Action: s.inRepo(s.addRule)},
+			{Name: "export", Usage: "write the rules in use as Markdown, for people and coding agents", Action: s.inRepo(s.exportRules), Flags: []cli.Flag{
+				repo(), &cli.StringFlag{Name: "into", Usage: "keep them in a marked block of `FILE`, such as AGENTS.md, and leave the rest of it alone"},
+			}},
 		},
 	}
 }

@@ -16,8 +16,11 @@ type Part struct {
 	// Lines leaves out the fences.
 	Lines []string
 
-	first int // the index of Lines[0] in the whole text
+	first int
 }
+
+// First is the index of Lines[0] among the lines of the whole text.
+func (p Part) First() int { return p.first }
 
 // Split cuts text into parts, in order. Fences pair as in CommonMark, but may
 // have any indentation, as they do in lists. A block left open runs to the end.

@@ -16,6 +16,7 @@ const (
 	mostBesideFinding = 3
 	mostFolded        = 8
 	maxGistLen        = 300
+	maxRuleLen        = 1000
 )
 
 // groundsOf words what a finding rests on, to stand under it.
@@ -66,7 +67,6 @@ func ruleEntry(r finding.Rule) string {
 }
 
 func ruleText(r finding.Rule) string {
-	const maxRuleLen = 1000
 	if r.DoNotRaise {
 		return "Do not raise: " + phrase(r.Text, maxRuleLen)
 	}
