@@ -83,8 +83,11 @@ func splice(file, content string) (string, error) {
 		return "", fault.New(fault.InputInvalid, "is UTF-16, or is not text").WithHint("save it as UTF-8")
 	}
 	newline := "\n"
-	if 2*strings.Count(file, "\r\n") > strings.Count(file, "\n") {
+	switch crlf := strings.Count(file, "\r\n"); {
+	case 2*crlf > strings.Count(file, "\n"):
 		newline = "\r\n"
+	case strings.Count(file, "\r")-crlf > strings.Count(file, "\n"):
+		newline = "\r"
 	}
 	inner := strings.ReplaceAll("\n"+content+"\n", "\n", newline)
 	from, to, err := find(file)
@@ -98,7 +101,7 @@ func splice(file, content string) (string, error) {
 		text = file + gapAfter(file, newline) + begin + newline + inner + end + newline
 	}
 	// Or each run would add another block.
-	if from, to, err := find(text); err != nil || text[from:to] != inner {
+	if from, to, err := find(text); err != nil || to == 0 || strings.TrimSpace(text[from:to]) != strings.TrimSpace(inner) {
 		return "", fault.New(fault.InputInvalid, "would hide the rules in a code block that is never closed").WithHint("close the block")
 	}
 	return text, nil
@@ -109,7 +112,7 @@ func gapAfter(file, newline string) string {
 	switch {
 	case strings.TrimPrefix(file, byteOrderMark) == "", strings.HasSuffix(file, newline+newline):
 		return ""
-	case strings.HasSuffix(file, "\n"):
+	case strings.HasSuffix(file, newline), strings.HasSuffix(file, "\n"):
 		return newline
 	}
 	return newline + newline
@@ -117,7 +120,8 @@ func gapAfter(file, newline string) string {
 
 // find returns the bounds of what lies between the markers' lines, or zeros if there are no markers.
 func find(file string) (from, to int, err error) {
-	text := strings.TrimPrefix(file, byteOrderMark)
+	// A lone CR ends a line too. No byte moves, so the bounds hold for the file.
+	text := strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(strings.TrimPrefix(file, byteOrderMark))
 	prose := map[int]bool{}
 	for _, part := range markdown.Split(text) {
 		prose[part.First()] = !part.Fenced

@@ -13,6 +13,7 @@ import (
 var markers = strings.NewReplacer("<", begin, ">", end)
 
 var spliced = map[string]string{
+	"a\r<\rold\r>\rb":              "a\r<\r\rnew\r\r>\rb",
 	"":                             "<\n\nnew\n\n>\n",
 	"own":                          "own\n\n<\n\nnew\n\n>\n",
 	"caf\xe9\r\n":                  "caf\xe9\r\n\r\n<\r\n\r\nnew\r\n\r\n>\r\n",
