@@ -31,9 +31,17 @@ func (d Distiller) room(system scrub.Text) int {
 	return d.MaxInputTokens*9/10 - lexical.Tokens(system.String())
 }
 
-// tooMuch reports whether asking about less might succeed.
+// tooMuch reports whether asking about less might succeed. One comment can be
+// enough to make a model refuse, run on, or answer in prose.
 func tooMuch(err error) bool {
-	return fault.Is(err, fault.ModelIncomplete) || fault.Is(err, fault.ModelRefused)
+	return fault.Is(err, fault.ModelIncomplete) || fault.Is(err, fault.ModelRefused) || fault.Is(err, fault.ProviderMalformed)
+}
+
+// probe asks about something harmless, before a thread is given up on for good.
+// If that fails too, the model is at fault and the thread is not.
+func probe[T any](ctx context.Context, d Distiller, format model.Format[T], system, harmless scrub.Text) error {
+	_, err := ask(ctx, d, format, system, harmless)
+	return err
 }
 
 func ask[T any](ctx context.Context, d Distiller, format model.Format[T], system, user scrub.Text) (T, error) {

@@ -110,7 +110,10 @@ func (d Distiller) Merge(ctx context.Context, fresh []store.Judged, earlier []st
 	case tooMuch(err) && len(fresh) > 1:
 		d.MaxInputTokens = d.MaxInputTokens * 2 / 3
 		return d.Merge(ctx, fresh[:len(fresh)/2], earlier, points)
-	case err != nil && !tooMuch(err):
+	case tooMuch(err):
+		err = probe(ctx, d, mergeFormat, scrub.Const(mergeSystem), prompt.Fence(scrub.Const("new"), scrub.Const("N1 Close what you open.")))
+	}
+	if err != nil {
 		return Merged{}, err
 	}
 	var merged Merged
@@ -123,22 +126,30 @@ func (d Distiller) Merge(ctx context.Context, fresh []store.Judged, earlier []st
 	return merged, nil
 }
 
-// add takes a point's members out of entries, so that none is used twice.
+// add takes a point's members out of entries, so that none is used twice. A point
+// must bring in a new lesson, or one comment could have all the earlier ones reworded.
 func (m *Merged) add(item model.Object, entries map[string]entry) {
+	given, _ := item.Field("ids").([]any)
+	var ids []string
+	for _, value := range given {
+		if id := fmt.Sprint(value); entries[id].members != nil && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) < 2 || !slices.ContainsFunc(ids, func(id string) bool { return id[0] == 'N' }) {
+		return
+	}
 	p := store.Point{Text: sentence(item.Text("text")), Pattern: item.Text("pattern").String(), Unless: item.Text("unless").String()}
-	ids, _ := item.Field("ids").([]any)
 	var members []int64
 	for _, id := range ids {
-		e := entries[fmt.Sprint(id)]
-		delete(entries, fmt.Sprint(id))
+		e := entries[id]
+		delete(entries, id)
 		members = append(members, e.members...)
 		if p.Pattern == "" {
 			p.Pattern, p.Unless = e.point.Pattern, e.point.Unless
 		}
 	}
-	if len(members) > 1 {
-		m.Points, m.Members = append(m.Points, p), append(m.Members, members)
-	}
+	m.Points, m.Members = append(m.Points, p), append(m.Members, members)
 }
 
 func showLesson(t *store.Judged) scrub.Text {

@@ -1,7 +1,6 @@
 package distil
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -150,8 +149,15 @@ func (d Distiller) Judge(ctx context.Context, batch []store.Judged, save func([]
 	verdicts, err := ask(ctx, d, judgeFormat, scrub.Const(judgeSystem), scrub.Join(parts, "\n\n"))
 	switch half := len(batch) / 2; {
 	case tooMuch(err) && half > 0:
-		return cmp.Or(d.Judge(ctx, batch[:half], save), d.Judge(ctx, batch[half:], save))
-	case err != nil && !tooMuch(err):
+		if err := d.Judge(ctx, batch[:half], save); err != nil {
+			return err
+		}
+		return d.Judge(ctx, batch[half:], save)
+	case tooMuch(err):
+		harmless := prompt.Fence(scrub.Const("thread"), scrub.Const("File: sum.py\nCode:\ntotal = 0\nReviewer: Thanks!"))
+		err = probe(ctx, d, judgeFormat, scrub.Const(judgeSystem), scrub.Sprintf("Thread 1:\n%s", harmless))
+	}
+	if err != nil {
 		return err
 	}
 	batch = slices.Clone(batch)
