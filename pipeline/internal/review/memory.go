@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
@@ -45,9 +46,12 @@ func rulesOf(batch plan.Batch, all []finding.Rule) (kept []finding.Rule) {
 }
 
 // cite turns the ids that a model gave, which are a prompt's own, into stored ones. It drops any that it was not given.
-func cite(f *finding.Finding, in prompt.Input) {
+func cite(f *finding.Finding, in prompt.Input, user scrub.Text) {
+	if finding.MadeByRule(f.Category) {
+		f.Category = finding.DefaultCategory // Otherwise its outcome would count for the rule.
+	}
 	var precedents, ruleIDs []string
-	given := f.Precedents.List()
+	given := slices.DeleteFunc(f.Precedents.List(), func(id string) bool { return !prompt.Offers(user, id) })
 	for i, p := range in.Precedents {
 		if slices.Contains(given, prompt.PrecedentID(i)) {
 			precedents = append(precedents, p.SourceID)
@@ -64,7 +68,7 @@ func cite(f *finding.Finding, in prompt.Input) {
 // citedIDs reads "based_on" as a list, or as one string.
 func citedIDs(value any) finding.IDs {
 	return finding.NewIDs(strings.FieldsFunc(strings.ToUpper(fmt.Sprint(value)), func(r rune) bool {
-		return r != 'P' && r != 'R' && (r < '0' || r > '9')
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})...)
 }
 

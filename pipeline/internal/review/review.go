@@ -240,7 +240,7 @@ func (p *pass) call(ctx context.Context, batch plan.Batch) error {
 		p.summaries = append(p.summaries, summary)
 	}
 	for i := range answer.Findings {
-		cite(&answer.Findings[i], in)
+		cite(&answer.Findings[i], in, user)
 	}
 	p.addAnswer(ctx, batch, answer.Findings)
 	return nil
