@@ -144,6 +144,16 @@ func (s *Store) ReposToLearn(ctx context.Context, version int, taskKind string, 
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Repo])
 }
 
+// EndWaitingTasks marks as done the earlier tasks of the same repo and kind that
+// are paused for long. One in a short pause may still have a command waiting for it.
+func (t *Tx) EndWaitingTasks(ctx context.Context, later Task) error {
+	_, err := t.tx.Exec(ctx, `
+		UPDATE tasks SET status = 'done', error = NULL, resume_at = NULL, updated_at = now()
+		WHERE repo_id = $1 AND kind = $2 AND id < $3 AND status = 'paused' AND resume_at > updated_at + interval '10 minutes'`,
+		t.Repo.ID, later.Kind, later.ID)
+	return err
+}
+
 // HasThreads reports whether the repo remembers anything.
 func (t *Tx) HasThreads(ctx context.Context) (has bool, err error) {
 	err = t.tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM occurrences WHERE repo_id = $1)`, t.Repo.ID).Scan(&has)

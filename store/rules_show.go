@@ -10,42 +10,63 @@ import (
 )
 
 // ShownRules returns the repo's rules with the ids, in that order, or all of them
-// for nil: the approved first, the retired last, and otherwise the best first. It
-// leaves out a rule that has a source on a withheld path, if withheld is not nil.
+// for nil: the approved first, the retired last, and otherwise the best first.
+// Unless withheld is nil, they are as they would be after a purge of the threads on withheld paths.
 func (s *Store) ShownRules(ctx context.Context, repo Repo, ids []string, withheld func(path string) bool) ([]finding.Rule, error) {
+	shown, paths, err := s.rulesWithout(ctx, repo, ids, []string{})
+	if err != nil || withheld == nil {
+		return shown, err
+	}
+	// Threads on such paths are stored only if the setting is newer than they are, so once is mostly enough.
+	if paths = slices.DeleteFunc(paths, func(path string) bool { return !withheld(path) }); len(paths) > 0 {
+		shown, _, err = s.rulesWithout(ctx, repo, ids, paths)
+	}
+	return shown, err
+}
+
+// rulesWithout passes over the sources on the hidden paths. It also returns the paths of the others.
+func (s *Store) rulesWithout(ctx context.Context, repo Repo, ids, hidden []string) (shown []finding.Rule, paths []string, err error) {
 	const mostLinks = 3
 	rows, _ := s.pool.Query(ctx, `
 		SELECT `+ruleColumns+`, coalesce(src.sentences[1], ''), coalesce(src.examples[1], ''), coalesce(src.reasons[1], ''),
-			coalesce(src.ids, '{}'), coalesce(src.links[:$3], '{}'), coalesce(src.pulls, '{}'), src.times, coalesce(src.paths, '{}')
+			coalesce(src.ids, '{}'), coalesce(src.links[:$3], '{}'), coalesce(src.pulls, '{}'), src.times, src.paths, r.size
 		FROM rules r, LATERAL (
 			SELECT array_agg(sentence ORDER BY position) AS sentences, array_agg(example ORDER BY position) AS examples,
 				array_agg(outcome_note ORDER BY position) FILTER (WHERE r.do_not_raise AND outcome = 'dismissed') AS reasons,
 				array_agg(source_id ORDER BY position) AS ids, array_agg(url ORDER BY position) FILTER (WHERE url <> '') AS links,
 				array_agg(DISTINCT pr) FILTER (WHERE pr > 0) AS pulls, count(DISTINCT coalesce(nullif(pr, 0), -o.id)) AS times,
-				array_agg(DISTINCT (SELECT path FROM findings WHERE id = finding_id)) AS paths
-			FROM rule_sources s, LATERAL (SELECT * FROM occurrences WHERE id = s.occurrence_id LIMIT 1) o
-			WHERE (s.repo_id, s.rule_id) = (r.repo_id, r.id)) src
+				array_agg(path) AS paths
+			FROM rule_sources s, LATERAL (SELECT * FROM occurrences WHERE id = s.occurrence_id LIMIT 1) o,
+				LATERAL (SELECT path FROM findings WHERE id = o.finding_id LIMIT 1) f
+			WHERE (s.repo_id, s.rule_id) = (r.repo_id, r.id) AND path <> ALL ($4)) src
 		WHERE r.repo_id = $1 AND ($2::text[] IS NULL OR r.id = ANY ($2))
-		ORDER BY array_position($2, r.id), r.status = 'retired', r.status <> 'approved', r.score DESC, r.id`, repo.ID, ids, mostLinks)
+		ORDER BY array_position($2, r.id), r.status = 'retired', r.status <> 'approved', r.score DESC, r.id`, repo.ID, ids, mostLinks, hidden)
 	defer rows.Close()
-	shown := []finding.Rule{}
+	shown = []finding.Rule{}
 	for rows.Next() {
 		v := finding.Rule{Repo: repo.Name, Matched: []finding.Matched{}}
-		var paths []string
-		r, err := scanRule(rows, &v.Quote, &v.Example, &v.Reason, &v.SourceIDs, &v.Links, &v.PullRequests, &v.TimesRaised, &paths)
+		var on []string
+		var size int
+		r, err := scanRule(rows, &v.Quote, &v.Example, &v.Reason, &v.SourceIDs, &v.Links, &v.PullRequests, &v.TimesRaised, &on, &size)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		v.ID, v.Text, v.Status, v.WordedBy, v.DoNotRaise = r.ID, r.Text, r.Status, r.WordedBy, r.DoNotRaise
 		v.Paths, v.Pattern, v.Unless, v.Backtest = r.Paths, r.Pattern, r.Unless, r.Backtest
+		switch {
+		case len(v.SourceIDs) >= size, r.WordedBy == finding.ByPerson:
+		case v.TimesRaised == 0, v.TimesRaised == 1 && r.DecidedAt.IsZero():
+			continue
+		case !slices.Contains(v.SourceIDs, r.WordedFrom):
+			v.Text, v.WordedBy = v.Quote, finding.ByComment
+		}
 		if v.Quote == v.Text {
 			v.Quote = v.Quote.Truncate(0)
 		}
-		if withheld == nil || !slices.ContainsFunc(paths, withheld) {
-			shown = append(shown, v)
-		}
+		shown, paths = append(shown, v), append(paths, on...)
 	}
-	return shown, rows.Err()
+	slices.Sort(paths)
+	return shown, slices.Compact(paths), rows.Err()
 }
 
 // CountRuleFindings sets how the findings that each of the repo's rules made were received.
@@ -72,7 +93,8 @@ func (s *Store) ReposWithRule(ctx context.Context, id string) ([]Repo, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Repo])
 }
 
-// SetReviewRules replaces the rules that a review shows. One that was deleted since it was applied is left out.
+// SetReviewRules replaces the rules that a review shows. Call it once the result is
+// stored: a purge since the rules were applied then reaches their findings too.
 func (t *Tx) SetReviewRules(ctx context.Context, id int64, rules []finding.Rule) error {
 	var batch pgx.Batch
 	batch.Queue(`DELETE FROM review_rules WHERE review_id = $1`, id)
@@ -81,7 +103,20 @@ func (t *Tx) SetReviewRules(ctx context.Context, id int64, rules []finding.Rule)
 			INSERT INTO review_rules (review_id, position, repo_id, rule_id, matched)
 			SELECT $1, $2, repo_id, id, $5 FROM rules WHERE repo_id = $3 AND id = $4 FOR KEY SHARE`, id, i, t.Repo.ID, r.ID, r.Matched)
 	}
-	return t.tx.SendBatch(ctx, &batch).Close()
+	// Only a person or a purge takes its words from a rule that makes findings.
+	approved := slices.DeleteFunc(slices.Clone(rules), func(r finding.Rule) bool { return r.Status != finding.Approved })
+	var purged []string
+	batch.Queue(`
+		SELECT ARRAY(
+			SELECT a.id FROM unnest($2::text[], $3::text[]) a (id, text)
+			WHERE NOT EXISTS (SELECT FROM rules WHERE repo_id = $1 AND id = a.id AND (text = a.text OR worded_by = 'person'))
+				AND NOT EXISTS (SELECT FROM rule_sources WHERE repo_id = $1 AND rule_id = a.id AND sentence = a.text))`, t.Repo.ID,
+		pluck(approved, func(r finding.Rule) string { return r.ID }), pluck(approved, func(r finding.Rule) string { return r.Text.String() }),
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&purged) })
+	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return err
+	}
+	return t.unquoteRules(ctx, purged)
 }
 
 // ReviewRules returns a review's rules as they stand today, in order.

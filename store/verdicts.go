@@ -37,6 +37,15 @@ func (t *Tx) PutVerdicts(ctx context.Context, threads []Judged) error {
 	return t.tx.SendBatch(ctx, &batch).Close()
 }
 
+// HasVerdicts reports whether each of the threads still has one. Only a purge takes one away.
+func (t *Tx) HasVerdicts(ctx context.Context, ids []int64) (all bool, err error) {
+	if err := t.lockThreads(ctx); err != nil {
+		return false, err
+	}
+	err = t.tx.QueryRow(ctx, `SELECT count(*) = $2 FROM verdicts WHERE occurrence_id = ANY ($1)`, replan, ids, len(ids)).Scan(&all)
+	return all, err
+}
+
 // Lesson is a model's sentence for one thread.
 type Lesson struct {
 	OccurrenceID int64
@@ -82,8 +91,6 @@ func (t *Tx) PutPoints(ctx context.Context, compared []int64, points []Point, me
 			t.Repo.ID, p.Text.String(), p.Pattern, p.Unless, len(members[i]), members[i])
 	}
 	batch.Queue(`DELETE FROM points p WHERE repo_id = $1 AND NOT EXISTS (SELECT FROM verdicts WHERE point_id = p.id)`, t.Repo.ID)
-	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return err
-	}
-	return t.pruneRules(ctx, nil)
+	batch.Queue(blankPoints, t.Repo.ID)
+	return t.tx.SendBatch(ctx, &batch).Close()
 }

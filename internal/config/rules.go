@@ -20,8 +20,6 @@ func (r Rules) validate(review Review, text string) error {
 	_ = toml.Unmarshal([]byte(text), &given) // It has been decoded once already.
 	free := review.USDPerMillionInputTokens == 0 && review.USDPerMillionOutputTokens == 0
 	switch {
-	case !(r.MaxUSDPerDay >= 0):
-		return invalid("rules.max_usd_per_day", "is below zero")
 	case !r.Distil:
 	case review.Model == "":
 		return invalid("rules.distil", "needs a model").WithHint("set review.model, or turn distil off")
@@ -31,5 +29,5 @@ func (r Rules) validate(review Review, text string) error {
 	case !free && r.MaxUSDPerDay == 0:
 		return invalid("rules.max_usd_per_day", "is required with distil").WithHint("set it to the most that learning may spend in a day")
 	}
-	return nil
+	return checkUSD("rules.max_usd_per_day", r.MaxUSDPerDay)
 }

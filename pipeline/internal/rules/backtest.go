@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/pipeline/internal/judge"
 )
@@ -29,7 +30,7 @@ type trial struct {
 func newTrial(p pattern, paths []string, flaws []judge.Flaw) *trial {
 	t := &trial{pattern: p, paths: paths, result: finding.Backtest{Pattern: p.text, Sources: len(flaws)}}
 	if err := CheckPattern(p.text, p.unless); err != nil {
-		t.result.Why = "it is not a pattern that can be run"
+		t.result.Why = fault.From(err).Message
 		return t
 	}
 	t.matcher = p.matcher()

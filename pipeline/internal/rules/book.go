@@ -41,44 +41,78 @@ func (b Book) eachThread(ctx context.Context, repo store.Repo, visit func(*store
 	}
 }
 
+// learned is what one pass over a repo's threads came to.
+type learned struct {
+	drafts []*Draft
+	// retested are the patterns that people have settled on, by the ids of their rules.
+	retested map[string]*trial
+	// distilled are the threads whose verdicts went into it.
+	distilled []int64
+}
+
 // draft learns the repo's rules from all its threads, and backtests their patterns.
-func (b Book) draft(ctx context.Context, repo store.Repo) (drafts []*Draft, retested map[string]*trial, err error) {
+func (b Book) draft(ctx context.Context, repo store.Repo) (l learned, err error) {
 	history := NewHistory()
-	if err := b.eachThread(ctx, repo, history.Add); err != nil {
-		return nil, nil, err
-	}
-	points, err := b.Store.Points(ctx, repo)
+	err = b.eachThread(ctx, repo, func(t *store.Judged) {
+		if t.Verdict.Digest != "" {
+			l.distilled = append(l.distilled, t.ID)
+		}
+		history.Add(t)
+	})
 	if err != nil {
-		return nil, nil, err
+		return l, err
 	}
-	if drafts, err = history.Drafts(ctx, points); err != nil {
-		return nil, nil, err
+	_, points, err := b.lessons(ctx, repo)
+	if err != nil {
+		return l, err
+	}
+	if l.drafts, err = history.Drafts(ctx, points); err != nil {
+		return l, err
 	}
 	// One pull request makes no rule, but a flaw that the merged code never has is known wherever it comes back.
 	if indexed, err := b.Store.CodeIndexed(ctx, repo); err != nil {
-		return nil, nil, err
+		return l, err
 	} else if !indexed {
-		drafts = slices.DeleteFunc(drafts, func(d *Draft) bool { return d.alone })
+		l.drafts = slices.DeleteFunc(l.drafts, func(d *Draft) bool { return d.alone })
 	}
 	var all trials
-	tried := make([]trials, len(drafts))
-	for i, d := range drafts {
+	tried := make([]trials, len(l.drafts))
+	for i, d := range l.drafts {
 		tried[i] = d.trials()
 		all = append(all, tried[i]...)
 	}
-	if retested, err = b.decidedTrials(ctx, repo); err != nil {
-		return nil, nil, err
+	if l.retested, err = b.decidedTrials(ctx, repo); err != nil {
+		return l, err
 	}
-	for _, t := range retested {
+	for _, t := range l.retested {
 		all = append(all, t)
 	}
 	if err := b.backtest(ctx, repo, all); err != nil {
-		return nil, nil, err
+		return l, err
 	}
-	for i, d := range drafts {
+	for i, d := range l.drafts {
 		d.choose(tried[i])
 	}
-	return drafts, retested, nil
+	return l, nil
+}
+
+// lessons returns what a model has made of the repo, but for the lessons of
+// never-send files and the points that were worded from any of those.
+func (b Book) lessons(ctx context.Context, repo store.Repo) ([]store.Lesson, map[int64]store.Point, error) {
+	all, err := b.Store.Lessons(ctx, repo)
+	if err != nil {
+		return nil, nil, err
+	}
+	points, err := b.Store.Points(ctx, repo)
+	var kept []store.Lesson
+	for _, lesson := range all {
+		if b.Config.Privacy.Withholds(lesson.Path) {
+			delete(points, lesson.Point)
+		} else {
+			kept = append(kept, lesson)
+		}
+	}
+	return kept, points, err
 }
 
 func (d *Draft) trials() (all trials) {

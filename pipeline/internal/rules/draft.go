@@ -211,7 +211,7 @@ func pathsOf(sources []*source) (globs []string) {
 	return slices.Sorted(maps.Keys(kinds))
 }
 
-var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`, `}`, `\}`)
 
 // cuesOf returns the words that the flagged lines of several pull requests have in their names.
 func cuesOf(sources []*source) []int64 {

@@ -61,7 +61,7 @@ func Check(r store.Rule) error {
 		return fault.New(fault.InputInvalid, "a rule has at most %d paths", maxPaths).WithHint("use globs, such as src/**/*.go")
 	}
 	for _, glob := range r.Paths {
-		if !doublestar.ValidatePattern(glob) || strings.HasPrefix(glob, "/") || scrub.Valid(glob) != glob {
+		if !doublestar.ValidatePattern(glob) || strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "!") || scrub.Valid(glob) != glob {
 			return fault.New(fault.InputInvalid, "the path %.60q is not a glob", glob).WithHint("write it from the top of the repo, such as src/**/*.go")
 		}
 	}
@@ -105,7 +105,9 @@ func (b Book) Add(ctx context.Context, repo store.Repo, r store.Rule) (id string
 			return o.WordedBy == finding.ByPerson && o.Text == r.Text && o.Pattern == r.Pattern && slices.Equal(o.Paths, r.Paths)
 		}
 		if at := slices.IndexFunc(stored, same); at >= 0 {
-			r.ID, r.Sources = stored[at].ID, stored[at].Sources
+			known := stored[at]
+			known.Status, known.DecidedAt, known.Unless, known.Backtest = r.Status, r.DecidedAt, r.Unless, r.Backtest
+			r = known
 		}
 		return tx.PutRules(ctx, []store.Rule{r}, nil)
 	})

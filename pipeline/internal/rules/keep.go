@@ -79,7 +79,10 @@ func matchUp(stored []store.Rule, drafts []*Draft) map[*Draft]*store.Rule {
 		}
 	}
 	decided := func(p pair) int { return p.rule.DecidedAt.Compare(store.Rule{}.DecidedAt) }
-	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Or(decided(b)-decided(a), b.shared-a.shared) })
+	// Shared threads come before a shared topic, so that retiring a rule does not take its neighbour too.
+	slices.SortStableFunc(pairs, func(a, b pair) int {
+		return cmp.Or(min(b.shared, 1)-min(a.shared, 1), decided(b)-decided(a), b.shared-a.shared)
+	})
 	heirs, claimed := map[*Draft]*store.Rule{}, map[*store.Rule]bool{}
 	for _, p := range pairs {
 		if heirs[p.draft] == nil && (!claimed[p.rule] || p.rule.Status == finding.Retired) {

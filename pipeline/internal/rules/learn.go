@@ -85,6 +85,10 @@ func (l *learning) commit(ctx context.Context, fn func(*store.Tx) error) error {
 	})
 }
 
+func (l *learning) saveCursor(ctx context.Context) error {
+	return l.commit(ctx, func(*store.Tx) error { return nil })
+}
+
 // follow looks in the code index for what became of the threads' flagged lines.
 func (l *learning) follow(ctx context.Context) error {
 	var files []store.PathThreads
@@ -102,8 +106,12 @@ func (l *learning) follow(ctx context.Context) error {
 		}
 		files = files[n:]
 	}
+	if err != nil {
+		return err
+	}
 	l.cursor.Followed = true
-	return err
+	// This task does all that an earlier one has left, so those that wait at a ceiling do not pile up.
+	return l.commit(ctx, func(tx *store.Tx) error { return tx.EndWaitingTasks(ctx, l.Task) })
 }
 
 func (l *learning) followFiles(ctx context.Context, files []store.PathThreads) error {
@@ -144,36 +152,45 @@ func (l *learning) judgeAndSave(ctx context.Context) error {
 	if err != nil || judged > 0 {
 		return err
 	}
-	drafts, retested, err := l.draft(ctx, l.Fence.Repo)
+	found, err := l.draft(ctx, l.Fence.Repo)
 	if err != nil {
 		return err
 	}
-	return l.commit(ctx, func(tx *store.Tx) error {
-		stored, err := tx.Rules(ctx, "")
-		if err != nil {
-			return err
-		}
-		if err := tx.SetFlawPatterns(ctx, flawPatterns(drafts)); err != nil {
-			return err
-		}
-		put, gone := reconcile(tx.Repo.Name, stored, slices.DeleteFunc(drafts, func(d *Draft) bool { return d.alone }))
-		for i, r := range put {
-			if t := retested[r.ID]; t != nil && t.pattern == (pattern{r.Pattern, r.Unless}) {
-				put[i].Backtest = &t.result
-			}
-		}
-		active := slices.DeleteFunc(slices.Clone(put), isRetired)
-		l.progress.Rules = len(active)
-		l.progress.Patterns = len(slices.DeleteFunc(active, func(r store.Rule) bool { return r.Pattern == "" }))
-		l.cursor.Saved = true
-		return tx.PutRules(ctx, put, gone)
-	})
+	return l.commit(ctx, func(tx *store.Tx) error { return l.save(ctx, tx, found) })
 }
 
-// flawPatterns returns what is kept of the points of one pull request: each pattern that passed, with its clearest thread.
-func flawPatterns(drafts []*Draft) (kept []store.FlawPattern) {
+// save stores nothing if a verdict was purged meanwhile, as any of the drafts
+// may repeat it. The rules are then learned again.
+func (l *learning) save(ctx context.Context, tx *store.Tx, found learned) error {
+	if whole, err := tx.HasVerdicts(ctx, found.distilled); err != nil || !whole {
+		return err
+	}
+	stored, err := tx.Rules(ctx, "")
+	if err != nil {
+		return err
+	}
+	if err := tx.SetFlawPatterns(ctx, flawPatterns(found.drafts, stored)); err != nil {
+		return err
+	}
+	put, gone := reconcile(tx.Repo.Name, stored, slices.DeleteFunc(found.drafts, func(d *Draft) bool { return d.alone }))
+	for i, r := range put {
+		if t := found.retested[r.ID]; t != nil && t.pattern == (pattern{r.Pattern, r.Unless}) {
+			put[i].Backtest = &t.result
+		}
+	}
+	active := slices.DeleteFunc(slices.Clone(put), isRetired)
+	l.progress.Rules = len(active)
+	l.progress.Patterns = len(slices.DeleteFunc(active, func(r store.Rule) bool { return r.Pattern == "" }))
+	l.cursor.Saved = true
+	return tx.PutRules(ctx, put, gone)
+}
+
+// flawPatterns returns what is kept of the points of one pull request: each
+// pattern that passed, with its clearest thread. A retired point leaves none.
+func flawPatterns(drafts []*Draft, stored []store.Rule) (kept []store.FlawPattern) {
+	retired := matchUp(slices.DeleteFunc(slices.Clone(stored), func(r store.Rule) bool { return !isRetired(r) }), drafts)
 	for _, d := range drafts {
-		if d.alone && d.Pattern != "" {
+		if d.alone && d.Pattern != "" && retired[d] == nil {
 			kept = append(kept, store.FlawPattern{OccurrenceID: d.Sources[0].OccurrenceID, Pattern: d.Pattern, Unless: d.Unless, Paths: d.Paths})
 		}
 	}

@@ -34,7 +34,7 @@ func (l *learning) read(ctx context.Context) error {
 		}
 		if len(page) == 0 {
 			l.cursor.Read = true
-			return l.commit(ctx, func(*store.Tx) error { return nil })
+			return l.saveCursor(ctx)
 		}
 		after = page[len(page)-1].ID
 		unread = slices.DeleteFunc(page, func(t store.Judged) bool { return l.Config.Privacy.Withholds(t.File) || !distil.Unread(&t) })
@@ -60,34 +60,31 @@ func (l *learning) read(ctx context.Context) error {
 		return err
 	}
 	l.cursor.ThreadID = after
-	return nil
+	return l.saveCursor(ctx)
 }
 
 // merge has the model compare some new lessons with the rest. After the last, the rules are learned again.
 func (l *learning) merge(ctx context.Context) error {
 	repo, d := l.Fence.Repo, l.distiller(l.Fence.Repo)
-	lessons, err := l.Store.Lessons(ctx, repo)
+	lessons, points, err := l.lessons(ctx, repo)
 	if err != nil {
 		return err
 	}
 	var ids []int64
-	earlier := slices.DeleteFunc(lessons, func(lesson store.Lesson) bool {
-		withheld := l.Config.Privacy.Withholds(lesson.Path)
-		if !lesson.Compared && !withheld {
+	var earlier []store.Lesson
+	for _, lesson := range lessons {
+		if lesson.Compared {
+			earlier = append(earlier, lesson)
+		} else {
 			ids = append(ids, lesson.OccurrenceID)
 		}
-		return !lesson.Compared || withheld
-	})
+	}
 	if len(ids) == 0 {
 		l.cursor.Merged, l.cursor.Saved = true, false
-		return l.commit(ctx, func(*store.Tx) error { return nil })
+		return l.saveCursor(ctx)
 	}
 	fresh, err := l.Store.JudgedByID(ctx, repo, first(ids, d.NewAtOnce()))
-	if err != nil {
-		return err
-	}
-	points, err := l.Store.Points(ctx, repo)
-	if err != nil {
+	if err != nil || len(fresh) == 0 {
 		return err
 	}
 	merged, err := d.Merge(ctx, fresh, earlier, points)

@@ -39,6 +39,7 @@ func covers(glob, path string) bool {
 	if !strings.Contains(glob, "/") {
 		glob = "**/" + glob
 	}
+	glob, path = strings.TrimPrefix(glob, "./"), strings.TrimPrefix(path, "./")
 	return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
 }
 

@@ -61,8 +61,12 @@ func checkExpression(expression string) error {
 	if program, err := syntax.Compile(parsed.Simplify()); err != nil || len(program.Inst) > maxSteps {
 		return errors.New("is too costly to run")
 	}
-	if re := regexp.MustCompile(expression); strings.ContainsRune(expression, 0) || re.MatchString("") && re.MatchString("x") {
-		return errors.New("matches every line, or holds a NUL")
+	if strings.ContainsRune(expression, 0) {
+		return errors.New("holds a NUL")
+	}
+	// These have nothing in common but that they are lines. With no code to test on, nothing else would stop such a pattern.
+	if re := regexp.MustCompile(expression); re.MatchString("x") && re.MatchString("7") && re.MatchString("\tif (Total > 0) {") {
+		return errors.New("matches every line")
 	}
 	return nil
 }
