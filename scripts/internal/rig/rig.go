@@ -3,9 +3,11 @@
 package rig
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -160,4 +162,17 @@ func (h *Home) Median(ctx context.Context, n int, args ...string) (Ran, error) {
 	}
 	slices.SortFunc(runs[1:], func(a, b Ran) int { return int(a.Wall - b.Wall) })
 	return runs[1+n/2], nil
+}
+
+// WriteRows writes a file of JSON lines.
+func WriteRows(path string, count int, nth func(int) any) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(file)
+	for n := 0; n < count && err == nil; n++ {
+		err = json.NewEncoder(out).Encode(nth(n))
+	}
+	return errors.Join(err, out.Flush(), file.Close())
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/pgvector/pgvector-go"
 
+	"precedent/scripts/internal/gocode"
 	"precedent/scripts/internal/rig"
 )
 
@@ -24,8 +25,8 @@ const (
 func (b *bench) agreement(ctx context.Context, home *rig.Home, conn *pgx.Conn) (float64, error) {
 	probes := b.corpus.probes(probeCount)
 	// Stored as findings of another repo, the probes show their vectors.
-	err := writeRows(home.Path("probes.jsonl"), len(probes), func(n int) any {
-		return row{Repo: probeRepo, ID: strconv.Itoa(n), File: strconv.Itoa(n), QuotedCode: probes[n].text(4), Rationale: "probe"}
+	err := rig.WriteRows(home.Path("probes.jsonl"), len(probes), func(n int) any {
+		return row{Repo: probeRepo, ID: strconv.Itoa(n), File: strconv.Itoa(n), QuotedCode: probes[n].Text(4), Rationale: "probe"}
 	})
 	if err != nil {
 		return 0, err
@@ -38,8 +39,8 @@ func (b *bench) agreement(ctx context.Context, home *rig.Home, conn *pgx.Conn) (
 		return 0, err
 	}
 
-	err = writeRows(home.Path("batch.jsonl"), len(probes), func(n int) any {
-		return map[string]any{"id": n, "repo": repo, "diff": fileDiff(probes[n].file.path, nil, probes[n].text(4), nil)}
+	err = rig.WriteRows(home.Path("batch.jsonl"), len(probes), func(n int) any {
+		return map[string]any{"id": n, "repo": repo, "diff": gocode.FileDiff(probes[n].Path, nil, probes[n].Text(4), nil)}
 	})
 	if err != nil {
 		return 0, err

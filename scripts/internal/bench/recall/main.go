@@ -14,12 +14,13 @@ import (
 	"strings"
 	"time"
 
+	"precedent/scripts/internal/gocode"
 	"precedent/scripts/internal/rig"
 )
 
 type bench struct {
 	binary   string
-	corpus   *corpus
+	corpus   corpus
 	dense    *denseModel
 	configs  map[string]string // by the embedder's name
 	baseline bool
@@ -49,7 +50,7 @@ func run(ctx context.Context, binary string, args []string) (err error) {
 			return fmt.Errorf("there is no embedder %q: choose from %s", name, flags.Lookup("embedders").DefValue)
 		}
 	}
-	if b.corpus, err = loadCorpus(); err != nil {
+	if b.corpus.Corpus, err = gocode.Load(); err != nil {
 		return err
 	}
 	for text := range strings.SplitSeq(*sizeList, ",") {
@@ -72,7 +73,7 @@ func (b *bench) compare(ctx context.Context, size int, embedders []string) (err 
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	history := filepath.Join(dir, "history.jsonl")
-	if err := writeRows(history, size, func(n int) any { return b.corpus.finding(n) }); err != nil {
+	if err := rig.WriteRows(history, size, func(n int) any { return b.corpus.finding(n) }); err != nil {
 		return err
 	}
 
