@@ -10,7 +10,7 @@ import (
 )
 
 // Export streams a repo's history to w as "jsonl" or "csv": a record for each
-// time that a finding was raised. A backfill reads either back.
+// time that a finding was raised, with the rules among them. A backfill reads either back.
 func (p *Pipeline) Export(ctx context.Context, name, format string, w io.Writer) error {
 	if format != "jsonl" && format != "csv" {
 		return fault.New(fault.Usage, "there is no export format %.20q", format).WithHint("use jsonl or csv")
@@ -19,8 +19,9 @@ func (p *Pipeline) Export(ctx context.Context, name, format string, w io.Writer)
 	if err != nil {
 		return err
 	}
-	out := history.NewWriter(w, format == "csv")
-	if err := p.store.EachThread(ctx, repo, func(t store.Thread) error { return out.Write(repo.Name, t) }); err != nil {
+	var out *history.Writer
+	begin := func(rules []store.Rule) { out = history.NewWriter(w, format == "csv", repo.Name, rules) }
+	if err := p.store.RulesAndThreads(ctx, repo, begin, func(t store.Thread) error { return out.Write(t) }); err != nil {
 		return err
 	}
 	return out.Flush()

@@ -108,6 +108,11 @@ func awkwardThread(random *rand.Rand, n int) (t store.Thread) {
 	t.PR, t.Line, t.EndLine = random.IntN(3)*1000, random.IntN(3), random.IntN(3)
 	t.Author, t.URL, t.CreatedAt, t.UpdatedAt = pick("", "reviewer", "null"), pick("", "https://example.com/?a=1&b"), when(), when()
 	t.Own, t.Signals = flag(), store.Signals{Resolved: flag(), Outdated: flag(), Applied: flag(), ThumbsUp: random.IntN(2), ThumbsDown: random.IntN(2)}
+	t.Trailing, t.LeadAdded = pick("", " ", "\t", "\n", " \n\t\n"), flag()
+	t.Sequel = finding.Sequel{Fate: finding.Fate(pick("", "kept", "changed")), Merged: flag()}
+	if t.Sequel.Fate == finding.Changed {
+		t.Sequel.Fix = scrub.Sprintf("%s%s", maybe(), pick("", " ", "\t"))
+	}
 	if t.OutcomeSource = store.OutcomeSource(pick("thread", "stated", "corrected")); t.OutcomeSource != store.FromThread {
 		t.Outcome, t.OutcomeNote = finding.Outcome(pick("accepted", "dismissed", "unknown")), maybe()
 	}

@@ -15,7 +15,24 @@ import (
 // EachThread streams the repo's threads as they stood at one moment, with their
 // replies, in the order in which they were stored.
 func (s *Store) EachThread(ctx context.Context, repo Repo, visit func(Thread) error) error {
-	rows, _ := s.pool.Query(ctx, `
+	return s.RulesAndThreads(ctx, repo, func([]Rule) {}, visit)
+}
+
+// RulesAndThreads is EachThread, after it has handed over the rules of the same moment.
+func (s *Store) RulesAndThreads(ctx context.Context, repo Repo, first func([]Rule), visit func(Thread) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, selectWholeRules, repo.ID, "")
+		rules, err := pgx.CollectRows(rows, scanWholeRule)
+		if err != nil {
+			return err
+		}
+		first(rules)
+		return eachThread(ctx, tx, repo, visit)
+	})
+}
+
+func eachThread(ctx context.Context, tx pgx.Tx, repo Repo, visit func(Thread) error) error {
+	rows, _ := tx.Query(ctx, `
 		SELECT `+threadColumns+`, `+threadReplies+`
 		FROM occurrences o, LATERAL (SELECT * FROM findings WHERE id = o.finding_id LIMIT 1) f
 		WHERE o.repo_id = $1 ORDER BY o.id`, repo.ID)

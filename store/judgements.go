@@ -62,6 +62,23 @@ func (s *Store) JudgedByID(ctx context.Context, repo Repo, ids []int64) ([]Judge
 	return pgx.CollectRows(rows, scanJudged)
 }
 
+// JudgedBySource returns those of the threads that are stored, by source id. They cannot change until the transaction ends.
+func (t *Tx) JudgedBySource(ctx context.Context, sourceIDs []string) (map[string]Judged, error) {
+	if err := t.lockThreads(ctx); err != nil {
+		return nil, err
+	}
+	rows, _ := t.tx.Query(ctx, `
+		WITH page AS (
+			SELECT o.* FROM unnest($2::text[]) wanted,
+				LATERAL (SELECT * FROM occurrences WHERE repo_id = $1 AND source_id = wanted LIMIT 1) o)`+selectJudged, t.Repo.ID, sourceIDs)
+	found, err := pgx.CollectRows(rows, scanJudged)
+	threads := make(map[string]Judged, len(found))
+	for _, j := range found {
+		threads[j.SourceID] = j
+	}
+	return threads, err
+}
+
 // PathThreads is the threads on one file.
 type PathThreads struct {
 	Path string

@@ -133,29 +133,3 @@ func (t *Tx) PutRules(ctx context.Context, rules []Rule, gone []string) error {
 	}
 	return t.pruneRules(ctx, nil)
 }
-
-// ImportRule adds a rule from a file, unless a person has decided on it since,
-// and adds its Sources by their source ids. A file gives a rule a thread at a
-// time, and its text only with the thread that it came from.
-func (t *Tx) ImportRule(ctx context.Context, r Rule) error {
-	if err := t.lockThreads(ctx); err != nil {
-		return err
-	}
-	var batch pgx.Batch
-	sources, text := r.Sources, r.Text
-	if r.Sources = nil; text.IsZero() && len(sources) > 0 {
-		r.Text, r.WordedBy, r.WordedFrom = sources[0].Sentence, finding.ByComment, sources[0].SourceID
-	}
-	batch.Queue(upsertRule+`
-		WHERE coalesce(r.decided_at, '-infinity') < coalesce($15, '-infinity')
-			OR $17 AND r.decided_at IS NOT DISTINCT FROM $15 AND r.backtest IS NULL`, append(t.ruleArgs(r), !text.IsZero())...)
-	for _, s := range sources {
-		batch.Queue(`
-			INSERT INTO rule_sources (repo_id, rule_id, occurrence_id, position, sentence, example)
-			SELECT $1, $2, id, $4, $5, $6 FROM occurrences WHERE repo_id = $1 AND source_id = $3 ON CONFLICT DO NOTHING`,
-			t.Repo.ID, r.ID, s.SourceID, s.OccurrenceID, s.Sentence.String(), s.Example.String())
-	}
-	batch.Queue(`UPDATE rules SET size = (SELECT count(*) FROM rule_sources WHERE repo_id = $1 AND rule_id = $2) WHERE repo_id = $1 AND id = $2`,
-		t.Repo.ID, r.ID)
-	return t.tx.SendBatch(ctx, &batch).Close()
-}

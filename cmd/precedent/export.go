@@ -10,7 +10,7 @@ import (
 func (s *session) exportCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "export",
-		Usage: "write a repo's history to standard output, in a form that backfill reads",
+		Usage: "write a repo's history and rules to standard output, in a form that backfill reads",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "repo", Usage: "the `OWNER/NAME` to export"},
 			&cli.StringFlag{Name: "format", Value: "jsonl", Usage: "`FORMAT`: jsonl or csv"},

@@ -12,6 +12,7 @@ import (
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/history"
 	"precedent/pipeline/internal/models"
+	"precedent/pipeline/internal/rules"
 	"precedent/pipeline/internal/slice"
 	"precedent/pipeline/internal/vectors"
 	"precedent/store"
@@ -23,6 +24,7 @@ type Importer struct {
 	Store   *store.Store
 	Models  *models.Models
 	Vectors vectors.Writer
+	Book    rules.Book
 	// History is called only when the forge is needed, as it reads credentials.
 	History func() (forge.History, error)
 }
@@ -61,6 +63,8 @@ type cursor struct {
 	// Imported is set once only the embedding is left.
 	Imported  bool  `json:"imported"`
 	FindingID int64 `json:"finding_id"`
+	// Patterns are those of imported rules that are yet to be backtested.
+	Patterns []heldPattern `json:"patterns,omitempty"`
 }
 
 // run is one slice of a backfill.
@@ -106,6 +110,11 @@ func (im *Importer) RunSlice(ctx context.Context, s slice.Slice) (done bool, err
 			}
 		}
 		if err != nil || s.Due() {
+			return false, err
+		}
+	}
+	if len(b.cursor.Patterns) > 0 {
+		if err := b.testPatterns(ctx); err != nil {
 			return false, err
 		}
 	}

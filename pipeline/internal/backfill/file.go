@@ -49,12 +49,15 @@ func (im *Importer) readFile(req Request, result *Result, visit func(repo string
 		if records++; req.Progress != nil && records%1000 == 0 {
 			req.Progress(records)
 		}
+		if r.Rule != nil {
+			r = checkedRule(r)
+		}
 		repo := cmp.Or(req.Repo, r.Repo)
-		if r.ThreadID != "" && repo == "" {
+		if (r.ThreadID != "" || r.Rule != nil) && repo == "" {
 			withoutRepo++
 			r = history.Record{Line: r.Line, Skip: history.Invalid, Problem: "the record names no repo"}
 		}
-		if r.ThreadID == "" {
+		if r.ThreadID == "" && r.Rule == nil {
 			result.skip(r)
 			return nil
 		}
@@ -185,19 +188,25 @@ func (b *run) importStaged(ctx context.Context) error {
 			return b.endImport(ctx, tx, b.params.Import)
 		}
 		b.cursor.Position += int64(len(staged))
-		records := make([]history.Record, 0, len(staged))
+		var records, rules []history.Record
 		for _, encoded := range staged {
 			var r history.Record
 			if err := json.Unmarshal(encoded, &r); err != nil {
 				return err
 			}
+			wanted := !b.params.Narrow || r.Repo == "" || r.Repo == tx.Repo.Name
 			switch r.Settle(b.params.Dates); {
-			case !b.params.Narrow || r.Repo == "" || r.Repo == tx.Repo.Name:
+			case wanted && r.Rule != nil:
+				rules = append(rules, r)
+			case wanted:
 				records = append(records, r)
-			case r.Reply == nil:
+			case r.Reply == nil && r.Rule == nil:
 				b.result.count(string(history.OtherRepo), 1)
 			}
 		}
-		return b.importRecords(ctx, tx, b.params.Import, records)
+		if err := b.importRecords(ctx, tx, b.params.Import, records); err != nil {
+			return err
+		}
+		return b.importRules(ctx, tx, rules)
 	})
 }

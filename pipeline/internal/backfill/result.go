@@ -26,6 +26,8 @@ type Result struct {
 	// share. The provider refused the latter, or a never-send rule did.
 	Embedded    int `json:"embedded"`
 	NotEmbedded int `json:"not_embedded"`
+	// Rules counts those of a file that were new, or changed the stored ones.
+	Rules int `json:"rules"`
 	// UnreadPulls counts the pull requests of which the forge would not give all thumbs and resolutions.
 	UnreadPulls int `json:"unread_pulls"`
 	// Waiting says why work is left, and what to do next.
@@ -75,6 +77,7 @@ func (res *Result) add(part Result) {
 	res.Unchanged += part.Unchanged
 	res.Embedded += part.Embedded
 	res.NotEmbedded += part.NotEmbedded
+	res.Rules += part.Rules
 	res.UnreadPulls += part.UnreadPulls
 	for reason, n := range part.Skipped {
 		res.Skipped[reason] += n

@@ -104,10 +104,9 @@ func quote(lines []scrub.Text, span int) (quoted, context scrub.Text) {
 
 // trailing returns the white space at the end of the code, which may be what a comment is about.
 func trailing(lines []scrub.Text) string {
-	const mostBytes = 200
 	code := scrub.Join(lines[max(len(lines)-quotedLines, 0):], "\n").String()
 	end := code[len(strings.TrimRight(code, " \t\n")):]
-	return end[:min(len(end), mostBytes)]
+	return end[:min(len(end), maxTrailingBytes)]
 }
 
 // suggestion returns the content of a comment's first suggestion block.

@@ -168,11 +168,11 @@ func TestCSVHoldsNoFormulaAndReadsBack(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{"=1+1", "+1", "-x", "@cmd", "\tx", "  =1", "'=1", "''-1", "＝1", "'a'", "a;=1"} {
 		var out bytes.Buffer
-		w := NewWriter(&out, true)
+		w := NewWriter(&out, true, "acme/shop", nil)
 		thread := store.Thread{Occurrence: finding.Occurrence{SourceID: "-1", Finding: finding.Finding{
 			File: "@scope/a.js", QuotedCode: scrub.Clean(text), Rationale: scrub.Const("- why"),
 		}}}
-		if w.Write("acme/shop", thread) != nil || w.Flush() != nil {
+		if w.Write(thread) != nil || w.Flush() != nil {
 			t.Fatal("cannot write")
 		}
 		rows, err := csv.NewReader(bytes.NewReader(out.Bytes())).ReadAll()
@@ -195,6 +195,8 @@ func TestEditingAnExportedGuessMakesItAStatement(t *testing.T) {
 	const guess = `,"outcome_source":"thread","outcome_note":"Done","replies":[{"body":"Done"}],"outcome":`
 	wantText(t, "thread", read(t, plain, ownLine("a", guess+`"accepted"`))[0].Thread.OutcomeSource)
 	wantText(t, "stated", read(t, plain, ownLine("a", guess+`"dismissed"`))[0].Thread.OutcomeSource)
+	const byAnOlderJudge = `,"outcome_source":"thread","replies":[{"body":"Done"}],"outcome":"unknown"`
+	wantText(t, "thread", read(t, plain, ownLine("a", byAnOlderJudge))[0].Thread.OutcomeSource)
 }
 
 func TestAMisspelledLevelIsABadRow(t *testing.T) {

@@ -26,6 +26,8 @@ const (
 	maxIDBytes    = 500
 	maxNameBytes  = 4096
 	maxReplies    = 1000
+	// maxTrailingBytes bounds the white space that is kept from the end of quoted code.
+	maxTrailingBytes = 200
 )
 
 // How much code a comment is taken to be about.
@@ -51,18 +53,20 @@ const (
 	DuplicateID Reason = "duplicate_id"
 	OtherRepo   Reason = "other_repo"
 	NoThread    Reason = "first_comment_missing"
+	BadRule     Reason = "bad_rule"
 )
 
 // Record is one row or comment of a history. A staged file is stored as these.
 type Record struct {
 	Line int    `json:"line,omitempty"`
 	Repo string `json:"repo,omitempty"` // as the record names it, if it does
-	// ThreadID is empty for a row too broken to say.
+	// ThreadID is empty for a rule, and for a row too broken to say.
 	ThreadID string `json:"thread_id,omitempty"`
 
-	// One of Thread, Reply and Skip is set.
+	// One of Thread, Reply, Rule and Skip is set.
 	Thread *store.Thread `json:"thread,omitempty"`
 	Reply  *store.Reply  `json:"reply,omitempty"`
+	Rule   *Rule         `json:"rule,omitempty"`
 	Skip   Reason        `json:"skip,omitempty"`
 	// Problem goes with a Skip that the user can mend.
 	Problem string `json:"problem,omitempty"`

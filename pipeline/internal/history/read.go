@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"precedent/internal/fault"
@@ -23,9 +24,10 @@ const (
 // file is one reading of a file.
 type file struct {
 	Options
-	dates    dates
-	checkout checkout
-	visit    func(Record) error
+	dates     dates
+	checkout  checkout
+	visit     func(Record) error
+	gathering gathering
 
 	good, bad int
 	firstBad  Record
@@ -45,7 +47,11 @@ func Read(r io.Reader, options Options, visit func(Record) error) (DateOrder, er
 		return "", err
 	}
 	f := &file{Options: options, dates: dates{stated: options.Dates}, checkout: checkout{dir: options.Checkout}, visit: visit}
+	f.gathering.byID = map[[2]string]*gathered{}
 	if err := f.read(head, in); err != nil {
+		return "", err
+	}
+	if err := f.emitRules(); err != nil {
 		return "", err
 	}
 	if f.good == 0 && f.bad > 0 {
@@ -210,22 +216,23 @@ func (f *file) readObject(in *jsonscan.Scanner, inList bool) error {
 	case fields["issue_url"] != nil:
 		return f.emit(line, badRow(Invalid, "this comment is on a conversation, not on code; fetch repos/OWNER/NAME/pulls/comments"))
 	}
-	return f.emit(line, f.fromObject(line, fields))
+	return f.emitObject(line, fields)
 }
 
-func (f *file) fromObject(line int, fields map[string]json.RawMessage) Record {
+func (f *file) emitObject(line int, fields map[string]json.RawMessage) error {
 	cells := make(row, len(fields))
 	for _, column := range columns {
 		raw := fields[column]
-		if raw == nil {
+		if raw == nil || fields["outcome_source"] == nil && slices.Contains(exportOnly, column) {
 			continue
 		}
-		if raw[0] == '{' || raw[0] == '[' && column != "replies" {
-			return badRow(Invalid, "%s holds the wrong kind of value", column)
+		// Whatever is wrong with a row's rules must not cost it its thread.
+		if column != "rules" && (raw[0] == '{' || raw[0] == '[' && column != "replies") {
+			return f.emit(line, badRow(Invalid, "%s holds the wrong kind of value", column))
 		}
 		cells[column] = scalar(raw)
 	}
-	return f.fromRow(line, cells)
+	return f.emitRow(line, cells)
 }
 
 // scalar is the text of a valid JSON value: a string's content, nothing for

@@ -304,12 +304,13 @@ func TestNoFieldCarriesACredential(t *testing.T) {
 	token := "ghp_" + "R8x2LmQ9vT4kWz7NpB3cYd6HsJ1fGa5UeK0o"
 	files := []string{
 		ownLine("a", `,"replies":[{"id":"TOKEN","body":"TOKEN","author":"TOKEN"}]`),
+		ruleLine("a", `{"id":"r1","text":"TOKEN","position":1,"sentence":"TOKEN","example":"TOKEN"},{"id":"TOKEN","topic":"TOKEN"}`),
 		strings.NewReplacer("Café", "TOKEN ", "pay(", "TOKEN(", "Done", "TOKEN", "cart", "TOKEN").Replace(githubLines),
 		strings.NewReplacer("Café", "TOKEN ", "pay(", "TOKEN(", "lint", "TOKEN", "gone", "TOKEN", "src", "TOKEN").Replace(sarifLog),
 		strings.NewReplacer("Café", "TOKEN ", "lint", "TOKEN").Replace(rdjsonResult),
 	}
 	for _, column := range columns {
-		files = append(files, ownLine("a", "")+ownLine("b", `,"`+column+`":"TOKEN"`))
+		files = append(files, ownLine("a", "")+ownLine("b", `,"outcome_source":"thread","fate":"changed","`+column+`":"TOKEN"`))
 	}
 	options := plain
 	options.Checkout = checkoutOf(t)
@@ -325,6 +326,7 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		ownLines, ownTable, separated(";"), githubLines, sarifLog, rdjsonResult, rdjsonLines, packed(ownLines),
 		ownLine("a", `,"created_at":"Sat, 2 Mar 24 3:04 pm +01","replies":[{"body":"Done\u0000"}],"outcome_source":"thread"`),
+		ruleLine("a", `{"id":"r1","status":"approved","worded_by":"model","text":"Do.","sources":2,"position":1,"sentence":"Do so."}`),
 	} {
 		f.Add(seed)
 	}
@@ -339,7 +341,7 @@ func FuzzRead(f *testing.F) {
 			// Postgres would refuse these, and with them the whole batch.
 			stored := strings.ReplaceAll(toJSON(r), `\\`, "")
 			if r.Line < 1 || strings.Contains(stored, `\u0000`) || !utf8.ValidString(r.ThreadID) || len(r.ThreadID) > 3*maxIDBytes ||
-				r.Thread == nil && r.Reply == nil && r.Skip == "" {
+				r.Thread == nil && r.Reply == nil && r.Rule == nil && r.Skip == "" {
 				t.Errorf("got %s", stored)
 			}
 		}

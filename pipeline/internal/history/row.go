@@ -11,16 +11,22 @@ import (
 
 	"precedent/internal/finding"
 	"precedent/internal/repo"
+	"precedent/internal/scrub"
+	"precedent/internal/textfile"
 	"precedent/pipeline/internal/outcome"
 	"precedent/store"
 )
 
 // columns are the fields of precedent's own format, in the order of an export.
-var columns = []string{
+var columns = append([]string{
 	"repo", "id", "file", "quoted_code", "rationale", "context", "pr", "line", "end_line", "category", "severity", "title",
 	"suggested_patch", "author", "url", "outcome", "outcome_note", "outcome_source", "created_at", "updated_at",
 	"own", "resolved", "outdated", "applied", "thumbs_up", "thumbs_down", "replies",
-}
+}, exportOnly...)
+
+// exportOnly lists the columns that count only beside outcome_source, which
+// marks an export. People's own tables have other uses for "fix" or "merged".
+var exportOnly = []string{"trailing_space", "lead_added", "fate", "fix", "merged", "rules"}
 
 // required lists the columns that every row has. --repo can stand in for repo.
 var required = []string{"id", "file", "quoted_code", "rationale"}
@@ -111,6 +117,7 @@ var (
 	truths   = map[string]bool{"true": true, "yes": true, "1": true, "false": false, "no": false, "0": false}
 	outcomes = map[string]finding.Outcome{"accepted": finding.Accepted, "dismissed": finding.Dismissed, "unknown": finding.Unknown}
 	sources  = map[string]store.OutcomeSource{"thread": store.FromThread, "stated": store.Stated, "corrected": store.Corrected}
+	fates    = map[string]finding.Fate{"changed": finding.Changed, "kept": finding.Kept}
 )
 
 func (c *cells) id() string {
@@ -135,6 +142,18 @@ func (c *cells) repo() string {
 		c.reject("repo", "not owner/name")
 	}
 	return name
+}
+
+// space returns a cell that holds nothing but white space.
+func (c *cells) space(column string) string {
+	if c.word(column) != "" {
+		c.reject(column, "not white space")
+	}
+	cell := textfile.UnixLines(c.text(column, 2*maxTrailingBytes))
+	if strings.Trim(cell, " \t\n") != "" {
+		return ""
+	}
+	return cell
 }
 
 func (c *cells) replyTime(value string) time.Time {
@@ -177,6 +196,11 @@ func (c *cells) thread() (t store.Thread) {
 	t.OutcomeSource = choice(c, "outcome_source", sources, "thread, stated or corrected")
 	t.Own, t.Resolved, t.Outdated, t.Applied = flag("own"), flag("resolved"), flag("outdated"), flag("applied")
 	t.ThumbsUp, t.ThumbsDown = c.number("thumbs_up"), c.number("thumbs_down")
+	t.Trailing, t.LeadAdded = c.space("trailing_space"), flag("lead_added")
+	t.Sequel.Fate, t.Sequel.Merged = choice(c, "fate", fates, "changed or kept"), flag("merged")
+	if t.Sequel.Fate == finding.Changed {
+		t.Sequel.Fix = scrub.Clean(textfile.UnixLines(c.text("fix", maxFieldBytes)))
+	}
 	// This only orders copies of a comment. A spreadsheet may have respelled it.
 	if updated, ok := exactTime(c.row["updated_at"]); ok {
 		t.UpdatedAt = updated
@@ -189,6 +213,9 @@ func (c *cells) thread() (t store.Thread) {
 // outcomeSource keeps an exported guess a guess, unless someone has edited it since.
 func outcomeSource(t store.Thread) store.OutcomeSource {
 	switch {
+	case t.Outcome == finding.Unknown && t.OutcomeNote.IsZero():
+		// The exporter's judge may have known less than ours, which is no edit.
+		return cmp.Or(t.OutcomeSource, store.FromThread)
 	case t.OutcomeSource == store.FromThread:
 		judged := t
 		if outcome.Judge(&judged); judged.Outcome == t.Outcome && judged.OutcomeNote == t.OutcomeNote {
@@ -196,8 +223,6 @@ func outcomeSource(t store.Thread) store.OutcomeSource {
 		}
 	case t.OutcomeSource != "":
 		return t.OutcomeSource
-	case t.Outcome == finding.Unknown && t.OutcomeNote.IsZero():
-		return store.FromThread
 	}
 	return store.Stated
 }

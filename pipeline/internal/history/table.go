@@ -74,6 +74,11 @@ func placeColumns(header []string) map[string][]int {
 			outright[column] = places
 		}
 	}
+	if outright["outcome_source"] == nil {
+		for _, column := range exportOnly {
+			delete(outright, column)
+		}
+	}
 	return outright
 }
 
@@ -108,7 +113,7 @@ func (f *file) readTable(in io.Reader, t table) error {
 			err = f.emit(r.line, badRow(Invalid, "the row has %d cells and the header %d; put a cell that holds %q in quotes",
 				len(r.cells), len(t.header), t.separator))
 		default:
-			err = f.emit(r.line, f.fromRow(r.line, t.row(r.cells)))
+			err = f.emitRow(r.line, t.row(r.cells))
 		}
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package history
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"slices"
@@ -11,18 +12,27 @@ import (
 	"time"
 	"unicode"
 
+	"precedent/internal/finding"
 	"precedent/store"
 )
 
-// Writer writes threads in our own format, such that reading them gives them back.
+// Writer writes a repo's threads and rules in our own format, such that reading them gives them back.
 type Writer struct {
-	out *bufio.Writer
-	csv bool
+	out  *bufio.Writer
+	csv  bool
+	repo string
+
+	bySource   map[string][]ruleRow
+	sourceless []ruleRow
+	// last is the row that is yet to be written, and lastRules are its rules.
+	last      row
+	lastRules []ruleRow
 }
 
 // NewWriter returns a writer of JSON Lines, or of CSV. Flush it at the end.
-func NewWriter(w io.Writer, csv bool) *Writer {
-	writer := &Writer{bufio.NewWriterSize(w, 64<<10), csv}
+func NewWriter(w io.Writer, csv bool, repo string, rules []store.Rule) *Writer {
+	writer := &Writer{out: bufio.NewWriterSize(w, 64<<10), csv: csv, repo: repo}
+	writer.bySource, writer.sourceless = placeRules(rules)
 	if csv {
 		// Without the mark, Excel reads UTF-8 as the local code page.
 		// A bufio.Writer keeps its first error for Flush.
@@ -31,15 +41,42 @@ func NewWriter(w io.Writer, csv bool) *Writer {
 	return writer
 }
 
-// Flush writes what is buffered.
-func (w *Writer) Flush() error { return w.out.Flush() }
+// Write writes one thread. Programs take every row for a thread, so a rule with
+// no source rides on one. Each takes a single such rule, as a spreadsheet's cell is small.
+func (w *Writer) Write(t store.Thread) error {
+	err := w.writeRow(w.last, w.lastRules)
+	riders := min(len(w.sourceless), 1)
+	w.last, w.lastRules = toRow(w.repo, t), slices.Concat(w.bySource[t.SourceID], w.sourceless[:riders])
+	w.sourceless = w.sourceless[riders:]
+	return err
+}
+
+// Flush ends the file. The last thread carries the rules that are left, and if there is none, each gets a row.
+func (w *Writer) Flush() error {
+	if w.last != nil {
+		return cmp.Or(w.writeRow(w.last, append(w.lastRules, w.sourceless...)), w.out.Flush())
+	}
+	for _, r := range w.sourceless {
+		fields := row{"repo": w.repo, "id": r.ID, "outcome": string(finding.Unknown), "outcome_source": string(store.FromThread)}
+		if err := w.writeRow(fields, []ruleRow{r}); err != nil {
+			return err
+		}
+	}
+	return w.out.Flush()
+}
 
 // literal lists the columns that are not strings in JSON.
-var literal = []string{"pr", "line", "end_line", "own", "resolved", "outdated", "applied", "thumbs_up", "thumbs_down", "replies"}
+var literal = []string{
+	"pr", "line", "end_line", "own", "resolved", "outdated", "applied", "thumbs_up", "thumbs_down", "replies", "lead_added", "merged", "rules",
+}
 
-// Write writes one thread of the repo.
-func (w *Writer) Write(repo string, t store.Thread) error {
-	fields := toRow(repo, t)
+func (w *Writer) writeRow(fields row, rules []ruleRow) error {
+	if fields == nil {
+		return nil
+	}
+	if len(rules) > 0 {
+		fields["rules"] = toJSON(rules)
+	}
 	var cells []string
 	for _, column := range columns {
 		switch cell := fields[column]; {
@@ -69,13 +106,16 @@ func toRow(repo string, t store.Thread) row {
 		"suggested_patch": t.SuggestedPatch.String(), "author": t.Author, "url": t.URL,
 		"outcome": string(t.Outcome), "outcome_note": t.OutcomeNote.String(), "outcome_source": string(t.OutcomeSource),
 		"created_at": timeCell(t.CreatedAt), "updated_at": timeCell(t.UpdatedAt),
+		"trailing_space": t.Trailing, "fate": string(t.Sequel.Fate), "fix": t.Sequel.Fix.String(),
 	}
 	for column, n := range map[string]int{"pr": t.PR, "line": t.Line, "end_line": t.EndLine, "thumbs_up": t.ThumbsUp, "thumbs_down": t.ThumbsDown} {
 		if n != 0 {
 			fields[column] = strconv.Itoa(n)
 		}
 	}
-	for column, set := range map[string]bool{"own": t.Own, "resolved": t.Resolved, "outdated": t.Outdated, "applied": t.Applied} {
+	for column, set := range map[string]bool{
+		"own": t.Own, "resolved": t.Resolved, "outdated": t.Outdated, "applied": t.Applied, "lead_added": t.LeadAdded, "merged": t.Sequel.Merged,
+	} {
 		if set {
 			fields[column] = "true"
 		}

@@ -72,6 +72,10 @@ func purgeRecord(r *history.Record, scope store.Scope) bool {
 		return old && (scope.Author == "" || strings.EqualFold(author, scope.Author))
 	}
 	switch t := r.Thread; {
+	case r.Rule != nil:
+		return r.Rule.Lose(func(source history.RuleThread) bool {
+			return slices.ContainsFunc(source.Voices, func(v history.Voice) bool { return covers(v.Author, v.At) })
+		})
 	case r.Reply != nil && covers(r.Reply.Author, r.Reply.CreatedAt):
 		*r = history.Record{}
 	case t == nil:

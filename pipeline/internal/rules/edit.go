@@ -54,7 +54,8 @@ func (e Edit) apply(r *store.Rule) {
 func Check(r store.Rule) error {
 	switch {
 	case !slices.Contains([]finding.RuleStatus{finding.Proposed, finding.Approved, finding.Retired}, r.Status):
-		return fault.New(fault.InputInvalid, "a rule cannot have the status %.40q", r.Status).WithHint("use proposed, approved or retired")
+		return fault.New(fault.InputInvalid, "a rule cannot have the status %.40q", scrub.Clean(string(r.Status))).
+			WithHint("use proposed, approved or retired")
 	case r.Text.IsZero() || r.Text.Len() > maxPersonsText:
 		return fault.New(fault.InputInvalid, "a rule needs a text of 1 to %d bytes", maxPersonsText).WithHint("say the rule in one sentence")
 	case len(r.Paths) > maxPaths:
@@ -62,7 +63,8 @@ func Check(r store.Rule) error {
 	}
 	for _, glob := range r.Paths {
 		if !doublestar.ValidatePattern(glob) || strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "!") || scrub.Valid(glob) != glob {
-			return fault.New(fault.InputInvalid, "the path %.60q is not a glob", glob).WithHint("write it from the top of the repo, such as src/**/*.go")
+			return fault.New(fault.InputInvalid, "the path %.60q is not a glob", scrub.Clean(glob)).
+				WithHint("write it from the top of the repo, such as src/**/*.go")
 		}
 	}
 	return CheckPattern(r.Pattern, r.Unless)

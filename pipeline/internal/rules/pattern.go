@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"precedent/internal/fault"
+	"precedent/internal/scrub"
 )
 
 // pattern finds the lines that match text, and do not match unless.
@@ -43,7 +44,7 @@ func CheckPattern(text, unless string) error {
 			continue
 		}
 		if err := checkExpression(expression); err != nil {
-			return fault.New(fault.InputInvalid, "the pattern %.60q %v", expression, err).
+			return fault.New(fault.InputInvalid, "the pattern %.60q %v", scrub.Clean(expression), err).
 				WithHint(`write RE2 that matches within one line, such as \bmemcmp\(`)
 		}
 	}

@@ -23,6 +23,7 @@ var skipReasons = map[string]string{
 	"duplicate_id":          "an id that was used before",
 	"other_repo":            "of another repo than --repo",
 	"first_comment_missing": "replies to a comment that is not stored",
+	"bad_rule":              "a rule that cannot be used; its threads are not affected",
 }
 
 const problemsShown = 20
@@ -37,6 +38,9 @@ func Backfill(p *Page, b pipeline.Backfill, detached bool) {
 			where = b.Tasks[0].Repo
 		}
 		p.Line("%s: imported %s, %d unchanged; embedded %s", Bold.Of(where), Count(b.Imported, "thread"), b.Unchanged, Count(b.Embedded, "finding"))
+	}
+	if b.Rules > 0 {
+		p.Line("imported %s", Count(b.Rules, "rule"))
 	}
 	skipped(p, b.Skipped, b.Problems)
 	if b.NotEmbedded > 0 {
