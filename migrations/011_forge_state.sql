@@ -18,3 +18,11 @@ CREATE TABLE pull_bases (
     branch  text NOT NULL,
     PRIMARY KEY (repo_id, pr)
 );
+
+-- A pull request that was found closed unmerged, or not found. It has no final
+-- diff, so no backfill asks about it again.
+CREATE TABLE abandoned_pulls (
+    repo_id bigint NOT NULL REFERENCES repos,
+    pr      integer NOT NULL,
+    PRIMARY KEY (repo_id, pr)
+);

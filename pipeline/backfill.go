@@ -24,7 +24,7 @@ type (
 func (p *Pipeline) importer() *backfill.Importer {
 	return &backfill.Importer{
 		Config: p.cfg, Store: p.store, Models: p.models, Vectors: p.vectors, Book: p.book(),
-		History: func() (forge.History, error) { return p.forge() },
+		Forge: func() (forge.Adapter, error) { return p.forge() },
 	}
 }
 

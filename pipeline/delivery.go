@@ -133,6 +133,11 @@ func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event)
 		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []forge.Comment{comment}) }, err
 	case forge.ThreadsChanged:
 		return nil, p.refreshThreads(ctx, client, repo, e.PR)
+	case forge.PullClosed:
+		if err := p.refreshThreads(ctx, client, repo, e.PR); err != nil {
+			return nil, err
+		}
+		return nil, p.settleClosed(ctx, repo, e.PR)
 	case forge.ReviewAsked:
 		if may, err := client.CanWrite(ctx, repo.Name, e.Author); !may {
 			return nil, err

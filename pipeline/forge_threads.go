@@ -35,7 +35,7 @@ func (p *Pipeline) refreshThreads(ctx context.Context, client *forge.Client, rep
 // first pull requests of the list that have remembered comments, up to the limit.
 // Few of them have any news, so it looks at all at once and then reads only those.
 func (p *Pipeline) revisitThreads(ctx context.Context, client *forge.Client, repo store.Repo, pulls []forge.PullRequest, limit int) error {
-	ctx = forge.Sparing(ctx)
+	ctx = forge.Leaving(ctx, forge.ForReviews)
 	remembered := map[int][]string{}
 	for _, pr := range pulls {
 		ids, err := p.store.PullCommentIDs(ctx, repo, pr.Number, pr.URL)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"precedent/internal/fault"
 	"precedent/internal/repo"
 	"precedent/pipeline/internal/forge"
 	"precedent/store"
@@ -89,6 +90,10 @@ func (p *Pipeline) Sweep(ctx context.Context, ref store.Ref) error {
 	learned := s.learn(ctx, since, pulls)
 	if err := cmp.Or(s.review(ctx, pulls), learned); err != nil {
 		return err
+	}
+	// The next sweep lists the same merges again, so they need not hold this one up.
+	if err := p.settleMissed(ctx, repo, pulls); err != nil {
+		p.log.Debug("merges not settled", "repo", repo.ID, "code", fault.From(err).Code)
 	}
 	return s.write(ctx, func(tx *store.Tx) error { return tx.EndSweep(ctx, s.window) })
 }

@@ -90,6 +90,7 @@ func (t *Tx) PurgeRepo(ctx context.Context) error {
 		queue(`DELETE FROM leases WHERE repo_id = @repo`)
 		queue(`WITH gone AS (DELETE FROM imports WHERE repo_id = @repo RETURNING id)` + deleteImports)
 		queue(`DELETE FROM import_marks WHERE repo_id = @repo`)
+		queue(`DELETE FROM abandoned_pulls WHERE repo_id = @repo`)
 		// In one statement, as the cascade would rewrite a block of sketches for each.
 		queue(`DELETE FROM finding_embeddings WHERE finding_id IN (SELECT id FROM findings WHERE repo_id = @repo)`)
 		queue(`DELETE FROM rules WHERE repo_id = @repo`)

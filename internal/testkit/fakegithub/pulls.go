@@ -35,7 +35,8 @@ type Pull struct {
 	Merged      bool      // implies Closed
 	UpdatedAt   time.Time // now if zero
 
-	files []*gitdiff.File
+	mergedAt time.Time
+	files    []*gitdiff.File
 	// earlier holds the diffs of the heads that it has had, which can still be commented on.
 	earlier map[string][]*gitdiff.File
 }
@@ -50,6 +51,7 @@ func (r *Repo) SetPull(pull Pull) {
 	pull.Author, pull.UpdatedAt = cmp.Or(pull.Author, "maintainer"), cmp.Or(pull.UpdatedAt, now())
 	pull.Head, pull.Base = cmp.Or(pull.Head, strings.Repeat("a", 40)), cmp.Or(pull.Base, r.head, strings.Repeat("0", 40))
 	pull.BaseRef, pull.Closed = cmp.Or(pull.BaseRef, "main"), pull.Closed || pull.Merged
+	pull.mergedAt = pull.UpdatedAt
 	pull.earlier = map[string][]*gitdiff.File{}
 	if old := r.pulls[pull.Number]; old != nil {
 		pull.earlier = old.earlier
@@ -74,7 +76,7 @@ func (r *Repo) showPull(pull *Pull) any {
 	}
 	var mergedAt *time.Time // lists have no "merged"
 	if pull.Merged {
-		mergedAt = &pull.UpdatedAt
+		mergedAt = &pull.mergedAt
 	}
 	return object{
 		"merged_at": mergedAt, "number": pull.Number, "title": pull.Title, "body": pull.Body, "state": state, "draft": pull.Draft,

@@ -25,8 +25,8 @@ type Importer struct {
 	Models  *models.Models
 	Vectors vectors.Writer
 	Book    rules.Book
-	// History is called only when the forge is needed, as it reads credentials.
-	History func() (forge.History, error)
+	// Forge is called only when the forge is needed, as it reads credentials.
+	Forge func() (forge.Adapter, error)
 }
 
 // Request asks for a repo's history from GitHub, or for a file's.
@@ -60,7 +60,7 @@ type Params struct {
 type cursor struct {
 	Position int64       `json:"position"` // of the last staged record that was stored
 	Forge    forgeCursor `json:"github,omitzero"`
-	// Imported is set once only the embedding is left.
+	// Imported is set once the records are stored.
 	Imported  bool  `json:"imported"`
 	FindingID int64 `json:"finding_id"`
 	// Patterns are those of imported rules that are yet to be backtested.
@@ -91,7 +91,8 @@ func (b *run) save(ctx context.Context, tx *store.Tx) error {
 	return tx.SaveTask(ctx, b.Task.ID, b.cursor, b.result)
 }
 
-// RunSlice imports history, and then embeds the findings that lack a vector.
+// RunSlice imports history, and then embeds the findings that lack a vector. A
+// backfill from the forge ends by reading outcomes from final diffs.
 func (im *Importer) RunSlice(ctx context.Context, s slice.Slice) (done bool, err error) {
 	b := &run{Importer: im, Slice: s, result: NewResult()}
 	if err := s.Resume(&b.params, &b.cursor, &b.result); err != nil {
@@ -118,7 +119,10 @@ func (im *Importer) RunSlice(ctx context.Context, s slice.Slice) (done bool, err
 			return false, err
 		}
 	}
-	return b.embed(ctx)
+	if done, err = b.embed(ctx); !done || err != nil || b.params.Import != 0 {
+		return done, err
+	}
+	return b.settle(ctx)
 }
 
 // embedSoFar embeds in the middle of an import. That does not wait for a

@@ -105,7 +105,7 @@ func (e *estimator) readForge(ctx context.Context, req Request) error {
 	if err != nil {
 		return err
 	}
-	client, err := e.History()
+	client, err := e.Forge()
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ type forgeCursor struct {
 	Read     bool `json:"read"`
 	Embedded bool `json:"embedded"`
 	PR       int  `json:"pr"`
+	// Settled is the last pull request whose final diff was tried.
+	Settled int `json:"settled"`
 }
 
 // forgeImport reads a repo's comments a page at a time, and then asks how the
@@ -44,7 +46,7 @@ type forgeImport struct {
 }
 
 func (g *forgeImport) step(ctx context.Context) error {
-	client, err := g.History()
+	client, err := g.Forge()
 	if err != nil {
 		return err
 	}
@@ -52,11 +54,11 @@ func (g *forgeImport) step(ctx context.Context) error {
 	case at.Import == 0:
 		return g.begin(ctx, at)
 	case !at.Read:
-		return g.readPage(forge.Sparing(ctx), client, at)
+		return g.readPage(forge.Leaving(ctx, forge.ForReviews), client, at)
 	case !at.Embedded:
 		return g.embedFirst(ctx, at)
 	default:
-		return g.readPulls(forge.Sparing(ctx), client, at)
+		return g.readPulls(forge.Leaving(ctx, forge.ForReviews), client, at)
 	}
 }
 

@@ -30,6 +30,8 @@ type Result struct {
 	Rules int `json:"rules"`
 	// UnreadPulls counts the pull requests of which the forge would not give all thumbs and resolutions.
 	UnreadPulls int `json:"unread_pulls"`
+	// UnsettledPulls counts those whose final diff a rate limit or a failure left for the next backfill.
+	UnsettledPulls int `json:"unsettled_pulls"`
 	// Waiting says why work is left, and what to do next.
 	Waiting *fault.Error `json:"waiting"`
 	// Tasks has an entry for each repo. A task's own progress has none.
@@ -79,6 +81,7 @@ func (res *Result) add(part Result) {
 	res.NotEmbedded += part.NotEmbedded
 	res.Rules += part.Rules
 	res.UnreadPulls += part.UnreadPulls
+	res.UnsettledPulls += part.UnsettledPulls
 	for reason, n := range part.Skipped {
 		res.Skipped[reason] += n
 	}

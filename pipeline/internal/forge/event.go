@@ -9,6 +9,7 @@ type EventKind string
 const (
 	PullChanged    EventKind = "pull_changed"    // opened, reopened, made ready or pushed to
 	PullRetargeted EventKind = "pull_retargeted" // given another base branch
+	PullClosed     EventKind = "pull_closed"     // merged or not
 	RepoRenamed    EventKind = "repo_renamed"    // or transferred
 	ReviewAsked    EventKind = "review_asked"
 	CommentWritten EventKind = "comment_written" // new or edited

@@ -134,6 +134,7 @@ type PullRequest struct {
 	Draft       bool
 	Bot         bool // opened by one
 	UpdatedAt   time.Time
+	MergedAt    time.Time // zero if unknown
 	// ChangedFiles is the forge's own count, which a diff is checked against. It is 0 if unknown.
 	ChangedFiles int
 }
@@ -161,11 +162,24 @@ func NewClient(adapter Adapter, writeInterval time.Duration) *Client {
 	return &Client{Adapter: adapter, Patience: time.Second, writes: pacer{interval: writeInterval}}
 }
 
-type sparingKey struct{}
+type reserveKey struct{}
 
-// Sparing marks work that can wait. An adapter gives it a rate limit's error
-// early, so that some of the limit is left for reviews.
-func Sparing(ctx context.Context) context.Context { return context.WithValue(ctx, sparingKey{}, true) }
+// The shares of a rate limit that work which can wait leaves for other work.
+const (
+	// ForReviews is what the reading of comments and threads leaves.
+	ForReviews = 0.2
+	// ForImports is what the reading of final diffs leaves, which is the least urgent.
+	ForImports = 0.5
+)
 
-// IsSparing reports whether the context comes from Sparing.
-func IsSparing(ctx context.Context) bool { return ctx.Value(sparingKey{}) != nil }
+// Leaving marks work that can wait. An adapter gives it a rate limit's error
+// once only that share of the limit is left.
+func Leaving(ctx context.Context, share float64) context.Context {
+	return context.WithValue(ctx, reserveKey{}, share)
+}
+
+// Reserve returns the share that was given to Leaving, or 0.
+func Reserve(ctx context.Context) float64 {
+	share, _ := ctx.Value(reserveKey{}).(float64)
+	return share
+}

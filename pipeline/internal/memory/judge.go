@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"slices"
+	"time"
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
@@ -46,7 +47,7 @@ func judgeThread(t *store.Judged) {
 // Settle reads from the final diff of a merged pull request what became of its
 // threads' flagged lines, and brings their outcomes up to date. It must not be
 // called for one that is open, or was closed unmerged.
-func Settle(ctx context.Context, tx *store.Tx, pr int, final []diff.File) error {
+func Settle(ctx context.Context, tx *store.Tx, pr int, mergedAt time.Time, final []diff.File) error {
 	threads, err := tx.PullThreads(ctx, pr)
 	if err != nil {
 		return err
@@ -54,7 +55,11 @@ func Settle(ctx context.Context, tx *store.Tx, pr int, final []diff.File) error 
 	var ids []string
 	for i := range threads {
 		t := &threads[i]
-		t.Sequel = sequelInDiff(&t.Thread, final)
+		t.Sequel = finding.Sequel{}
+		// The diff cannot have answered a comment that came after the merge.
+		if mergedAt.IsZero() || !t.CreatedAt.After(mergedAt) {
+			t.Sequel = sequelInDiff(&t.Thread, final)
+		}
 		t.Sequel.Merged = true
 		t.Applied = t.Applied || judge.Adopts(&t.Thread)
 		ids = append(ids, t.SourceID)

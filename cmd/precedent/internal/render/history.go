@@ -49,6 +49,9 @@ func Backfill(p *Page, b pipeline.Backfill, detached bool) {
 	if b.UnreadPulls > 0 {
 		p.Line("GitHub did not give all thumbs and resolutions of %s. They need a token; --full asks again", Count(b.UnreadPulls, "pull request"))
 	}
+	if b.UnsettledPulls > 0 {
+		p.Line("A rate limit or an outage left the outcomes of %s unread. A later backfill reads them", Count(b.UnsettledPulls, "pull request"))
+	}
 	if b.Waiting == nil {
 		return
 	}

@@ -89,7 +89,9 @@ func (p payload) kind(name string) forge.EventKind {
 		}
 	case "repository renamed", "repository transferred":
 		return forge.RepoRenamed
-	case "pull_request closed", "pull_request_review_thread resolved", "pull_request_review_thread unresolved":
+	case "pull_request closed":
+		return forge.PullClosed
+	case "pull_request_review_thread resolved", "pull_request_review_thread unresolved":
 		return forge.ThreadsChanged
 	case "pull_request_review_comment created", "pull_request_review_comment edited":
 		if !forge.HasMarker(p.Comment.Body) { // a review remembers its own findings

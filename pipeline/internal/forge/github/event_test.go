@@ -35,7 +35,7 @@ func eventCases() []eventCase {
 		{repo.PullEvent("reopened", 7), forge.PullChanged},
 		{repo.PullEvent("ready_for_review", 7), forge.PullChanged},
 		{repo.PullEvent("synchronize", 7), forge.PullChanged},
-		{repo.PullEvent("closed", 7), forge.ThreadsChanged},
+		{repo.PullEvent("closed", 7), forge.PullClosed},
 		{repo.PullEvent("labeled", 7), ""},
 		{repo.PullEvent("edited", 7), ""},
 		{repo.RetargetEvent(7, "topic"), forge.PullRetargeted},

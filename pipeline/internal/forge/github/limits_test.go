@@ -99,7 +99,7 @@ func TestASecondaryLimitWithStatus200IsWaitedOut(t *testing.T) {
 func TestSparingWorkLeavesAFifthOfEachLimit(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(s *fakegithub.Server, _ *Options) { s.Quota = 50 })
-	sparing := forge.Sparing(t.Context())
+	sparing := forge.Leaving(t.Context(), forge.ForReviews)
 	var rest, graphQL error
 	for range 50 {
 		_, rest = r.PullRequest(sparing, shop, 7)

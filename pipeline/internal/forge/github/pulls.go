@@ -21,7 +21,7 @@ func pullRequest(pr *github.PullRequest) forge.PullRequest {
 		HeadSHA: scrub.Valid(pr.GetHead().GetSHA()), BaseSHA: scrub.Valid(pr.GetBase().GetSHA()),
 		BaseRef: scrub.Valid(pr.GetBase().GetRef()), Merged: pr.GetMerged() || pr.MergedAt != nil,
 		Open: pr.GetState() != "closed", Draft: pr.GetDraft(), Bot: isBot(pr.GetUser()),
-		UpdatedAt: pr.GetUpdatedAt().Time, ChangedFiles: pr.GetChangedFiles(),
+		UpdatedAt: pr.GetUpdatedAt().Time, MergedAt: pr.GetMergedAt().Time, ChangedFiles: pr.GetChangedFiles(),
 	}
 }
 

@@ -11,29 +11,32 @@ import (
 	"precedent/pipeline/internal/forge"
 )
 
-// reservedPart is the part of a rate limit that is kept for reviews: one fifth.
-const reservedPart = 5
-
-// reserve is a transport that holds back sparing work once little is left of
-// one credential's rate limit. REST and GraphQL have a limit each.
+// reserve is a transport that holds back work which can wait, once little is left
+// of one credential's rate limit. REST and GraphQL have a limit each.
 type reserve struct {
 	next http.RoundTripper
 
 	mu            sync.Mutex
-	rest, graphQL time.Time // until when the limit is low
+	rest, graphQL quota
+}
+
+// quota is a rate limit as the last answer gave it.
+type quota struct {
+	limit, left float64
+	reset       time.Time
 }
 
 func (r *reserve) RoundTrip(req *http.Request) (*http.Response, error) {
-	low := &r.rest
+	shared := &r.rest
 	if strings.HasSuffix(req.URL.Path, "/graphql") && req.Method == http.MethodPost {
-		low = &r.graphQL
+		shared = &r.graphQL
 	}
 	r.mu.Lock()
-	until := *low
+	q := *shared
 	r.mu.Unlock()
-	if forge.IsSparing(req.Context()) && time.Now().Before(until) {
-		return nil, fault.New(fault.ForgeRateLimited, "the rest of GitHub's rate limit is kept for reviews until %s", clock(until)).
-			WithHint(rateLimitHint).Until(until)
+	if q.left < q.limit*forge.Reserve(req.Context()) && time.Now().Before(q.reset) {
+		return nil, fault.New(fault.ForgeRateLimited, "the rest of GitHub's rate limit is kept for reviews until %s", clock(q.reset)).
+			WithHint(rateLimitHint).Until(q.reset)
 	}
 	resp, err := r.next.RoundTrip(req)
 	if err != nil {
@@ -43,10 +46,9 @@ func (r *reserve) RoundTrip(req *http.Request) (*http.Response, error) {
 		n, _ := strconv.ParseInt(resp.Header.Get("X-RateLimit-"+name), 10, 64) // a server with no limit sends none
 		return n
 	}
+	wait := min(time.Unix(header("Reset"), 0).Sub(theirTime(resp)), maxWait)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if *low = (time.Time{}); header("Remaining") < header("Limit")/reservedPart {
-		*low = time.Now().Add(min(time.Unix(header("Reset"), 0).Sub(theirTime(resp)), maxWait))
-	}
+	*shared = quota{limit: float64(header("Limit")), left: float64(header("Remaining")), reset: time.Now().Add(wait)}
 	return resp, nil
 }
