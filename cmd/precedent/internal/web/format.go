@@ -17,7 +17,7 @@ func functions() template.FuncMap {
 		"script": func() template.JS { return template.JS(script) },
 
 		"prose": prose, "listing": listing, "excerpt": excerpt, "inert": render.Inert, "link": webLink,
-		"quotation": quotation, "grounds": groundsOf, "apart": apartOf, "first": firstPlaces,
+		"quotation": quotation, "grounds": groundsOf, "restsOn": restsOn, "apart": apartOf, "first": firstPlaces,
 		"verdict": verdictOf, "ago": ago, "dollars": money.Dollars, "number": number,
 		"count": func(n any, noun string) string {
 			if text := number(n); text != "1" {

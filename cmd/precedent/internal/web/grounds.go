@@ -9,6 +9,16 @@ func groundsOf(precedents []finding.Precedent, rules []finding.Rule) finding.Gro
 	return finding.Grounds{Precedents: precedents, Rules: rules}
 }
 
+// support is what a finding rests on. A rule's own finding has the rule's text as its Title, which is not said twice.
+type support struct {
+	finding.Grounds
+	Title string
+}
+
+func restsOn(f finding.Finding, all finding.Grounds) support {
+	return support{all.Of(f), f.Title.String()}
+}
+
 // apart is the precedents and rules of a review that no finding rests on.
 type apart struct {
 	Alone, Folded finding.Grounds
