@@ -225,7 +225,8 @@ func (r *Reading) dependencyAsks() []Ask {
 	switch before, after := imports(r.Lines), imports(r.Fix); {
 	case r.Fixed && after < before, !r.Fixed && r.Against && lexical.IsImport(r.Lines[len(r.Lines)-1]):
 		return []Ask{{Key: "Remove imports that the file does not need.", Strength: 0.95}}
-	case r.Fixed && after > before && len(r.Fix)-len(r.Lines) == after-before, !r.Against && wantsDependency().MatchString(r.opening):
+	case r.Fixed && after > before && len(r.Fix)-len(r.Lines) == after-before,
+		!r.Against && hasClue(strings.ToLower(r.opening), "include import") && wantsDependency().MatchString(r.opening):
 		return []Ask{{Key: "Import directly what the file uses.", Strength: 0.95}}
 	}
 	return nil

@@ -75,9 +75,12 @@ func (c *Code) HasFlagged(t *store.Thread) bool {
 
 // HoldsPull reports whether the code has lines that the thread's pull request added.
 func (c *Code) HoldsPull(t *store.Thread) bool {
+	if !t.LeadAdded {
+		return false
+	}
 	lead := leadUp(t, bareLines(FlawOf(t).Lines))
 	lead = lead[max(len(lead)-finding.LeadLines, 0):]
-	return t.LeadAdded && len(strings.Join(lead, "")) >= telling && c.find(nil, lead) >= 0
+	return len(strings.Join(lead, "")) >= telling && c.find(nil, lead) >= 0
 }
 
 // Adopts reports whether a thread's sequel is its own suggestion.
@@ -131,4 +134,7 @@ func bareLines(lines []string) (keys []string) {
 	return keys
 }
 
-func bare(line string) string { return strings.Join(Tokens([]string{line}), "") }
+// bare is a line's tokens, joined.
+func bare(line string) string {
+	return strings.Join(strings.Fields(line[:min(len(line), maxLineBytes)]), "")
+}

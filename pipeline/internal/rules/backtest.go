@@ -102,13 +102,13 @@ type trials []*trial
 
 func (all trials) read(path, code string) {
 	lines := strings.Count(code, "\n") + 1
-	scope := newScope(path)
+	scope, sieve := newScope(path), newSieve(code)
 	for _, t := range all {
 		if !scope.in(t.paths) {
 			continue
 		}
 		t.result.Lines += lines
-		if !t.couldMatch(code) {
+		if !sieve.passes(t.clues) || !t.couldMatch(code) {
 			continue
 		}
 		for line := range strings.Lines(code) {

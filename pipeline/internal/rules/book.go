@@ -216,10 +216,11 @@ func (b Book) readQuoted(ctx context.Context, repo store.Repo, fitting trials) e
 
 // eachFile visits the indexed files that have one of the paths, or all that people wrote for nil.
 func (b Book) eachFile(ctx context.Context, repo store.Repo, paths []string, visit func(path string, code scrub.Text)) error {
+	paths = slices.Sorted(slices.Values(paths))
 	_, err := b.Index.Read(ctx, repo, false, func(r *codeindex.Reader) error {
 		var files []int
 		for i, f := range r.Files {
-			if paths == nil && f.Traits&codeindex.Generated == 0 || slices.Contains(paths, f.Path) {
+			if _, wanted := slices.BinarySearch(paths, f.Path); wanted || paths == nil && f.Traits&codeindex.Generated == 0 {
 				files = append(files, i)
 			}
 		}

@@ -77,6 +77,8 @@ type group struct {
 	members []*source
 	sum     map[int32]float32
 	point   int64
+	// compared is the last thread that was compared with it, which may share several of its terms.
+	compared *source
 }
 
 func (g *group) add(s *source) {
@@ -148,6 +150,10 @@ func (s *source) nearest(byTerm map[int32][]*group, best float32) (nearest *grou
 			continue
 		}
 		for _, g := range byTerm[w.term] {
+			if g.compared == s {
+				continue
+			}
+			g.compared = s
 			if founder := g.members[0]; s.ask.Key != founder.ask.Key && s.Against != founder.Against {
 				continue // One wants what the other objects to.
 			}

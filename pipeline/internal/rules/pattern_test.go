@@ -17,15 +17,15 @@ func TestCluesNeverHideAMatch(t *testing.T) {
 	}
 	matched := 0
 	for range 3000 {
-		text := join([]string{"a", "ab", "K", "é", "|", "(", ")", "(?i)", "?", "*", "+", "{2}", "{0,1}", `\b`, "[ab]", "[Kk]", "^", "$", "."}, 7)
+		text := join([]string{"a", "ab", "abab", "K", "é", "|", "(", ")", "(?i)", "?", "*", "+", "{2}", "{0,1}", `\b`, "[ab]", "[Kk]", "^", "$", "."}, 7)
 		plain, err := regexp.Compile(text)
 		if err != nil {
 			continue
 		}
 		m := pattern{text: text}.matcher()
 		for range 20 {
-			line := join([]string{"a", "b", "A", "k", "K", "\u212a", "é", "É", " "}, 6)
-			if want := plain.MatchString(line); m.matches(line) != want {
+			line := join([]string{"a", "b", "abab", "A", "k", "K", "\u212a", "é", "É", " "}, 6)
+			if want := plain.MatchString(line); m.matches(line) != want || want && !newSieve(line).passes(m.clues) {
 				t.Fatalf("%q on %q: want %t", text, line, want)
 			} else if want && m.clues != nil {
 				matched++
