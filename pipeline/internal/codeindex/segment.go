@@ -2,9 +2,9 @@ package codeindex
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 
+	"precedent/internal/together"
 	"precedent/store"
 )
 
@@ -24,7 +24,7 @@ const maxAnalysers = 4
 func BuildSegment(files []store.CodeFile, needed int, enough func() bool) Segment {
 	analyses := make([]analysis, len(files))
 	var next atomic.Int64
-	var analysers sync.WaitGroup
+	var analysers together.Group
 	for range min(runtime.GOMAXPROCS(0), maxAnalysers) {
 		analysers.Go(func() {
 			a := analyser{words: map[string][]Term{}}

@@ -4,11 +4,11 @@ package indexing
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 
 	"precedent/internal/config"
 	"precedent/internal/fault"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/search"
@@ -45,7 +45,7 @@ func (ix *Index) Read(ctx context.Context, repo store.Repo, freshness bool, fn f
 	if known == nil {
 		known = &builtCatalog{}
 	}
-	var checking sync.WaitGroup
+	var checking together.Group
 	err := ix.store.ViewCode(ctx, repo, known.build, func(view *store.CodeView) error {
 		if view.BuildID == 0 {
 			return fn(codeindex.NewReader(view, &codeindex.Catalog{}))

@@ -5,8 +5,8 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"sync"
 
+	"precedent/internal/together"
 	"precedent/pipeline/internal/codeindex"
 	"precedent/store"
 )
@@ -45,7 +45,7 @@ func (t *tree) restamped(files []codeindex.File) []codeindex.File {
 	const worthAThread = 1000
 	threads := min(runtime.GOMAXPROCS(0), 1+len(files)/worthAThread)
 	found := make([][]codeindex.File, threads)
-	var group sync.WaitGroup
+	var group together.Group
 	for n := range threads {
 		group.Go(func() {
 			for _, file := range files[n*len(files)/threads : (n+1)*len(files)/threads] {

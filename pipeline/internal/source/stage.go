@@ -5,10 +5,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
 
 	"precedent/internal/fault"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/codeindex"
 	"precedent/store"
 )
@@ -75,15 +75,16 @@ func (s *Stager) known(digest store.CodeDigest) bool { return s.Stored[digest] !
 
 func (s *Stager) flush() error {
 	files, sizes := make([]store.CodeFile, len(s.batch)), make([]int, len(s.batch))
-	var scrubbers errgroup.Group
-	scrubbers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, raw := range s.batch {
-		scrubbers.Go(func() error {
-			files[i], sizes[i] = identify(raw.Path, raw.text, s.known)
-			return nil
+	var scrubbers together.Group
+	var next atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		scrubbers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
+				files[i], sizes[i] = identify(s.batch[i].Path, s.batch[i].text, s.known)
+			}
 		})
 	}
-	_ = scrubbers.Wait() // none fails
+	scrubbers.Wait()
 
 	if fresh := slices.DeleteFunc(slices.Clone(files), func(f store.CodeFile) bool { return s.known(f.Digest) }); len(fresh) > 0 {
 		ids, err := s.Put(fresh)

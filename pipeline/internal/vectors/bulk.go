@@ -2,9 +2,9 @@ package vectors
 
 import (
 	"context"
-	"sync"
 
 	"precedent/internal/fault"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/embed"
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/slice"
@@ -58,7 +58,7 @@ func (w Writer) embedAll(ctx context.Context, s slice.Slice, e embed.Embedder, a
 	for moved := false; !step.end; moved = true {
 		var (
 			next  bulkStep
-			ahead sync.WaitGroup
+			ahead together.Group
 		)
 		// The local embedder works on the next batch while this one is stored. A paid
 		// one waits: it may reuse this batch's vectors, and a failed commit would waste it.

@@ -6,9 +6,9 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync"
 
 	"precedent/internal/config"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/embed"
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/recall"
@@ -35,7 +35,7 @@ func (w Writer) Write(ctx context.Context, fence store.Fence, e embed.Embedder, 
 // sketch pairs each embedding that is not nil with its sketches.
 func sketch(findings []store.Finding, embeddings [][]float32) []store.Vector {
 	vectors := make([]store.Vector, len(findings))
-	var workers sync.WaitGroup
+	var workers together.Group
 	n := runtime.GOMAXPROCS(0)
 	for start := range n {
 		workers.Go(func() {
