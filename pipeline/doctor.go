@@ -93,16 +93,15 @@ func (p *Pipeline) probePostgres(ctx context.Context) (Check, error) {
 	if p.cfg.Store.DSN == "" {
 		whose = "private"
 	}
-	return healthy("%s, version %s, with pgvector %s", whose, postgres, pgvector), checkPgvector(pgvector)
-}
-
-func checkPgvector(version string) error {
-	var major, minor int
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil && major == 0 && minor < 8 {
-		return fault.New(fault.StoreUnavailable, "pgvector is at version %s, and 0.8 or later is needed", version).
-			WithHint("upgrade it on the server, then as a superuser run in this database: ALTER EXTENSION vector UPDATE")
+	if p.store.Pooled() {
+		whose += ", through a pooler"
 	}
-	return nil
+	check := healthy("%s, version %s, with pgvector %s", whose, postgres, pgvector)
+	warning, err := p.store.Check(ctx)
+	if warning != nil {
+		check = Check{Status: Limited, Detail: check.Detail + "; " + warning.Message, Hint: warning.Hint, Code: warning.Code}
+	}
+	return check, err
 }
 
 // probeSchema has nothing to ask: a store opens only at this version.

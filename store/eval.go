@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math"
@@ -64,15 +65,13 @@ func (s *Store) Scratch(ctx context.Context) (*Store, error) {
 }
 
 func hideTables(ctx context.Context, conn *pgx.Conn) error {
-	// A pooler gives its clients process ids of its own. It could hand our
-	// session, temporary tables and all, to a worker, and hand us the real tables.
-	var pid uint32
-	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&pid); err != nil {
-		return err
-	}
-	if pid != conn.PgConn().PID() {
+	// A pooler could hand our session, temporary tables and all, to a worker, and hand us the real tables.
+	pid, err := ownSession(ctx, conn)
+	if errors.Is(err, errPooler) {
 		return fault.New(fault.StoreUnavailable, "scratch tables need a session of their own, and this connection goes through a pooler").
 			WithHint("for this command, set PRECEDENT_PG_DSN to the server's direct address")
+	} else if err != nil {
+		return err
 	}
 	tables, err := ourTables()
 	if err != nil {

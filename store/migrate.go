@@ -88,8 +88,26 @@ func installVector(ctx context.Context, pool *pgxpool.Pool) error {
 	case hasState(err, featureNotSupported), hasState(err, undefinedFile):
 		return fault.New(fault.StoreUnavailable, "pgvector is not installed on the Postgres server").
 			WithHint("install pgvector 0.8 or later there, or leave the DSN empty to use the private Postgres")
+	case err != nil:
+		return err
 	}
-	return err
+	var (
+		version, schema string
+		onPath, halfvec bool
+	)
+	err = pool.QueryRow(ctx, `
+		SELECT extversion, extnamespace::regnamespace::text, to_regtype('vector') IS NOT NULL, to_regtype('halfvec') IS NOT NULL
+		FROM pg_extension WHERE extname = 'vector'`).Scan(&version, &schema, &onPath, &halfvec)
+	switch {
+	case err != nil:
+		return err
+	case !onPath:
+		return fault.New(fault.StoreUnavailable, "pgvector is installed in the schema %s, which is not on this role's search_path", schema).
+			WithHint("run: GRANT USAGE ON SCHEMA %[1]s TO <role>; ALTER ROLE <role> SET search_path = public, %[1]s", schema)
+	case !halfvec:
+		return errOldPgvector(version)
+	}
+	return nil
 }
 
 func applyMigrations(ctx context.Context, pool *pgxpool.Pool) error {

@@ -4,13 +4,10 @@ package store
 import (
 	"context"
 	"errors"
-	"io"
-	"net"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	pgxvector "github.com/pgvector/pgvector-go/pgx"
 
@@ -19,7 +16,8 @@ import (
 
 // Store is a pool of connections to a migrated database.
 type Store struct {
-	pool *pgxpool.Pool
+	pool   *pgxpool.Pool
+	pooled bool
 }
 
 const (
@@ -43,17 +41,74 @@ func Open(ctx context.Context, dsn string) (*Store, error) {
 	if cfg.ConnConfig.ConnectTimeout == 0 {
 		cfg.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	cfg.AfterConnect = registerVector
-	pool, err := pgxpool.NewWithConfig(ctx, cfg)
+	s, err := connect(ctx, cfg)
 	if err != nil {
 		return nil, Classify(err)
 	}
-	s := &Store{pool: pool}
 	if err := s.migrate(ctx); err != nil {
-		pool.Close()
+		s.Close()
 		return nil, Classify(err)
 	}
 	return s, nil
+}
+
+// connect finds out whether there is a pooler, and chooses how statements are sent.
+// A transaction pooler cannot keep prepared statements. Of pgx's other modes, only
+// cache_describe is safe through one and also knows the types of our parameters.
+func connect(ctx context.Context, cfg *pgxpool.Config) (*Store, error) {
+	if cfg.ConnConfig.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement {
+		cfg.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	// The pool is kept if the connection is direct, so that most commands connect only once.
+	direct := cfg.Copy()
+	direct.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		if _, err := ownSession(ctx, conn); err != nil {
+			return err
+		}
+		return registerVector(ctx, conn)
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, direct)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pool.Acquire(ctx)
+	if err == nil {
+		conn.Release()
+	}
+	if err == nil || errors.Is(err, errNoVector) {
+		return &Store{pool: pool}, nil
+	}
+	pool.Close()
+	if !errors.Is(err, errPooler) {
+		return nil, err
+	}
+	cfg.AfterConnect, cfg.ConnConfig.DefaultQueryExecMode = registerVector, pgx.QueryExecModeCacheDescribe
+	pool, err = pgxpool.NewWithConfig(ctx, cfg)
+	return &Store{pool: pool, pooled: true}, err
+}
+
+var errPooler = errors.New("the connection goes through a pooler")
+
+// ownSession returns the process id of the connection's session, or errPooler:
+// a pooler gives its clients ids of its own.
+func ownSession(ctx context.Context, conn *pgx.Conn) (pid uint32, err error) {
+	err = conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&pid)
+	if err == nil && pid != conn.PgConn().PID() {
+		err = errPooler
+	}
+	return pid, err
+}
+
+// Pooled reports whether connections go through a pooler, which may pass on no notifications.
+func (s *Store) Pooled() bool { return s.pooled }
+
+// Separate returns a store on the same database with up to n connections of its
+// own, so that neither store's users can keep the other's waiting.
+func (s *Store) Separate(ctx context.Context, n int32) (*Store, error) {
+	cfg := s.pool.Config()
+	cfg.MaxConns, cfg.MinConns, cfg.MinIdleConns = min(n, cfg.MaxConns), 0, 0
+	pool, err := pgxpool.NewWithConfig(ctx, cfg)
+	return &Store{pool: pool, pooled: s.pooled}, err
 }
 
 var errNoVector = errors.New("the vector extension is not installed")
@@ -75,46 +130,3 @@ func (s *Store) Ping(ctx context.Context) error { return Classify(s.pool.Ping(ct
 
 // Pool is for River, which shares the store's connections.
 func (s *Store) Pool() *pgxpool.Pool { return s.pool }
-
-// Classify gives a typed error for a database that cannot be reached, and
-// returns any other error as it is. Store methods return the driver's errors;
-// this is called once, where an error is shown or recorded.
-func Classify(err error) error {
-	var (
-		typed   *fault.Error
-		connect *pgconn.ConnectError
-		server  *pgconn.PgError
-		network *net.OpError
-	)
-	cause := "the connection was lost"
-	switch {
-	case err == nil, errors.As(err, &typed), errors.Is(err, context.Canceled):
-		return err
-	case errors.As(err, &server):
-		if !errors.As(err, &connect) && server.SeverityUnlocalized != "FATAL" {
-			return err
-		}
-		cause = describeRefusal(server.Code)
-	case errors.As(err, &connect):
-		cause = "no server answered"
-	case !errors.As(err, &network) && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, pgconn.ErrConnClosed):
-		return err
-	}
-	return fault.New(fault.StoreUnavailable, "Postgres is unavailable: %s", cause).WithCause(err).Transient().
-		WithHint("check the server, and store.dsn or PRECEDENT_PG_DSN; `precedent doctor` tests them")
-}
-
-// describeRefusal words a SQLSTATE, as the server's message repeats parts of the DSN.
-func describeRefusal(sqlstate string) string {
-	switch sqlstate {
-	case "28000", "28P01":
-		return "it refused the role or its password"
-	case "3D000":
-		return "the database does not exist"
-	case "53300":
-		return "it has too many connections"
-	case "57P01", "57P02", "57P03":
-		return "it is starting or shutting down"
-	}
-	return "it closed the connection with SQLSTATE " + sqlstate
-}

@@ -18,6 +18,7 @@ const (
 // The database.
 const (
 	StoreUnavailable Code = "store.unavailable"
+	StoreLimit       Code = "store.limit"
 	StoreDimMismatch Code = "store.dim_mismatch"
 	StoreTooNew      Code = "store.too_new"
 	LeaseHeld        Code = "lease.held"
@@ -62,6 +63,8 @@ const (
 	ReviewIncomplete Code = "review.incomplete"
 	Unhealthy        Code = "doctor.failed"
 	Interrupted      Code = "interrupted"
+	Cancelled        Code = "cancelled"
+	Busy             Code = "server.busy"
 	Timeout          Code = "timeout"
 	Internal         Code = "internal"
 )

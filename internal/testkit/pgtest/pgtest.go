@@ -4,12 +4,15 @@ package pgtest
 import (
 	"context"
 	"crypto/rand"
+	"io"
+	"net"
 	"net/url"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -61,4 +64,27 @@ func Value[T any](t testing.TB, pool *pgxpool.Pool, sql string, args ...any) T {
 		t.Fatalf("%s: %v", sql, err)
 	}
 	return value
+}
+
+// Relay passes each connection on to the DSN's server, until the listener is closed.
+func Relay(listener net.Listener, dsn string) {
+	config, err := pgconn.ParseConfig(dsn)
+	for err == nil {
+		var client net.Conn
+		if client, err = listener.Accept(); err != nil {
+			return
+		}
+		go func() {
+			defer func() { _ = client.Close() }()
+			server, err := net.Dial(pgconn.NetworkAddress(config.Host, config.Port))
+			if err != nil {
+				return
+			}
+			go func() {
+				_, _ = io.Copy(server, client) // either side may hang up
+				_ = server.Close()
+			}()
+			_, _ = io.Copy(client, server)
+		}()
+	}
 }

@@ -34,9 +34,9 @@ func Status(err *fault.Error) int {
 		return http.StatusNotFound
 	case fault.InputTooLarge:
 		return http.StatusRequestEntityTooLarge
-	case fault.CeilingReached:
+	case fault.CeilingReached, fault.Busy:
 		return http.StatusTooManyRequests
-	case fault.StoreUnavailable, fault.Interrupted:
+	case fault.StoreUnavailable, fault.StoreLimit, fault.Interrupted:
 		return http.StatusServiceUnavailable
 	case fault.Timeout:
 		return http.StatusGatewayTimeout
