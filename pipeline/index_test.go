@@ -103,6 +103,7 @@ func TestOverlappingUpdates(t *testing.T) {
 	r.finishIndex(prompt)
 	r.finishIndex(late)
 	wantSame(t, "an older request that ends later changes nothing", holds("figs") && !holds("plums"), true)
+	wantSame(t, "files that are stored after it", r.count(`SELECT count(*) FROM code_files`), 1)
 
 	// A command killed while it staged, and a task that failed, hold nothing for long.
 	r.startIndex(tree("limes"))

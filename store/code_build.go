@@ -187,9 +187,25 @@ func (t *Tx) PublishCodeBuild(ctx context.Context, buildID int64, catalog []byte
 	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}
+	return t.sweepIfLast(ctx, fileIDs, segmentIDs)
+}
+
+// SweepOvertakenBuild follows PublishCodeBuild, with the files and segments of the index that stood
+// before. If a later build got there first, it deletes what that one had to leave for this one's sake.
+func (t *Tx) SweepOvertakenBuild(ctx context.Context, buildID int64, fileIDs, segmentIDs []int64) error {
+	var overtaken bool
+	err := t.tx.QueryRow(ctx, `SELECT build_id > $2 FROM code_indexes WHERE repo_id = $1`, t.Repo.ID, buildID).Scan(&overtaken)
+	if err != nil || !overtaken {
+		return err
+	}
+	return t.sweepIfLast(ctx, fileIDs, segmentIDs)
+}
+
+// sweepIfLast sweeps unless another build is open, which may need any file or segment.
+func (t *Tx) sweepIfLast(ctx context.Context, fileIDs, segmentIDs []int64) error {
 	// A command that was killed while it staged leaves a build with no task.
 	var others bool
-	err = t.tx.QueryRow(ctx, `
+	err := t.tx.QueryRow(ctx, `
 		WITH abandoned AS (
 			DELETE FROM code_builds b WHERE repo_id = $1 AND CASE
 				WHEN task_id IS NULL THEN touched_at < now() - interval '10 minutes'

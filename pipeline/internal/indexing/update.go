@@ -242,7 +242,11 @@ func (u *update) publish(ctx context.Context, catalog *codeindex.Catalog) error 
 		u.progress.Phase = Embedding
 	}
 	return u.commit(ctx, func(tx *store.Tx) error {
-		return tx.PublishCodeBuild(ctx, u.params.Build, catalog.Encode(), catalog.FileIDs(), catalog.SegmentIDs())
+		if err := tx.PublishCodeBuild(ctx, u.params.Build, catalog.Encode(), catalog.FileIDs(), catalog.SegmentIDs()); err != nil {
+			return err
+		}
+		// The slice's lease has kept any other build from being published since previous was read.
+		return tx.SweepOvertakenBuild(ctx, u.params.Build, previous.FileIDs(), previous.SegmentIDs())
 	})
 }
 
