@@ -3,22 +3,28 @@ package jobs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"runtime/debug"
 	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
 	"precedent/internal/fault"
+	"precedent/internal/together"
 	"precedent/store"
 )
 
 // cleanupLimit bounds the recording of a failure, which must go ahead even
 // though the job's context has ended.
 const cleanupLimit = 5 * time.Second
+
+// attemptsAtStoreLimit is few, as only a person can mend a full disk or a timeout, and
+// should hear of it soon. Posts and deliveries keep all of theirs: nobody would ask again.
+const attemptsAtStoreLimit = 3
+
+// errCancelled ends the context of a job that a person has cancelled.
+var errCancelled = errors.New(string(fault.Cancelled))
 
 // errMore asks for another turn, behind the jobs that are already waiting.
 var errMore = errors.New("more to do")
@@ -28,7 +34,11 @@ var errMore = errors.New("more to do")
 // River stores what this returns, unencrypted, and one NUL byte in it stalls
 // the whole client. So only a code ever leaves here.
 func (w *Worker) attempt(ctx context.Context, k kind, job *rivertype.JobRow, ref store.Ref) error {
-	defer w.inHand.take(job.ID)()
+	ctx, done := w.inHand.take(ctx, job.ID)
+	defer done()
+	if w.options.own != "" {
+		ctx = context.WithValue(ctx, ownQueueKey{}, w.options.own)
+	}
 	start := time.Now()
 	var err error
 	if job.Attempt > k.attempts {
@@ -48,7 +58,8 @@ func (w *Worker) guarded(ctx context.Context, k kind, job *rivertype.JobRow, ref
 	defer func() {
 		// The panic's value may quote source, so only its type and place are logged.
 		if value := recover(); value != nil {
-			w.log.Error("job panicked", "kind", k.stage, "type", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
+			caught := together.Caught(value)
+			w.log.Error("job panicked", "kind", k.stage, "type", caught.Type, "stack", caught.Stack)
 			err = fault.New(fault.Internal, "the %s stage panicked; the worker's log has the place", k.stage)
 		}
 	}()
@@ -65,6 +76,8 @@ func (w *Worker) settle(ctx context.Context, k kind, job *rivertype.JobRow, ref 
 		return "done", nil
 	case errors.Is(err, errMore):
 		return "sliced", river.JobSnooze(0)
+	case errors.Is(context.Cause(ctx), errCancelled):
+		return "cancelled", river.JobCancel(errCancelled)
 	case errors.Is(ctx.Err(), context.Canceled):
 		// The worker is stopping. That is no fault of the job's.
 		return "interrupted", river.JobSnooze(0)
@@ -72,14 +85,19 @@ func (w *Worker) settle(ctx context.Context, k kind, job *rivertype.JobRow, ref 
 	why := fault.Scrubbed(store.Classify(err))
 	code := errors.New(string(why.Code))
 	switch why.Code {
-	case fault.Purged:
+	case fault.Purged, fault.Cancelled:
 		return "cancelled", river.JobCancel(code)
 	case fault.LeaseHeld, fault.LeaseLost:
 		return "waiting", snoozeUntil(why.ResumeAt)
 	}
 
+	why, givenUp := w.pace(ctx, k, job, ref, why)
+	attempts := k.attempts
+	if why.Code == fault.StoreLimit && k.queue != Followups {
+		attempts = min(attempts, attemptsAtStoreLimit)
+	}
 	waits := !why.ResumeAt.IsZero()
-	last := !waits && (!why.Retryable || job.Attempt >= k.attempts)
+	last := givenUp || !waits && (!why.Retryable || job.Attempt >= attempts)
 	w.log.Warn("job stopped", "kind", k.stage, "job", job.ID, "attempt", job.Attempt, "code", why.Code, "retry", !last)
 	recorded := w.record(ctx, k, ref, why, last)
 	switch {

@@ -22,6 +22,8 @@ var kinds = []kind{
 // kind is one kind of job: where it waits, how long it may run, and what it calls.
 type kind struct {
 	queue Queue
+	// lane, if set, gives the kind slots of its own in every worker that serves its queue.
+	lane string
 	// timeout is always finite, as River never rescues a job without one.
 	timeout  time.Duration
 	attempts int
@@ -32,11 +34,22 @@ type kind struct {
 	slice func(*pipeline.Pipeline, context.Context, pipeline.Slice) (done bool, err error)
 	// failed, if set, records each failure of run; last says that no retry follows.
 	failed func(p *pipeline.Pipeline, ctx context.Context, ref store.Ref, why *fault.Error, last bool) error
+	// waitsOutOutages and standing, if set, are for Worker.pace.
+	waitsOutOutages bool
+	standing        func(*pipeline.Pipeline, context.Context, store.Ref) (standing, error)
 
 	// Set by define.
 	stage    pipeline.Stage
 	args     func(store.Ref) river.JobArgs
 	register func(*river.Workers, *Worker)
+}
+
+// riverQueue is where River keeps the kind's jobs.
+func (k kind) riverQueue() string {
+	if k.lane == "" {
+		return string(k.queue)
+	}
+	return string(k.queue) + "_" + k.lane
 }
 
 // refArgs is the shape of every job's arguments.

@@ -55,7 +55,10 @@ func (c *Client) Enqueue(ctx context.Context, tx *store.Tx, stage pipeline.Stage
 	}
 	k := kinds[i]
 	// River is allowed one attempt more than we make: see Worker.attempt.
-	_, err := c.river.InsertTx(ctx, tx.Pgx(), k.args(tx.Repo.Ref(id)),
-		&river.InsertOpts{Queue: string(k.queue), MaxAttempts: k.attempts + 1})
+	options := &river.InsertOpts{Queue: k.riverQueue(), MaxAttempts: k.attempts + 1}
+	if own, ok := ctx.Value(ownQueueKey{}).(Queue); ok {
+		options.Queue, options.Metadata = string(own), fmt.Appendf(nil, `{"home": %q}`, k.riverQueue())
+	}
+	_, err := c.river.InsertTx(ctx, tx.Pgx(), k.args(tx.Repo.Ref(id)), options)
 	return err
 }

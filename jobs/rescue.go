@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -39,34 +38,53 @@ func (w *Worker) rescue(ctx context.Context) error {
 	if silent+dead+stray+asleep > 0 {
 		w.log.Info("rescued abandoned work", "dead_workers_jobs", dead, "stray_jobs", stray, "sleeping_jobs", asleep, "silent_writes", silent)
 	}
-	return errors.Join(silentErr, deadErr, strayErr, asleepErr)
+	return errors.Join(silentErr, deadErr, strayErr, asleepErr, w.store.ReturnJobs(ctx))
 }
 
-// inHand counts a worker's attempts at each job.
-type inHand struct {
-	mu       sync.Mutex
-	attempts map[int64]int
+// stopCancelled ends the attempts at jobs that were cancelled, in whichever process.
+func (w *Worker) stopCancelled(ctx context.Context) error {
+	ids := w.inHand.ids()
+	if len(ids) == 0 {
+		return nil
+	}
+	cancelled, err := w.store.CancelledJobs(ctx, ids)
+	for _, held := range w.inHand.all() {
+		if slices.Contains(cancelled, held.id) {
+			held.cancel(errCancelled)
+		}
+	}
+	return err
+}
+
+// inHand is a worker's attempts. There can be two at one job.
+type inHand struct{ attempts sync.Map }
+
+type heldJob struct {
+	id     int64
+	cancel context.CancelCauseFunc
 }
 
 // take holds a job until a while after done, as River records its end later.
-func (h *inHand) take(id int64) (done func()) {
-	h.add(id, 1)
-	return func() { time.AfterFunc(store.WorkerTTL, func() { h.add(id, -1) }) }
-}
-
-func (h *inHand) add(id int64, n int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.attempts == nil {
-		h.attempts = map[int64]int{}
-	}
-	if h.attempts[id] += n; h.attempts[id] == 0 {
-		delete(h.attempts, id)
+func (h *inHand) take(ctx context.Context, id int64) (_ context.Context, done func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	held := &heldJob{id, cancel}
+	h.attempts.Store(held, nil)
+	return ctx, func() {
+		cancel(nil)
+		time.AfterFunc(store.WorkerTTL, func() { h.attempts.Delete(held) })
 	}
 }
 
-func (h *inHand) ids() []int64 {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Collect(maps.Keys(h.attempts))
+func (h *inHand) all() (all []*heldJob) {
+	for held := range h.attempts.Range {
+		all = append(all, held.(*heldJob))
+	}
+	return all
+}
+
+func (h *inHand) ids() (ids []int64) {
+	for _, held := range h.all() {
+		ids = append(ids, held.id)
+	}
+	return ids
 }

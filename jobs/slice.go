@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +33,12 @@ const (
 // sliced describes long work that is done a slice at a time. Between slices
 // the job goes to the back of its queue, so repos take turns.
 func sliced(slice func(*pipeline.Pipeline, context.Context, pipeline.Slice) (bool, error)) kind {
-	return kind{queue: Bulk, timeout: sliceOuterLimit, attempts: 25, slice: slice}
+	return kind{queue: Bulk, timeout: sliceOuterLimit, attempts: 25, slice: slice, standing: taskStanding}
+}
+
+func taskStanding(p *pipeline.Pipeline, ctx context.Context, ref store.Ref) (standing, error) {
+	task, err := p.Task(ctx, ref.ID)
+	return standing{progress: int64(crc32.ChecksumIEEE(task.Cursor))}, err
 }
 
 func (k kind) withOverrun(d time.Duration) kind {
@@ -59,7 +65,7 @@ func (w *Worker) runSlice(ctx context.Context, k kind, job *rivertype.JobRow, re
 		}
 		work, cancel := context.WithTimeout(ctx, w.sliceLimit+k.overrun)
 		defer cancel()
-		done, err := k.slice(w.pipeline, work, pipeline.Slice{Task: task, Fence: fence, StopAt: time.Now().Add(w.sliceStop)})
+		done, err := k.slice(w.pipeline, pipeline.WithinTask(work, task.ID), pipeline.Slice{Task: task, Fence: fence, StopAt: time.Now().Add(w.sliceStop)})
 		moved := (err != nil || !done) && w.moved(ctx, task)
 		if moved {
 			w.forgive(ctx, job)

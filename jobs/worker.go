@@ -32,6 +32,9 @@ type Options struct {
 	Transient bool
 	// Observe, if set, is told of each attempt at a job.
 	Observe func(stage pipeline.Stage, result string, took time.Duration)
+
+	// own is the queue of an OwnWorker.
+	own Queue
 }
 
 // DefaultConcurrency suits reviews, which mostly wait for a model.
@@ -40,6 +43,9 @@ const DefaultConcurrency = 4
 const (
 	heartbeatEvery = store.WorkerTTL / 5
 	scheduleEvery  = 5 * time.Second
+	cancelEvery    = time.Second
+	tidyEvery      = time.Hour
+	bulkSlots      = 2
 )
 
 // Worker runs jobs until it is stopped.
@@ -74,7 +80,12 @@ func newWorker(s *store.Store, p *pipeline.Pipeline, log *slog.Logger, options O
 	for _, k := range kinds {
 		k.register(workers, w)
 	}
-	slots := map[Queue]int{Reviews: cmp.Or(options.Concurrency, DefaultConcurrency), Followups: 4, Bulk: 2, Maintenance: 2}
+	slots := map[Queue]int{Reviews: cmp.Or(options.Concurrency, DefaultConcurrency), Followups: 4, Bulk: bulkSlots, Maintenance: 2}
+	poll := 250 * time.Millisecond
+	if options.own != "" {
+		// No notification tells of a job that is moved here.
+		slots[options.own], poll = options.Concurrency, 50*time.Millisecond
+	}
 	queues := map[string]river.QueueConfig{}
 	for _, q := range options.Queues {
 		if slots[q] <= 0 {
@@ -82,6 +93,11 @@ func newWorker(s *store.Store, p *pipeline.Pipeline, log *slog.Logger, options O
 				WithHint("the queues are %v, and concurrency is at least 1", Queues())
 		}
 		queues[string(q)] = river.QueueConfig{MaxWorkers: slots[q]}
+		for _, k := range kinds {
+			if k.queue == q {
+				queues[k.riverQueue()] = queues[string(q)]
+			}
+		}
 	}
 	host, _ := os.Hostname()
 	var err error
@@ -92,9 +108,11 @@ func newWorker(s *store.Store, p *pipeline.Pipeline, log *slog.Logger, options O
 		Queues:            queues,
 		RetryPolicy:       retryPolicy{},
 		FetchCooldown:     10 * time.Millisecond,
-		FetchPollInterval: 250 * time.Millisecond,
-		// River adds each kind's own timeout. This is the backstop for a job
-		// whose worker lives but never reported back.
+		FetchPollInterval: poll,
+		PollOnly:          s.Pooled(),
+		// This is the backstop for a job whose worker lives but never reported back.
+		// River waits for the longer of this and the kind's timeout. So it may rescue a job
+		// that has timed out during its cleanup, which the fence makes safe.
 		RescueStuckJobsAfter: sliceOuterLimit + cleanupLimit,
 	})
 	return w, err
@@ -113,6 +131,8 @@ func (w *Worker) Start(ctx context.Context) error {
 	ctx, w.stopChores = context.WithCancel(ctx)
 	w.repeat(ctx, "heartbeat", heartbeatEvery, w.heartbeat)
 	w.repeat(ctx, "rescue", heartbeatEvery, w.rescue)
+	w.repeat(ctx, "cancel", cancelEvery, w.stopCancelled)
+	w.repeat(ctx, "tidy", tidyEvery, w.store.Tidy)
 	if slices.Contains(w.options.Queues, Maintenance) {
 		w.repeat(ctx, "retention", scheduleEvery, w.pipeline.RequestDuePurges)
 		if !w.options.Transient {
@@ -135,7 +155,9 @@ func (w *Worker) Stop(hurry context.Context) {
 	w.chores.Wait()
 	ctx, cancel := context.WithTimeout(ctx, cleanupLimit)
 	defer cancel()
-	_ = w.store.RemoveWorker(ctx, w.river.ID()) // the row expires by itself
+	// If these fail, the row expires by itself and another worker returns the jobs.
+	_ = w.store.RemoveWorker(ctx, w.river.ID())
+	_ = w.store.ReturnJobs(ctx)
 }
 
 // repeat runs a chore now and then at each interval. Each has its own

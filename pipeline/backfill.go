@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 
 	"precedent/internal/fault"
 	"precedent/pipeline/internal/backfill"
@@ -25,6 +26,7 @@ func (p *Pipeline) importer() *backfill.Importer {
 	return &backfill.Importer{
 		Config: p.cfg, Store: p.store, Models: p.models, Vectors: p.vectors, Book: p.book(),
 		Forge: func() (forge.Adapter, error) { return p.forge() },
+		Repo:  func(ctx context.Context, name string) (store.Repo, error) { return p.ensureRepo(ctx, name, true) },
 	}
 }
 
@@ -35,7 +37,7 @@ func (p *Pipeline) RequestBackfill(ctx context.Context, req BackfillRequest) (Ba
 		return p.importer().Stage(ctx, req, p.addBackfill)
 	}
 	result := backfill.NewResult()
-	repo, err := p.store.EnsureRepo(ctx, req.Repo)
+	repo, err := p.ensureRepo(ctx, req.Repo, true)
 	if err != nil {
 		return result, err
 	}
@@ -90,7 +92,7 @@ func (p *Pipeline) BackfillSlice(ctx context.Context, s Slice) (done bool, err e
 	if done, err = p.importer().RunSlice(ctx, slice.Slice(s)); !done || err != nil {
 		return done, err
 	}
-	return true, p.learnNext(ctx, s.Fence, 0)
+	return true, errors.Join(p.applyRetention(ctx, s.Fence.Repo.ID), p.learnNext(ctx, s.Fence, 0))
 }
 
 // EstimateBackfill reads what the backfill would read. It stores nothing, and

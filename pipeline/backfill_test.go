@@ -100,8 +100,8 @@ func TestInterruptedStagingLeavesNothing(t *testing.T) {
 		t.Fatalf("got %v, with %d rows staged and %d left; job queued: %t", err, staged, r.importLeftovers(), queued)
 	}
 
-	// A command that is killed, or a task that fails, cannot tidy up after itself.
-	for _, death := range []string{`UPDATE imports SET task_id = NULL, touched_at = now() - interval '2 hours'`, `UPDATE tasks SET status = 'failed'`} {
+	// A command that is killed, or a task that can no longer be retried, cannot tidy up after itself.
+	for _, death := range []string{`UPDATE imports SET task_id = NULL, touched_at = now() - interval '2 hours'`, `UPDATE tasks SET status = 'failed', params = 'null'`} {
 		r.startBackfill(BackfillRequest{From: strings.NewReader(ownRecord("acme/shop", "1", ""))})
 		check(t, r.p.RequestDuePurges(t.Context()))
 		wantSame(t, "while it lives", r.importLeftovers(), 2)

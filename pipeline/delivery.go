@@ -10,7 +10,6 @@ import (
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/forge/github"
 	"precedent/pipeline/internal/memory"
-	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
 
@@ -38,6 +37,9 @@ func (p *Pipeline) AcceptDelivery(ctx context.Context, id, event string, body []
 		// signature does not cover the id and a repo can have two hooks, so the
 		// comment's id is the key.
 		key = "command:" + e.CommentID
+	}
+	if repo, err = p.ensureRepo(ctx, repo.Name, false); err != nil {
+		return false, err
 	}
 	return p.addDelivery(ctx, repo, key, e)
 }
@@ -178,8 +180,7 @@ func (p *Pipeline) followBase(ctx context.Context, tx *store.Tx, pr forge.PullRe
 	if err != nil || !retargeted && !said {
 		return err
 	}
-	_, err = p.addReview(ctx, tx, store.Review{PR: pr.Number, HeadSHA: pr.HeadSHA, Post: true}, review.Order{Incremental: true})
-	return err
+	return p.addBackgroundReview(ctx, tx, pr.Number, pr.HeadSHA, true)
 }
 
 func (p *Pipeline) reviewsUnasked(pr forge.PullRequest) bool {

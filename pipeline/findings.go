@@ -112,13 +112,19 @@ func (p *Pipeline) SetOutcome(ctx context.Context, id int64, o finding.Outcome, 
 }
 
 // Forget deletes an entry with its replies, and its finding and vector unless
-// someone else raised it too. Only a full backfill brings it back.
+// someone else raised it too. One of precedent's own also leaves its reviews.
+// Only a full backfill brings it back.
 func (p *Pipeline) Forget(ctx context.Context, id int64) error {
 	repo, sourceID, err := p.store.LocateThread(ctx, id)
 	if err != nil {
 		return err
 	}
-	return p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error { return memory.Forget(ctx, tx, sourceID) })
+	return p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+		if err := tx.ForgetOwnFinding(ctx, id); err != nil {
+			return err
+		}
+		return memory.Forget(ctx, tx, sourceID)
+	})
 }
 
 // Insights sums up what is remembered.

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"precedent/internal/fault"
@@ -71,7 +72,7 @@ func (p *Pipeline) IndexSlice(ctx context.Context, s Slice) (done bool, err erro
 	if !done || err != nil {
 		return done, err
 	}
-	return true, p.learnNext(ctx, s.Fence, learnAfterIndex)
+	return true, errors.Join(p.applyRetention(ctx, s.Fence.Repo.ID), p.learnNext(ctx, s.Fence, learnAfterIndex))
 }
 
 // RequestIndex queues an update, and returns its task for IndexResult.
@@ -89,7 +90,7 @@ func (p *Pipeline) RequestIndex(ctx context.Context, request IndexRequest) (task
 			return 0, err
 		}
 	}
-	repo, err := p.store.EnsureRepo(ctx, request.Repo)
+	repo, err := p.ensureRepo(ctx, request.Repo, false)
 	if err != nil {
 		return 0, err
 	}

@@ -135,8 +135,9 @@ func (r *heldReview) occurrences(published forge.Published, known []finding.Occu
 }
 
 func (p *Pipeline) remember(ctx context.Context, tx *store.Tx, reviewID int64, occurrences []finding.Occurrence) error {
-	if len(occurrences) == 0 {
-		return nil
+	occurrences, err := tx.WithoutForgotten(ctx, occurrences)
+	if err != nil || len(occurrences) == 0 {
+		return err
 	}
 	put, err := tx.PutOccurrences(ctx, occurrences)
 	if err != nil {

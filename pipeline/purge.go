@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -135,6 +136,27 @@ func (p *Pipeline) inAnyEpoch(ctx context.Context, name string,
 	}
 }
 
+// ensureRepo returns the named repo for a new request, and creates it if it is new. It first
+// finishes the purges that were asked for earlier, as they would otherwise take what the request
+// stores. A purge by age or author would bar that anyway, so it is left queued unless all is set.
+func (p *Pipeline) ensureRepo(ctx context.Context, name string, all bool) (store.Repo, error) {
+	repo, err := p.store.EnsureRepo(ctx, name)
+	if err != nil {
+		return repo, err
+	}
+	purges, err := p.store.OpenPurges(ctx, repo, all)
+	if err != nil || len(purges) == 0 {
+		return repo, err
+	}
+	for _, id := range purges {
+		p.log.Info("finishing a purge that was asked for earlier", "job", fmt.Sprint("task-", id))
+		if err := p.Purge(ctx, repo.Ref(id)); err != nil && !fault.Is(err, fault.Cancelled) {
+			return repo, err
+		}
+	}
+	return p.store.Repo(ctx, name)
+}
+
 // Purge deletes and reports in one transaction, so it is never seen half done.
 func (p *Pipeline) Purge(ctx context.Context, ref store.Ref) error {
 	task, err := p.store.Task(ctx, ref.ID)
@@ -166,9 +188,10 @@ func (p *Pipeline) PurgeFailed(ctx context.Context, ref store.Ref, why *fault.Er
 	if err != nil {
 		return err
 	}
-	status := store.Running
-	if last {
-		status = store.Failed
-	}
-	return p.inAnyEpoch(ctx, task.Repo, p.store.Write, func(tx *store.Tx) error { return tx.SetTaskStatus(ctx, task.ID, status, why) })
+	return p.inAnyEpoch(ctx, task.Repo, p.store.Write, func(tx *store.Tx) error {
+		if !last {
+			return tx.SetTaskStatus(ctx, task.ID, store.Running, why)
+		}
+		return errors.Join(tx.SetTaskStatus(ctx, task.ID, store.Failed, why), tx.ForgetTaskParams(ctx, task.ID))
+	})
 }

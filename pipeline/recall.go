@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/repo"
 	"precedent/internal/scrub"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/embed"
 	"precedent/pipeline/internal/models"
@@ -51,6 +50,8 @@ type Recalled struct {
 	Rules []finding.Rule `json:"rules"`
 	// Unshown counts the precedents and broken rules that were left out for lack of room.
 	Unshown int `json:"unshown"`
+	// Notice is set if nothing is stored for the repo, as when its name is mistyped.
+	Notice *fault.Error `json:"notice,omitempty"`
 	// Err is set when Status is RecallError.
 	Err *fault.Error `json:"-"`
 }
@@ -88,7 +89,9 @@ func (p *Pipeline) Recall(ctx context.Context, req RecallRequest) (Recalled, err
 	repo, err := p.store.Repo(ctx, name)
 	switch {
 	case fault.Is(err, fault.NotFound) && recall.HasCode(p.sendable(files)):
-		return recalledNothing(RecallNoMatches), nil
+		none := recalledNothing(RecallNoMatches)
+		none.Notice = p.store.Unused(ctx, name)
+		return none, nil
 	case fault.Is(err, fault.NotFound):
 		return recalledNothing(RecallEmptyChange), nil
 	case err != nil:
@@ -122,15 +125,16 @@ func (p *Pipeline) recall(ctx context.Context, repo store.Repo, files []diff.Fil
 	// Rules need no embedder, so an approved one still holds while that is down.
 	var rules []finding.Rule
 	var flaws []finding.Precedent
-	var applying errgroup.Group
-	applying.Go(func() (err error) {
-		if rules, err = p.book().For(ctx, repo, files, opts.All || opts.ForModel); err == nil && len(opts.Retrievers) == 0 {
-			flaws, err = p.book().Flaws(ctx, repo, files, opts.ExcludePR)
+	var rulesErr error
+	var applying together.Group
+	applying.Go(func() {
+		if rules, rulesErr = p.book().For(ctx, repo, files, opts.All || opts.ForModel); rulesErr == nil && len(opts.Retrievers) == 0 {
+			flaws, rulesErr = p.book().Flaws(ctx, repo, files, opts.ExcludePR)
 		}
-		return err
 	})
 	precedents, err := p.findPrecedents(ctx, repo, files, opts)
-	if err = cmp.Or(err, applying.Wait()); err == nil {
+	applying.Wait()
+	if err = cmp.Or(err, rulesErr); err == nil {
 		precedents = recall.Join(precedents, flaws, p.cfg.Recall.MinConfidence)
 	}
 
@@ -140,7 +144,7 @@ func (p *Pipeline) recall(ctx context.Context, repo store.Repo, files []diff.Fil
 	if err != nil {
 		recalled.Status, recalled.Err = RecallError, fault.From(store.Classify(err))
 	} else if len(recalled.Precedents)+len(recalled.Rules) == 0 {
-		recalled.Status = RecallNoMatches
+		recalled.Status, recalled.Notice = RecallNoMatches, p.store.Unused(ctx, repo.Name)
 	}
 	return recalled
 }

@@ -26,6 +26,8 @@ type Review struct {
 	// Error says why the review failed, or what it is waiting out.
 	Error     *fault.Error `json:"error"`
 	CreatedAt time.Time    `json:"created_at"`
+	// Background is set if nobody waits for it.
+	Background bool `json:"background"`
 
 	URL      string            `json:"url"` // of the posted summary
 	Summary  scrub.Text        `json:"summary"`
@@ -64,7 +66,7 @@ const semanticOff = "off"
 func showReview(row store.Review, r review.Result) Review {
 	shown := Review{
 		ID: row.ID, Repo: row.Repo, PR: row.PR, HeadSHA: row.HeadSHA, Status: row.Status, Error: row.Error, CreatedAt: row.CreatedAt,
-		URL: r.URL, Summary: r.Summary, Stats: r.Stats,
+		Background: row.Background, URL: r.URL, Summary: r.Summary, Stats: r.Stats,
 		Findings:   []finding.Finding{},
 		Unplaced:   []finding.Finding{},
 		Dismissed:  []string{},

@@ -37,6 +37,8 @@ type ReviewRequest struct {
 	Post bool
 	// Remember stores the findings as precedents without posting them.
 	Remember bool
+	// Background says that nobody waits for the review, so it sits out a long outage before it fails.
+	Background bool
 }
 
 // GitChange is a change in the checkout at Dir: one Commit, the range From..To,
@@ -75,7 +77,7 @@ func (p *Pipeline) RequestReview(ctx context.Context, req ReviewRequest) (id int
 	if err != nil {
 		return 0, err
 	}
-	repo, err := p.store.EnsureRepo(ctx, req.Repo)
+	repo, err := p.ensureRepo(ctx, req.Repo, false)
 	if err != nil {
 		return 0, err
 	}
@@ -86,7 +88,7 @@ func (p *Pipeline) RequestReview(ctx context.Context, req ReviewRequest) (id int
 		}
 	}
 	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
-		id, err = p.addReview(ctx, tx, store.Review{PR: req.PR, Post: req.Post}, order)
+		id, err = p.addReview(ctx, tx, store.Review{PR: req.PR, Post: req.Post, Background: req.Background}, order)
 		return err
 	})
 	return id, err
@@ -99,7 +101,11 @@ func (p *Pipeline) addPullReview(ctx context.Context, tx *store.Tx, pr int, head
 	if err != nil || covered && !force {
 		return err
 	}
-	_, err = p.addReview(ctx, tx, store.Review{PR: pr, HeadSHA: head, Post: true}, review.Order{Incremental: !force})
+	return p.addBackgroundReview(ctx, tx, pr, head, !force)
+}
+
+func (p *Pipeline) addBackgroundReview(ctx context.Context, tx *store.Tx, pr int, head string, incremental bool) error {
+	_, err := p.addReview(ctx, tx, store.Review{PR: pr, HeadSHA: head, Post: true, Background: true}, review.Order{Incremental: incremental})
 	return err
 }
 

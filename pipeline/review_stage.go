@@ -34,11 +34,14 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 		if err != nil {
 			return err
 		}
+		if err := p.noteAuthor(ctx, r); err != nil {
+			return err
+		}
 		recalled := p.recall(ctx, r.fence.Repo, ch.Files, recallOptions{ExcludePR: r.PR, ForModel: p.cfg.Review.Model != ""})
 		ch.Precedents, ch.Rules = recalled.Precedents, recalled.Rules
 		r.result = p.reviewer(r.fence.Repo).Run(ctx, ch, earlier)
 		r.result.Stats.SemanticRecall, r.result.Stats.RecallError = recalled.Status, fault.Scrubbed(recalled.Err)
-		r.result.Stats.Unshown = recalled.Unshown
+		r.result.Stats.Unshown, r.result.Stats.RecallNotice = recalled.Unshown, recalled.Notice
 
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveWithin)
 		defer cancel()

@@ -12,7 +12,8 @@ import (
 
 // Every change of a review's stage or status is in this file. A review is queued,
 // runs, is posted if that was asked for, and ends as done or failed. If the head
-// moves before the post, it goes back to the review stage.
+// moves before the post, it goes back to the review stage. A person can cancel it, which
+// store.CancelJob records as a failure, and can retry one that has failed.
 
 // ReviewLeasePrefix begins the name of the lease that a review holds while it
 // runs or posts. Reviews of one pull request share a lease.
@@ -74,6 +75,45 @@ func (p *Pipeline) holdReview(ctx context.Context, ref store.Ref, stage Stage, f
 func (p *Pipeline) startReview(ctx context.Context, r *heldReview) error {
 	r.Status = store.Running
 	return p.store.Write(ctx, r.fence, func(tx *store.Tx) error { return tx.UpdateReview(ctx, r.Review) })
+}
+
+// noteAuthor stores whose pull request it is, so that a purge of that person finds the
+// review. If such a purge has come and gone since the request, it deletes the review.
+func (p *Pipeline) noteAuthor(ctx context.Context, r *heldReview) error {
+	if r.Author == "" {
+		return nil
+	}
+	var dropped bool
+	err := p.store.Write(ctx, r.fence, func(tx *store.Tx) (err error) {
+		if dropped, err = tx.DropPurgedReview(ctx, r.ID, r.Author); dropped || err != nil {
+			return err
+		}
+		return tx.UpdateReview(ctx, r.Review)
+	})
+	if err == nil && dropped {
+		return fault.New(fault.Purged, "the pull request's author was purged")
+	}
+	return err
+}
+
+// restartReview enqueues a failed review that has been reopened. It keeps what was
+// found, so only the files that failed go to the model, or only the post is repeated.
+func (p *Pipeline) restartReview(ctx context.Context, tx *store.Tx, row store.Review) (err error) {
+	r := &heldReview{Review: row}
+	if r.result, err = review.DecodeResult(r.Result); err != nil {
+		return err
+	}
+	r.Status, r.Error = store.Queued, nil
+	if r.result.Failure == nil {
+		err = tx.UpdateReview(ctx, r.Review)
+	} else {
+		r.Stage, r.result.Failure = string(StageReview), nil
+		err = r.storeResult(ctx, tx)
+	}
+	if err != nil {
+		return err
+	}
+	return p.enqueue(ctx, tx, Stage(r.Stage), r.ID)
 }
 
 // advance stores the result and, if the review stage is over, what comes next.

@@ -178,7 +178,7 @@ func (p *Pipeline) AddRule(ctx context.Context, name string, edit RuleEdit) (fin
 	if err != nil {
 		return finding.Rule{}, err
 	}
-	repo, err := p.store.EnsureRepo(ctx, name)
+	repo, err := p.ensureRepo(ctx, name, false)
 	if err != nil {
 		return finding.Rule{}, err
 	}

@@ -61,7 +61,7 @@ func (p *Pipeline) Status(ctx context.Context) (Status, error) {
 		Embedding: EmbeddingStatus{Enabled: p.cfg.Embedding.Enabled, Space: space.Key, Dim: space.Dim},
 		Admission: p.admissionStatus(ctx),
 	}
-	repos, err := p.store.Repos(ctx)
+	repos, err := p.store.ReposInUse(ctx)
 	if err != nil {
 		return Status{}, err
 	}

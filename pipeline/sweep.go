@@ -24,6 +24,8 @@ const (
 	// so the threads of the pull requests that were active lately are read again.
 	revisitFor   = 7 * 24 * time.Hour
 	maxRevisited = 50
+	// maxHeadFailures ends the sweeps' tries at a head, as each may be paid for.
+	maxHeadFailures = 4
 )
 
 // RequestDueSweeps enqueues a sweep of each allowed repo whose turn has come.
@@ -119,10 +121,19 @@ func (s sweep) review(ctx context.Context, pulls []forge.PullRequest) error {
 			if err := s.p.followBase(ctx, tx, pr, false); err != nil {
 				return err
 			}
-			if unseen, err := tx.SeeHead(ctx, pr.Number, pr.HeadSHA); !unseen {
+			unseen, err := tx.SeeHead(ctx, pr.Number, pr.HeadSHA)
+			if err != nil {
 				return err
 			}
-			return s.p.addPullReview(ctx, tx, pr.Number, pr.HeadSHA, false)
+			if unseen {
+				return s.p.addPullReview(ctx, tx, pr.Number, pr.HeadSHA, false)
+			}
+			// SeeHead has locked the head's row, so no other sweep or delivery adds a review meanwhile.
+			failures, err := tx.HeadFailures(ctx, pr.Number, pr.HeadSHA)
+			if err != nil || failures == 0 || failures >= maxHeadFailures {
+				return err
+			}
+			return s.p.addBackgroundReview(ctx, tx, pr.Number, pr.HeadSHA, true)
 		})
 		if err != nil {
 			return err

@@ -20,7 +20,7 @@ func (t *Tx) BeginImport(ctx context.Context) (id int64, err error) {
 	return id, err
 }
 
-// HandOverImport gives an import to a task. It then lasts as long as the task is open.
+// HandOverImport gives an import to a task. It then lasts as long as the task can run.
 func (t *Tx) HandOverImport(ctx context.Context, id, taskID int64) error {
 	return t.holdImport(ctx, `UPDATE imports SET task_id = $2 WHERE id = $1`, id, taskID)
 }
@@ -175,7 +175,7 @@ func (t *Tx) EndImport(ctx context.Context, id int64, kept []string) error {
 }
 
 // DiscardImports deletes the given imports unless a task has them, and any that
-// is abandoned: its command died while staging, or its task has failed.
+// is abandoned: its command died while staging, or its task can no longer run.
 func (s *Store) DiscardImports(ctx context.Context, ids []int64) error {
 	// The rows are locked by a statement of their own, so that the next sees
 	// the last batch that a command staged.
@@ -185,7 +185,7 @@ func (s *Store) DiscardImports(ctx context.Context, ids []int64) error {
 			SELECT ARRAY(
 				SELECT id FROM imports i WHERE CASE
 					WHEN task_id IS NULL THEN id = ANY ($1) OR touched_at < now() - $2::interval
-					ELSE EXISTS (SELECT FROM tasks WHERE id = i.task_id AND status IN ('done', 'failed')) END
+					ELSE NOT EXISTS (SELECT FROM tasks WHERE id = i.task_id AND status <> 'done' AND params <> 'null') END
 				ORDER BY id FOR UPDATE)`, ids, importPatience).Scan(&doomed)
 		if err != nil || len(doomed) == 0 {
 			return err

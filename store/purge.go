@@ -37,8 +37,6 @@ const (
 	threadInScope  = byAuthor + ` AND (@before::timestamptz IS NULL OR coalesce(created_at, imported_at) < @before)`
 	doomedThreads  = `SELECT source_id FROM occurrences WHERE repo_id = @repo AND ` + threadInScope
 	doomedFindings = `SELECT finding_id FROM occurrences WHERE repo_id = @repo GROUP BY 1 HAVING bool_and(` + threadInScope + `)`
-	// Another purge that waits its turn must still run, and report.
-	waitingJobs = `(args->>'repo_id')::bigint = @repo AND kind <> 'purge' AND state IN ('available', 'pending', 'retryable', 'scheduled')`
 )
 
 // overScope runs the statements that add queues, with the scope's arguments.
@@ -70,8 +68,7 @@ func (t *Tx) CountPurge(ctx context.Context, scope Scope) (n Purged, err error) 
 				(SELECT count(*) FROM deliveries
 					WHERE repo_id = @repo AND event IS NOT NULL AND @before::timestamptz IS NULL AND ` + byAuthor + `),
 				(SELECT count(DISTINCT path) FROM code_files WHERE repo_id = @repo AND @whole),
-				(SELECT count(*) FROM river_job WHERE ` + waitingJobs + `
-					AND (@whole OR kind IN ('review', 'post') AND (args->>'id')::bigint IN (SELECT id FROM reviewed)))`,
+				(SELECT count(*) FROM ` + purgedJobs + ` AND (@whole OR ` + jobOfPurgedReview + `))`,
 		).QueryRow(func(row pgx.Row) error {
 			return row.Scan(&n.Findings, &n.Threads, &n.Replies, &n.Vectors, &n.Reviews, &n.Staged, &n.Deliveries, &n.CodeFiles, &n.Jobs)
 		})
@@ -85,7 +82,7 @@ func (t *Tx) CountPurge(ctx context.Context, scope Scope) (n Purged, err error) 
 func (t *Tx) PurgeRepo(ctx context.Context) error {
 	return t.overScope(ctx, Scope{}, func(queue func(string) *pgx.QueuedQuery) {
 		queue(`UPDATE repos SET epoch = epoch + 1 WHERE id = @repo`)
-		queue(`DELETE FROM river_job WHERE ` + waitingJobs)
+		queue(`DELETE FROM ` + purgedJobs)
 		queue(`DELETE FROM tasks WHERE repo_id = @repo AND kind <> 'purge'`)
 		queue(`DELETE FROM leases WHERE repo_id = @repo`)
 		queue(`WITH gone AS (DELETE FROM imports WHERE repo_id = @repo RETURNING id)` + deleteImports)
@@ -152,4 +149,14 @@ func (t *Tx) TaskEnded(ctx context.Context, id int64) (ended bool, err error) {
 func (t *Tx) ForgetTaskParams(ctx context.Context, id int64) error {
 	_, err := t.tx.Exec(ctx, `UPDATE tasks SET params = 'null' WHERE id = $1`, id)
 	return err
+}
+
+// OpenPurges returns the repo's purges that have yet to end, oldest first: all, or those of the whole repo.
+func (s *Store) OpenPurges(ctx context.Context, repo Repo, all bool) (ids []int64, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT ARRAY(
+			SELECT id FROM tasks
+			WHERE repo_id = $1 AND kind = 'purge' AND status NOT IN ('done', 'failed') AND ($2 OR params = '{}') ORDER BY id)`,
+		repo.ID, all).Scan(&ids)
+	return ids, err
 }

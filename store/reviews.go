@@ -28,17 +28,19 @@ type Review struct {
 	Error     *fault.Error    // why it failed, or is being retried
 	CreatedAt time.Time
 	EndedAt   *time.Time
+	// Background is set if no command waits for it.
+	Background bool
 }
 
 const selectReviews = `
-	SELECT v.id, r.name, pr, head_sha, author, post, status, stage, request, result, error, created_at, ended_at
+	SELECT v.id, r.name, pr, head_sha, author, post, status, stage, request, result, error, created_at, ended_at, background
 	FROM reviews v JOIN repos r ON r.id = v.repo_id`
 
-// AddReview records a request, of which it reads PR, HeadSHA, Post and Request.
+// AddReview records a request, of which it reads PR, HeadSHA, Post, Background and Request.
 func (t *Tx) AddReview(ctx context.Context, r Review) (id int64, err error) {
 	err = t.tx.QueryRow(ctx, `
-		INSERT INTO reviews (repo_id, pr, head_sha, post, request) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
-		t.Repo.ID, r.PR, r.HeadSHA, r.Post, r.Request).Scan(&id)
+		INSERT INTO reviews (repo_id, pr, head_sha, post, request, background) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`,
+		t.Repo.ID, r.PR, r.HeadSHA, r.Post, r.Request, r.Background).Scan(&id)
 	return id, err
 }
 
@@ -57,6 +59,17 @@ func (t *Tx) HeadCovered(ctx context.Context, pr int, head string) (covered bool
 		return false, nil
 	}
 	return covered, err
+}
+
+// HeadFailures counts the failed posting reviews of a pull request's head. It is
+// 0 unless the newest posting review is one of them, and was not cancelled.
+func (t *Tx) HeadFailures(ctx context.Context, pr int, head string) (failures int, err error) {
+	err = t.tx.QueryRow(ctx, `
+		WITH posting AS (SELECT id, head_sha = $3 AND status = 'failed' AS failed, error FROM reviews WHERE repo_id = $1 AND pr = $2 AND post)
+		SELECT count(*) FROM posting
+		WHERE failed AND (SELECT failed AND error->>'code' <> $4 FROM posting ORDER BY id DESC LIMIT 1)`,
+		t.Repo.ID, pr, head, fault.Cancelled).Scan(&failures)
+	return failures, err
 }
 
 // Review returns a review, or fault.NotFound.
@@ -79,7 +92,7 @@ func (s *Store) Reviews(ctx context.Context, repo string, beforeID int64, limit 
 
 // Siblings is what a posting review needs to know of the others on its pull request.
 type Siblings struct {
-	// Ahead is set while an earlier one is under way and has met no trouble.
+	// Ahead is set while an earlier one is under way, has met no trouble and has a worker.
 	Ahead bool
 	// Overtaken is set once a later one has a result.
 	Overtaken bool
@@ -91,7 +104,8 @@ type Siblings struct {
 func (s *Store) Siblings(ctx context.Context, repo Repo, review Review) (sib Siblings, err error) {
 	err = s.pool.QueryRow(ctx, `
 		WITH others AS NOT MATERIALIZED (SELECT * FROM reviews WHERE repo_id = $1 AND pr = $2 AND post)
-		SELECT EXISTS (SELECT FROM others WHERE id < $3 AND status IN ('queued', 'running') AND error IS NULL),
+		SELECT EXISTS (SELECT FROM others WHERE id < $3 AND status IN ('queued', 'running') AND error IS NULL
+		           AND id NOT IN (`+strandedReviews+`)),
 		       EXISTS (SELECT FROM others WHERE id > $3 AND result IS NOT NULL),
 		       (SELECT result FROM others WHERE id < $3 AND result IS NOT NULL ORDER BY id DESC LIMIT 1)`,
 		repo.ID, review.PR, review.ID).Scan(&sib.Ahead, &sib.Overtaken, &sib.Previous)
@@ -100,10 +114,11 @@ func (s *Store) Siblings(ctx context.Context, repo Repo, review Review) (sib Sib
 
 // UpdateReview writes a review's HeadSHA, Author, Status, Stage, Result and
 // Error. It gives fault.NotFound if the review was purged or has already ended.
+// A review that fails keeps its request, for a retry.
 func (t *Tx) UpdateReview(ctx context.Context, r Review) error {
 	tag, err := t.tx.Exec(ctx, `
 		UPDATE reviews SET head_sha = $2, author = $3, status = $4, stage = $5, result = $6, error = $7,
-			request = CASE WHEN $8 THEN '{}' ELSE request END,
+			request = CASE WHEN $4 = 'done' THEN '{}' ELSE request END,
 			ended_at = CASE WHEN $8 THEN now() END
 		WHERE id = $1 AND ended_at IS NULL`,
 		r.ID, r.HeadSHA, r.Author, r.Status, r.Stage, r.Result, r.Error, r.Status.Ended())
@@ -158,14 +173,12 @@ func (s *Store) ReviewPrecedents(ctx context.Context, repo Repo, id int64) ([]fi
 // author keeps those of others' pull requests.
 func (t *Tx) DeleteReviews(ctx context.Context, before time.Time, author string) (n int64, err error) {
 	err = t.tx.QueryRow(ctx, `
-		WITH gone AS (
+		WITH reviewed AS (
 			DELETE FROM reviews
 			WHERE repo_id = $1 AND ($2 OR created_at < $3) AND ($4 = '' OR lower(author) = lower($4))
 			RETURNING id),
-		jobs AS (
-			DELETE FROM river_job
-			WHERE kind IN ('review', 'post') AND state <> 'running' AND (args->>'id')::bigint IN (SELECT id FROM gone))
-		SELECT count(*) FROM gone`, t.Repo.ID, before.IsZero(), before, author).Scan(&n)
+		jobs AS (`+deleteReviewJobs+`)
+		SELECT count(*) FROM reviewed`, t.Repo.ID, before.IsZero(), before, author).Scan(&n)
 	return n, err
 }
 

@@ -39,36 +39,6 @@ func (s *Store) RepoCounts(ctx context.Context, repo Repo) (RepoCounts, error) {
 	return pgx.CollectExactlyOneRow(rows, pgx.RowToStructByPos[RepoCounts])
 }
 
-// QueueLoad is the unfinished jobs of one queue. Ages are by the database's clock.
-type QueueLoad struct {
-	Name string `json:"name"`
-	// Waiting jobs could run now; Deferred ones wait for a retry or a pause to end.
-	Waiting              int64   `json:"waiting"`
-	Deferred             int64   `json:"deferred"`
-	Running              int64   `json:"running"`
-	OldestWaitingSeconds float64 `json:"oldest_waiting_seconds"`
-	OldestRunningSeconds float64 `json:"oldest_running_seconds"`
-}
-
-// QueueLoads lists, by name, the queues that have an unfinished job or a live worker.
-func (s *Store) QueueLoads(ctx context.Context) ([]QueueLoad, error) {
-	// Only a live worker makes a due job available, so time decides, not state.
-	rows, _ := s.pool.Query(ctx, `
-		WITH open AS (
-			SELECT queue, scheduled_at, attempted_at,
-			       CASE WHEN state = 'running' THEN 'running' WHEN scheduled_at <= now() THEN 'waiting' ELSE 'deferred' END AS phase
-			FROM river_job WHERE state IN ('available', 'pending', 'retryable', 'running', 'scheduled')
-			UNION ALL
-			SELECT unnest(queues), NULL, NULL, NULL FROM workers WHERE seen_at > now() - $1::interval)
-		SELECT queue,
-		       count(*) FILTER (WHERE phase = 'waiting'), count(*) FILTER (WHERE phase = 'deferred'),
-		       count(*) FILTER (WHERE phase = 'running'),
-		       greatest(extract(epoch FROM now() - min(scheduled_at) FILTER (WHERE phase = 'waiting')), 0)::float8,
-		       greatest(extract(epoch FROM now() - min(attempted_at) FILTER (WHERE phase = 'running')), 0)::float8
-		FROM open GROUP BY queue ORDER BY queue`, WorkerTTL)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[QueueLoad])
-}
-
 // LiveWorker is a process that is taking jobs.
 type LiveWorker struct {
 	ID     string   `json:"id"`

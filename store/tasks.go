@@ -40,10 +40,12 @@ type Task struct {
 	ResumeAt  *time.Time      `json:"resume_at"`
 	CreatedAt time.Time       `json:"created_at"`
 	UpdatedAt time.Time       `json:"updated_at"`
+	// FollowUps are the tasks that this one has asked for.
+	FollowUps []int64 `json:"-"`
 }
 
 const selectTasks = `
-	SELECT t.id, r.name, kind, status, params, cursor, progress, error, resume_at, created_at, updated_at
+	SELECT t.id, r.name, kind, status, params, cursor, progress, error, resume_at, created_at, updated_at, follow_ups
 	FROM tasks t JOIN repos r ON r.id = t.repo_id`
 
 // AddTask records a request, and returns its id and whether it is new. It
@@ -59,6 +61,12 @@ func (t *Tx) AddTask(ctx context.Context, kind string, params any) (id int64, ad
 	err = t.tx.QueryRow(ctx, `INSERT INTO tasks (repo_id, kind, params) VALUES ($1, $2, $3) RETURNING id`,
 		t.Repo.ID, kind, params).Scan(&id)
 	return id, true, err
+}
+
+// AddFollowUp records that one task has asked for another.
+func (t *Tx) AddFollowUp(ctx context.Context, id, followUp int64) error {
+	_, err := t.tx.Exec(ctx, `UPDATE tasks SET follow_ups = follow_ups || $2::bigint WHERE id = $1 AND $2 <> ALL (follow_ups || id)`, id, followUp)
+	return err
 }
 
 // Task returns a task. A purge deletes its repo's tasks, so a missing one gives fault.NotFound.
@@ -88,13 +96,14 @@ type Turn struct {
 	Idle time.Duration
 }
 
+// taskIsAhead holds if the task t waits behind e, which is of the same repo and kind.
+const taskIsAhead = `e.id < t.id AND e.status IN ('queued', 'running') AND e.error IS NULL`
+
 // TaskTurn returns the task's place in its repo's line.
 func (s *Store) TaskTurn(ctx context.Context, id int64) (turn Turn, err error) {
 	err = s.pool.QueryRow(ctx, `
 		SELECT now() - t.updated_at, EXISTS (
-			SELECT FROM tasks e
-			WHERE e.repo_id = t.repo_id AND e.kind = t.kind AND e.id < t.id
-			  AND e.status IN ('queued', 'running') AND e.error IS NULL)
+			SELECT FROM tasks e WHERE e.repo_id = t.repo_id AND e.kind = t.kind AND `+taskIsAhead+`)
 		FROM tasks t WHERE id = $1`, id).Scan(&turn.Idle, &turn.Behind)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return turn, errPurged()
@@ -104,8 +113,15 @@ func (s *Store) TaskTurn(ctx context.Context, id int64) (turn Turn, err error) {
 
 // SaveTask moves a task's cursor. Call it in the transaction that writes the
 // rows which the cursor covers, so that a crash leaves no gap and no double.
+// If the task was cancelled meanwhile it fails, and those rows are not written.
 func (t *Tx) SaveTask(ctx context.Context, id int64, cursor, progress any) error {
-	_, err := t.tx.Exec(ctx, `UPDATE tasks SET cursor = $2, progress = $3, updated_at = now() WHERE id = $1`, id, cursor, progress)
+	var stopped bool
+	err := t.tx.QueryRow(ctx, `
+		WITH saved AS (UPDATE tasks SET cursor = $2, progress = $3, updated_at = now() WHERE id = $1 RETURNING status)
+		SELECT EXISTS (SELECT FROM saved WHERE status = 'failed')`, id, cursor, progress).Scan(&stopped)
+	if stopped {
+		return fault.New(fault.Cancelled, "task %d was cancelled", id)
+	}
 	return err
 }
 

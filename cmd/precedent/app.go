@@ -32,7 +32,7 @@ func (s *session) app() *cli.App {
 			s.backfillCommand(), s.exportCommand(), s.purgeCommand(),
 			s.indexCommand(), s.searchCommand(), s.symbolCommand(), s.refsCommand(),
 			s.evalCommand(), s.admitCommand(), s.reembedCommand(),
-			s.workerCommand(), s.serveCommand(), s.mcpCommand(),
+			s.workerCommand(), s.jobsCommand(), s.serveCommand(), s.mcpCommand(),
 			s.initCommand(), s.doctorCommand(), s.statusCommand(), s.dbCommand(), s.completionCommand(),
 		},
 		Flags:                     commonFlags(),

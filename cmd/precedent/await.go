@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,7 +13,7 @@ import (
 	"precedent/cmd/precedent/internal/render"
 	"precedent/internal/fault"
 	"precedent/internal/retry"
-	"precedent/jobs"
+	"precedent/pipeline"
 	"precedent/store"
 )
 
@@ -34,79 +36,121 @@ const (
 	lastPoll  = 200 * time.Millisecond
 )
 
-// await polls until the work is done, and shows each note on a terminal.
-// Whenever no lasting worker serves the queues, the command runs its own.
-func (s *session) await(queues []jobs.Queue, poll func() (done bool, note string, err error)) error {
+// await polls until the work is done, and shows each note on a terminal. The work
+// is a review, which may be 0, and the tasks that poll still waits for. Whenever
+// no lasting worker would run it, the command does.
+func (s *session) await(reviewID int64, poll func() (done bool, note string, taskIDs []int64, err error)) error {
 	show, done := s.progress()
 	defer done()
 	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
-		ended, note, err := poll()
-		if ended || err != nil {
-			return err
+		ended, note, taskIDs, err := poll()
+		if ended && err == nil {
+			return nil
 		}
-		show(note)
-		if err := s.ensureWorker(queues); err != nil {
-			return err
+		if err == nil {
+			show(note)
+			err = s.own.Take(s.ctx, reviewID, taskIDs)
 		}
-		if retry.Sleep(s.ctx, pause) != nil {
-			return fault.New(fault.Interrupted, "interrupted").Transient().
-				WithHint("the work stays queued: run the command again, or `precedent worker`")
+		if err == nil {
+			err = retry.Sleep(s.ctx, pause)
+		}
+		if err != nil && s.ctx.Err() != nil {
+			return fault.New(fault.Interrupted, "interrupted; the work stays queued").Transient().
+				WithHint("run the command again, or `precedent worker`, to go on; `precedent jobs` lists it, and can cancel it")
+		}
+		if err != nil {
+			return err
 		}
 	}
+}
+
+// cancelWithin bounds the cancelling of a job after the command's context has ended.
+const cancelWithin = 5 * time.Second
+
+// withdraw cancels jobs that must not go on without their command, and says what became of each.
+// It comes before the command's worker stops, which would leave them to others.
+func (s *session) withdraw(ids ...string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), cancelWithin)
+	defer cancel()
+	message, hint := "interrupted", ""
+	for _, id := range ids {
+		job, err := s.pipeline.CancelJob(ctx, id)
+		switch {
+		case err == nil:
+			message, hint = message+"; "+job.Error.Message, cmp.Or(hint, job.Error.Hint)
+		case fault.Is(err, fault.Usage), fault.Is(err, fault.NotFound):
+			message += "; " + err.Error()
+		default:
+			message, hint = message+"; "+id+" could not be cancelled, and may still run", "`precedent jobs cancel "+id+"` stops it"
+		}
+	}
+	return fault.New(fault.Interrupted, "%s", message).Transient().WithHint("%s", hint)
 }
 
 // pauseWorthWaiting separates a short rate limit, which a command sits out,
 // from a spending ceiling, which it reports.
 const pauseWorthWaiting = 10 * time.Minute
 
-// awaitTasks waits until each task has ended or is paused for long, and
-// returns them in order. The error is that of the first task that failed.
+// awaitTasks waits until each task, and each that follows from one, has ended or is paused for
+// long. It returns those of ids in order. The error is that of the first task that failed.
 func (s *session) awaitTasks(ids []int64, describe func(store.Task) string) ([]store.Task, error) {
 	var settled []store.Task
-	err := s.await([]jobs.Queue{jobs.Bulk, jobs.Maintenance}, func() (bool, string, error) {
-		for _, id := range ids[len(settled):] {
-			task, err := s.pipeline.Task(s.ctx, id)
-			if err != nil {
-				return false, "", err
+	awaited := slices.Clone(ids)
+	err := s.await(0, func() (bool, string, []int64, error) {
+		for len(settled) < len(awaited) {
+			open := awaited[len(settled):]
+			task, err := s.pipeline.Task(s.ctx, open[0])
+			switch {
+			case err != nil:
+				return false, "", nil, err
+			case len(settled) >= len(ids) && task.Kind == string(pipeline.StageLearn) && task.Error != nil:
+				// Rules are advice, so trouble with them neither holds up an import nor fails it.
+				s.log.Warn("learning rules has stopped; `precedent jobs` lists it", "repo", task.Repo, "cause", task.Error.Message)
+				awaited = slices.Delete(awaited, len(settled), len(settled)+1)
+			case task.Status.Ended(), task.ResumeAt != nil && time.Until(*task.ResumeAt) >= pauseWorthWaiting:
+				settled, awaited = append(settled, task), append(awaited, task.FollowUps...)
+			case task.Error != nil:
+				return false, task.Repo + ": will try again: " + task.Error.Message, open, nil
+			case len(settled) >= len(ids):
+				return false, task.Repo + ": " + render.Task(task), open, nil
+			default:
+				return false, describe(task), open, nil
 			}
-			if !task.Status.Ended() && (task.ResumeAt == nil || time.Until(*task.ResumeAt) < pauseWorthWaiting) {
-				if task.Error != nil {
-					return false, task.Repo + ": will try again: " + task.Error.Message, nil
-				}
-				return false, describe(task), nil
-			}
-			settled = append(settled, task)
 		}
-		return true, "", nil
+		return true, "", nil, nil
 	})
 	if i := slices.IndexFunc(settled, func(t store.Task) bool { return t.Status == store.Failed }); err == nil && i >= 0 {
 		err = settled[i].Error
 	}
-	return settled, err
+	return settled[:min(len(settled), len(ids))], err
 }
 
-func (s *session) ensureWorker(queues []jobs.Queue) error {
-	s.workerMu.Lock()
-	defer s.workerMu.Unlock()
-	if s.worker != nil {
-		return nil
-	}
-	served, err := s.store.ServedQueues(s.ctx)
-	if err != nil || !slices.ContainsFunc(queues, func(q jobs.Queue) bool { return !slices.Contains(served, string(q)) }) {
-		return err
-	}
-	s.worker, err = s.startWorker(jobs.Options{Queues: queues, Transient: true})
-	return err
-}
+// vectorPatience is how long a finished review waits for its vectors, which
+// otherwise follow from the queue.
+const vectorPatience = 10 * time.Second
 
-// stopOwnWorker gives others' jobs, which it may have picked up, a moment to finish.
-func (s *session) stopOwnWorker() {
-	s.workerMu.Lock()
-	defer s.workerMu.Unlock()
-	if s.worker != nil {
-		hurry, cancel := context.WithTimeout(s.ctx, time.Second)
-		defer cancel()
-		s.worker.Stop(hurry)
-		s.worker = nil
+// awaitReview waits until a review has ended, or has begun a long wait. An interrupt cancels it.
+func (s *session) awaitReview(ctx context.Context, id int64) (review pipeline.Review, err error) {
+	var endedAt time.Time
+	err = s.await(id, func() (bool, string, []int64, error) {
+		now, err := s.pipeline.ReviewByID(ctx, id)
+		if err != nil {
+			return false, "", nil, err
+		}
+		switch review = now; {
+		case review.Status.Ended():
+			endedAt = cmp.Or(endedAt, time.Now())
+			return review.Stats.SemanticWrite != string(store.Queued) || time.Since(endedAt) > vectorPatience, "remembering the findings", nil, nil
+		case review.Error != nil:
+			return review.Background || review.Error.Code == fault.CeilingReached, "will try again: " + review.Error.Message, nil, nil
+		}
+		return false, fmt.Sprintf("review %d is %s", id, review.Status), nil, nil
+	})
+	switch {
+	case err == nil || s.ctx.Err() == nil:
+		return review, err
+	case review.Status.Ended():
+		return review, nil // only its vectors were left
 	}
+	return review, s.withdraw(fmt.Sprint("review-", id))
 }

@@ -191,7 +191,7 @@ func TestJobsAndLogsHoldIdsAndCodesOnly(t *testing.T) {
 
 	r.want(`SELECT string_agg(DISTINCT kind, ' ') FROM river_job`, "backfill embed_write learn post review")
 	r.want(`SELECT string_agg(DISTINCT key || ' ' || jsonb_typeof(value), ', ') FROM river_job, jsonb_each(args)`, "epoch number, id number, repo_id number")
-	r.want(`SELECT string_agg(DISTINCT e->>'error', ' ') FROM river_job, unnest(errors) e`, "forge.unavailable provider.unavailable")
+	r.want(`SELECT string_agg(DISTINCT e->>'error', ' ') FROM river_job, unnest(errors) e`, "forge.unavailable")
 	kept := r.value(`SELECT string_agg(j::text, ' ') FROM river_job j`) + worker.output()
 	for _, text := range []string{"client.Do", "cannot read", "gateway.go", "postEntry", "rounds twice"} {
 		if strings.Contains(kept, text) {

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -30,6 +31,13 @@ type crashRig struct {
 
 	mu    sync.Mutex
 	holds []*heldCall
+	down  atomic.Pointer[outage]
+}
+
+// outage answers every such call with a status.
+type outage struct {
+	what   string
+	status int
 }
 
 const (
@@ -121,7 +129,12 @@ func (r *crashRig) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if strings.HasPrefix(req.URL.Path, "/v1/") {
 		fake = r.ai
 	}
-	c := r.holdFor(req.Method + " " + req.URL.Path)
+	what := req.Method + " " + req.URL.Path
+	if down := r.down.Load(); down != nil && down.what == what {
+		w.WriteHeader(down.status)
+		return
+	}
+	c := r.holdFor(what)
 	if c == nil {
 		fake.ServeHTTP(w, req)
 		return

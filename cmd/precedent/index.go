@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"precedent/cmd/precedent/internal/render"
-	"precedent/jobs"
 	"precedent/pipeline"
 	"precedent/store"
 )
@@ -61,9 +60,9 @@ func (s *session) index(c *cli.Context) error {
 		return err
 	}
 	var result pipeline.IndexResult
-	err = s.await([]jobs.Queue{jobs.Bulk}, func() (bool, string, error) {
+	err = s.await(0, func() (bool, string, []int64, error) {
 		if result, err = s.pipeline.IndexResult(s.ctx, id); err != nil {
-			return false, "", err
+			return false, "", nil, err
 		}
 		note := fmt.Sprintf("%s: %s", result.Repo, result.Phase)
 		if result.Error != nil {
@@ -72,7 +71,7 @@ func (s *session) index(c *cli.Context) error {
 			note += ", " + render.Count(result.Left, "file") + " left"
 		}
 		// Search works without the vectors, so nobody is kept waiting for a provider.
-		return c.Bool("detach") || result.Status.Ended() || result.Published() && result.Error != nil, note, nil
+		return c.Bool("detach") || result.Status.Ended() || result.Published() && result.Error != nil, note, []int64{id}, nil
 	})
 	if err != nil {
 		return err
@@ -80,7 +79,10 @@ func (s *session) index(c *cli.Context) error {
 	if result.Status == store.Failed && !result.Published() {
 		return result.Error
 	}
-	return s.print(result, nil, func(page *render.Page) { render.Index(page, result) })
+	if result.Status == store.Done && !c.Bool("detach") {
+		_, err = s.awaitTasks([]int64{id}, render.Task) // for the tasks that follow from it
+	}
+	return s.print(result, err, func(page *render.Page) { render.Index(page, result) })
 }
 
 func (s *session) indexRequest(c *cli.Context) (request pipeline.IndexRequest, err error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,12 +25,16 @@ func (s *session) mcpCommand() *cli.Command {
 			if err != nil && c.IsSet("repo") {
 				return err
 			}
-			server := mcpserver.New(mcpserver.Tools{Pipeline: s.pipeline, Repo: repo, AwaitReview: s.awaitReview}, version())
+			server, unfinished := mcpserver.New(mcpserver.Tools{Pipeline: s.pipeline, Repo: repo, AwaitReview: s.awaitReview}, version())
 			err = server.Run(s.ctx, &mcp.IOTransport{
 				Reader: io.NopCloser(s.stdin), Writer: keptOpen{s.stdout},
 				// JSON's escapes can double a diff, whose own limit should be the one that speaks.
 				MaxLineLength: 2 * pipeline.MaxDiffBytes,
 			})
+			// Nobody is left to read these, and a later worker would pay for them.
+			for _, id := range unfinished(s.hurry) {
+				s.log.Info(s.withdraw(fmt.Sprint("review-", id)).Error())
+			}
 			if s.ctx.Err() != nil {
 				return nil
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -49,4 +50,39 @@ func TestAnAgentDrivesEveryTool(t *testing.T) {
 		}
 	}
 	check(t, agent.Close())
+}
+
+func TestAReviewOutlastsItsCallButNotItsServer(t *testing.T) {
+	t.Parallel()
+	r := newCrashRig(t, noCeiling)
+	r.ai.Script(fakeopenai.Review("", leakFinding("refunds.go")))
+	ctx, timeOut := context.WithCancel(t.Context())
+	host := mcp.NewClient(&mcp.Implementation{Name: "agent"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { timeOut() },
+	})
+	agent, err := host.Connect(t.Context(), &mcp.CommandTransport{Command: r.command("mcp", "--repo", "acme/shop")}, nil)
+	check(t, err)
+	review := func(ctx context.Context, path string) string {
+		call := &mcp.CallToolParams{Name: "review", Arguments: map[string]any{"diff": leakyDiff(path)}}
+		call.SetProgressToken(path)
+		result, _ := agent.CallTool(ctx, call) // a call that timed out has no result
+		said, _ := json.Marshal(result)
+		return string(said)
+	}
+	slow := r.hold(chatCall, 0)
+	review(ctx, "refunds.go")
+	slow.release()
+	if said := review(t.Context(), "refunds.go"); !strings.Contains(said, "leaves the body open") || len(r.ai.Requests(fakeopenai.Chat)) != 1 {
+		t.Errorf("after %d calls to the model, the second try got %s", len(r.ai.Requests(fakeopenai.Chat)), said)
+	}
+
+	ctx, leave := context.WithCancel(t.Context())
+	last := r.hold(chatCall, 0)
+	go func() {
+		<-last.arrived
+		leave()
+	}()
+	review(ctx, "other.go")
+	check(t, agent.Close())
+	r.want(`SELECT string_agg(concat_ws(' ', status, error->>'code'), ', ' ORDER BY id) FROM reviews`, "done, failed cancelled")
 }

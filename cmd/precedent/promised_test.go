@@ -101,7 +101,7 @@ func TestPromisedJSON(t *testing.T) {
 		"index": pipeline.IndexResult{}, "search": pipeline.SearchAnswer{}, "symbol": pipeline.SymbolAnswer{}, "refs": pipeline.RefsAnswer{},
 		"eval": pipeline.Evaluation{}, "admit": pipeline.Admission{}, "reembed": pipeline.Reembedding{},
 		"status": pipeline.Status{}, "doctor.checks[]": pipeline.Check{},
-		"rules": ruleList{}, "rules.learn": learned{}, "rules.export": exportedRules{},
+		"rules": ruleList{}, "rules.learn": learned{}, "rules.export": exportedRules{}, "jobs": pipeline.Jobs{}, "jobs.retry": retried{},
 		"search(batch)": searchReply{}, "recall(batch)": recallAnswer{},
 	} {
 		lines = append(lines, fields(name, reflect.TypeOf(value), "json")...)

@@ -65,12 +65,17 @@ func (s *session) purge(c *cli.Context) error {
 		}
 	}
 	result, err := s.pipeline.RequestPurge(s.ctx, req)
-	if err != nil {
+	if err != nil && len(result.Tasks) > 0 && s.ctx.Err() != nil {
+		return s.withdrawPurges(result.Tasks)
+	} else if err != nil {
 		return err
 	}
 	detached := c.Bool("detach") && !req.DryRun
 	if !detached {
 		tasks, failure := s.awaitTasks(taskIDs(result.Tasks), func(task store.Task) string { return task.Repo + ": purging" })
+		if failure != nil && s.ctx.Err() != nil {
+			failure = s.withdrawPurges(result.Tasks[len(tasks):])
+		}
 		if failure != nil && len(tasks) == 0 {
 			return failure
 		}
@@ -78,6 +83,14 @@ func (s *session) purge(c *cli.Context) error {
 		err = cmp.Or(failure, err)
 	}
 	return s.print(result, err, func(page *render.Page) { render.Purge(page, result, detached) })
+}
+
+func (s *session) withdrawPurges(tasks []pipeline.TaskState) error {
+	var ids []string
+	for _, task := range tasks {
+		ids = append(ids, fmt.Sprint("task-", task.ID))
+	}
+	return s.withdraw(ids...)
 }
 
 func (s *session) confirmPurge(req pipeline.PurgeRequest) error {

@@ -74,6 +74,7 @@ type recallAnswer struct {
 	Precedents []finding.Precedent `json:"precedents"`
 	Rules      []finding.Rule      `json:"rules"`
 	Error      *fault.Error        `json:"error,omitempty"`
+	Notice     *fault.Error        `json:"notice,omitempty"`
 }
 
 func (s *session) answerRecall(line []byte, req pipeline.RecallRequest) recallAnswer {
@@ -83,7 +84,7 @@ func (s *session) answerRecall(line []byte, req pipeline.RecallRequest) recallAn
 		req.Repo, req.Diff, req.PR = cmp.Or(question.Repo, req.Repo), strings.NewReader(*question.Diff), int(question.PR)
 		var recalled pipeline.Recalled
 		recalled, err = s.pipeline.Recall(s.ctx, req)
-		answer.Precedents, answer.Rules = recalled.Precedents, recalled.Rules
+		answer.Precedents, answer.Rules, answer.Notice = recalled.Precedents, recalled.Rules, recalled.Notice
 	}
 	if err != nil {
 		answer.Error = envelope.Describe(err)

@@ -53,7 +53,8 @@ func TestRecallShowsPrecedentsUntilTheyArePurged(t *testing.T) {
 
 	h.ok("purge", "--repo", "acme/shop", "--yes")
 	for _, repo := range []string{"acme/shop", "acme/unknown"} {
-		if got := h.pipe(sleepyDiff, "recall", "--repo", repo, "--diff", "-", "--all"); got != (ran{stdout: "No precedents.\n"}) {
+		if got := h.pipe(sleepyDiff, "recall", "--repo", repo, "--diff", "-", "--all"); got.status != 0 ||
+			!strings.HasPrefix(got.stdout, "No precedents.\n  nothing is stored for "+repo) {
 			t.Errorf("%s: got %+v", repo, got)
 		}
 	}

@@ -56,15 +56,8 @@ func (s *session) awaitReembed(repos []pipeline.ReembedRepo) error {
 	}
 	describe := func(task store.Task) string { return task.Repo + ": " + render.Task(task) }
 	tasks, err := s.awaitTasks(ids, describe)
-	var code []int64
 	for i, task := range tasks {
 		err = cmp.Or(err, repos[i].Update(task))
-		if id := repos[i].CodeTaskID; id != 0 {
-			code = append(code, id)
-		}
-	}
-	if err == nil && len(code) > 0 {
-		_, err = s.awaitTasks(code, describe)
 	}
 	return err
 }

@@ -2,11 +2,9 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,9 +12,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/repo"
-	"precedent/jobs"
 	"precedent/pipeline"
-	"precedent/store"
 )
 
 func (s *session) reviewCommand() *cli.Command {
@@ -103,7 +99,7 @@ func incomplete(r pipeline.Review) *fault.Error {
 
 // reviewFlags reads all of a request but its files.
 func reviewFlags(c *cli.Context) (req pipeline.ReviewRequest, gate finding.Severity, err error) {
-	req = pipeline.ReviewRequest{Repo: c.String("repo"), Dir: ".", Post: c.Bool("post"), Remember: c.Bool("remember")}
+	req = pipeline.ReviewRequest{Repo: c.String("repo"), Dir: ".", Post: c.Bool("post"), Remember: c.Bool("remember"), Background: c.Bool("detach")}
 	// An empty value is usually a script's unset variable, and must not pass for a default.
 	for _, name := range []string{"from", "to", "commit", "diff", "pr", "repo", "findings", "gate"} {
 		if c.IsSet(name) && c.String(name) == "" {
@@ -154,28 +150,6 @@ func (s *session) runReview(req pipeline.ReviewRequest, detach bool) (pipeline.R
 		return s.pipeline.ReviewByID(s.ctx, id)
 	}
 	return s.awaitReview(s.ctx, id)
-}
-
-// vectorPatience is how long a finished review waits for its vectors, which
-// otherwise follow from the queue.
-const vectorPatience = 10 * time.Second
-
-func (s *session) awaitReview(ctx context.Context, id int64) (review pipeline.Review, err error) {
-	var endedAt time.Time
-	err = s.await([]jobs.Queue{jobs.Reviews, jobs.Followups}, func() (bool, string, error) {
-		if review, err = s.pipeline.ReviewByID(ctx, id); err != nil {
-			return false, "", err
-		}
-		switch {
-		case review.Status.Ended():
-			endedAt = cmp.Or(endedAt, time.Now())
-			return review.Stats.SemanticWrite != string(store.Queued) || time.Since(endedAt) > vectorPatience, "remembering the findings", nil
-		case review.Error != nil:
-			return review.Error.Code == fault.CeilingReached, "will try again: " + review.Error.Message, nil
-		}
-		return false, fmt.Sprintf("review %d is %s", id, review.Status), nil
-	})
-	return review, err
 }
 
 func (s *session) printReview(review pipeline.Review) error {

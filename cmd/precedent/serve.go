@@ -13,10 +13,13 @@ import (
 
 	"precedent/cmd/precedent/internal/server"
 	"precedent/internal/fault"
+	"precedent/pipeline"
 )
 
 // shortToken is the length under which a token could be guessed.
 const shortToken = 16
+
+const requestConns = 12
 
 func (s *session) serveCommand() *cli.Command {
 	return &cli.Command{
@@ -47,8 +50,19 @@ func (s *session) serve(c *cli.Context) error {
 	if err != nil {
 		return fault.New(fault.Usage, "cannot %v", err).WithHint("choose another address with --addr")
 	}
+	// Requests, health checks and jobs each have their own connections, so that no burst of one starves another.
+	requests, err := s.store.Separate(s.ctx, requestConns)
+	if err != nil {
+		return err
+	}
+	defer requests.Close()
+	health, err := s.store.Separate(s.ctx, 1)
+	if err != nil {
+		return err
+	}
+	defer health.Close()
 	options := server.Options{
-		Pipeline: s.pipeline, Store: s.store, Queue: s.queue, Log: s.log,
+		Pipeline: pipeline.New(s.cfg, requests, s.queue.Enqueue, s.log), Store: requests, Health: health, Queue: s.queue, Log: s.log,
 		Token:         strings.TrimSpace(os.Getenv("PRECEDENT_API_TOKEN")),
 		WebhookSecret: strings.TrimSpace(os.Getenv("PRECEDENT_WEBHOOK_SECRET")),
 	}

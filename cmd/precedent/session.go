@@ -6,11 +6,12 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"sync"
+	"time"
 
 	"golang.org/x/term"
 
 	"precedent/cmd/precedent/internal/envelope"
+	"precedent/cmd/precedent/internal/metrics"
 	"precedent/cmd/precedent/internal/render"
 	"precedent/internal/config"
 	"precedent/jobs"
@@ -35,9 +36,7 @@ type session struct {
 	store    *store.Store
 	queue    *jobs.Client
 	pipeline *pipeline.Pipeline
-
-	workerMu sync.Mutex   // mcp awaits several reviews at once
-	worker   *jobs.Worker // the command's own, when no other was alive
+	own      *jobs.OwnWorker
 }
 
 // load sets cfg and log.
@@ -49,7 +48,7 @@ func (s *session) load() (err error) {
 	return err
 }
 
-// open does load, then sets store, queue and pipeline.
+// open does load, then sets store, queue, pipeline and own.
 func (s *session) open() error {
 	if err := s.load(); err != nil || s.store != nil {
 		return err
@@ -65,11 +64,17 @@ func (s *session) open() error {
 		return err
 	}
 	s.pipeline = pipeline.New(s.cfg, s.store, s.queue.Enqueue, s.log)
+	s.own = jobs.NewOwnWorker(s.store, s.pipeline, s.log, metrics.Observer(s.store, s.log))
 	return nil
 }
 
 func (s *session) close() {
-	s.stopOwnWorker()
+	if s.own != nil {
+		// A job whose result has been seen needs a moment to be recorded as done.
+		hurry, cancel := context.WithTimeout(s.ctx, time.Second)
+		defer cancel()
+		s.own.Stop(hurry)
+	}
 	if s.store != nil {
 		s.store.Close()
 	}

@@ -39,26 +39,18 @@ func workerOptions(c *cli.Context) jobs.Options {
 	return options
 }
 
-func (s *session) startWorker(options jobs.Options) (*jobs.Worker, error) {
-	options.Observe = metrics.Observer(s.store, s.log)
-	worker, err := jobs.NewWorker(s.store, s.pipeline, s.log, options)
-	if err == nil {
-		err = worker.Start(s.ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return worker, nil
-}
-
 // shutdownGrace is how long the jobs in hand may take to finish. With their
 // cleanup it stays inside the 30 s that service managers commonly allow.
 const shutdownGrace = 15 * time.Second
 
 // work runs a lasting worker until ctx ends.
 func (s *session) work(ctx context.Context, options jobs.Options) error {
-	worker, err := s.startWorker(options)
+	options.Observe = metrics.Observer(s.store, s.log)
+	worker, err := jobs.NewWorker(s.store, s.pipeline, s.log, options)
 	if err != nil {
+		return err
+	}
+	if err := worker.Start(s.ctx); err != nil {
 		return err
 	}
 	s.log.Info("worker started")

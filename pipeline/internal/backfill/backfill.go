@@ -25,6 +25,8 @@ type Importer struct {
 	Models  *models.Models
 	Vectors vectors.Writer
 	Book    rules.Book
+	// Repo returns the named repo, ready to be imported into.
+	Repo func(ctx context.Context, name string) (store.Repo, error)
 	// Forge is called only when the forge is needed, as it reads credentials.
 	Forge func() (forge.Adapter, error)
 }

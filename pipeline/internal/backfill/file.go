@@ -82,6 +82,7 @@ func (im *Importer) readFile(req Request, result *Result, visit func(repo string
 // stager writes a file's records to the database, where any worker can reach them.
 type stager struct {
 	store   *store.Store
+	repo    func(ctx context.Context, name string) (store.Repo, error)
 	uploads map[string]*upload
 	bytes   int
 	flushed time.Time
@@ -102,7 +103,7 @@ func (im *Importer) Stage(ctx context.Context, req Request,
 ) (result Result, err error) {
 	result = NewResult()
 	result.Tasks = []slice.TaskState{}
-	s := stager{store: im.Store, uploads: map[string]*upload{}, flushed: time.Now()}
+	s := stager{store: im.Store, repo: im.Repo, uploads: map[string]*upload{}, flushed: time.Now()}
 	defer func() {
 		// This drops the imports that no task took over. If it fails or never runs,
 		// a later call finds them abandoned.
@@ -149,7 +150,7 @@ func (s *stager) flush(ctx context.Context) (err error) {
 			continue
 		}
 		if u.importID == 0 {
-			if u.repo, err = s.store.EnsureRepo(ctx, name); err != nil {
+			if u.repo, err = s.repo(ctx, name); err != nil {
 				return err
 			}
 		}

@@ -53,6 +53,8 @@ type Stats struct {
 	// SemanticRecall is injected, no_matches, empty_change, error or off.
 	SemanticRecall string       `json:"semantic_recall"`
 	RecallError    *fault.Error `json:"semantic_recall_error,omitempty"`
+	// RecallNotice is set if nothing is stored for the repo, as when its name is mistyped.
+	RecallNotice *fault.Error `json:"semantic_recall_notice,omitempty"`
 	// Unshown counts the precedents and broken rules that were left out for lack of room.
 	Unshown int `json:"unshown"`
 	// SemanticWrite is queued, upserted=N, error or off.

@@ -52,6 +52,10 @@ var routes = []route{
 	{"POST", "/v1/backfill/file", "backfill", []string{"repo", "dates"}, (*api).backfillFile},
 	{"POST", "/v1/purge", "purge", nil, (*api).purge},
 	{"GET", "/v1/tasks/{id}", "task", nil, (*api).task},
+	{"GET", "/v1/jobs", "jobs", []string{"repo"}, (*api).jobs},
+	{"GET", "/v1/jobs/{id}", "job", nil, (*api).job},
+	{"POST", "/v1/jobs/{id}/cancel", "jobs.cancel", nil, (*api).cancelJob},
+	{"POST", "/v1/jobs/{id}/retry", "jobs.retry", nil, (*api).retryJob},
 }
 
 type api struct {

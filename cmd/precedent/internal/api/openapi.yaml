@@ -392,6 +392,48 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Task"}}}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/jobs:
+    get:
+      operationId: listJobs
+      summary: The reviews and tasks that are unfinished, or failed in the last 14 days
+      parameters:
+        - {name: repo, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: The newest 500. `more` says that there are older ones.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Jobs"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}:
+    get:
+      operationId: getJob
+      summary: The state of one job
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, example: review-8}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/cancel:
+    post:
+      operationId: cancelJob
+      summary: Stop a job. It then counts as failed, with the code `cancelled`
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, example: review-8}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/retry:
+    post:
+      operationId: retryJob
+      summary: Have a failed, cancelled or waiting job go on now
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, example: review-8}
+      responses:
+        "202": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: The server's PRECEDENT_API_TOKEN.}
@@ -400,6 +442,9 @@ components:
     Error:
       description: The request failed.
       content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {ok: {const: false}, error: {type: object}}}}}
+    Job:
+      description: The job as it now stands.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Job"}}}}}
     Search:
       description: One page of results. The server looks at no working tree, so staleness is unknown.
       content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/Search"}}}}}
@@ -620,6 +665,23 @@ components:
     Backfill:
       properties:
         tasks: {type: array, items: {$ref: "#/components/schemas/TaskState"}}
+    Job:
+      required: [id, kind, repo, pr, status, error, next_try, can_retry, created_at]
+      properties:
+        id: {type: string, description: "`review-` or `task-`, and then the id of that."}
+        kind: {type: string}
+        repo: {type: string}
+        pr: {type: integer}
+        status: {enum: [queued, running, paused, done, failed]}
+        error: {$ref: "#/components/schemas/Error"}
+        next_try: {type: [string, "null"], format: date-time}
+        can_retry: {type: boolean}
+        created_at: {type: string, format: date-time}
+    Jobs:
+      required: [jobs, more]
+      properties:
+        jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        more: {type: boolean}
     Purge:
       required: [dry_run, findings, threads, vectors, reviews, tasks, undo]
       properties:

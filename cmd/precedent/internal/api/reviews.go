@@ -42,7 +42,7 @@ func (a *api) addReview(r *http.Request) (any, error) {
 	if _, err := repo.Name(body.Repo); err != nil {
 		return nil, err
 	}
-	req := pipeline.ReviewRequest{Repo: body.Repo, PR: body.PR, Post: body.Post, Remember: body.Remember}
+	req := pipeline.ReviewRequest{Repo: body.Repo, PR: body.PR, Post: body.Post, Remember: body.Remember, Background: body.Post}
 	if body.Diff != nil {
 		req.Diff = strings.NewReader(*body.Diff)
 	}

@@ -12,6 +12,7 @@ func Recalled(page *Page, recalled pipeline.Recalled) {
 		recalledGrounds(page, recalled)
 	case pipeline.RecallNoMatches:
 		page.Line("No precedents.")
+		page.cause(recalled.Notice)
 	case pipeline.RecallEmptyChange:
 		page.Line("No precedents: the diff has no code to look up.")
 	}

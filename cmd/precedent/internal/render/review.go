@@ -31,6 +31,10 @@ func Review(p *Page, r pipeline.Review) {
 	alone, folded := grounds.Apart(r.Stats.Model != "")
 	groundsAlone(p, alone)
 	moreGrounds(p, folded.Len()+r.Stats.Unshown)
+	if r.Stats.RecallNotice != nil {
+		p.Line("No precedents.")
+		p.cause(r.Stats.RecallNotice)
+	}
 	for _, f := range r.Fixed {
 		p.Line("%s %s %s", Green.Of("fixed"), f.File, f.Title)
 	}
@@ -142,6 +146,6 @@ func showVerdict(p *Page, r pipeline.Review) {
 	if n, ok := strings.CutPrefix(r.Stats.SemanticWrite, "upserted="); ok {
 		p.Line("Remembered for later reviews: %s.", n)
 	} else if r.Stats.SemanticWrite != "off" {
-		p.Line("The findings are stored, and can be recalled once a worker has embedded them.")
+		p.Line("The findings are stored, and can be recalled once `precedent worker` or a backfill has embedded them.")
 	}
 }

@@ -36,9 +36,10 @@ const (
 // Options are what a server is made of.
 type Options struct {
 	Pipeline *pipeline.Pipeline
-	Store    *store.Store
-	Queue    *jobs.Client
-	Log      *slog.Logger
+	// Health has a connection that only /readyz uses.
+	Store, Health *store.Store
+	Queue         *jobs.Client
+	Log           *slog.Logger
 	// With no Token, all that needs one is closed. With no WebhookSecret, webhooks are off.
 	Token, WebhookSecret string
 }
@@ -73,25 +74,28 @@ func Serve(ctx, hurry context.Context, listener net.Listener, o Options) error {
 }
 
 func newHandler(ctx context.Context, o Options) (http.Handler, error) {
-	river, err := newRiverUI(ctx, o.Queue, o.Log)
+	river, err := newRiverUI(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 	site, m := web.New(o.Pipeline, o.Store, o.Log), metrics.New(o.Store)
 	gate := &gate{token: o.Token, site: site}
-	rest := m.Timed("api", gate.guard(api.New(o.Pipeline, o.Log)))
+	routes := api.New(o.Pipeline, o.Log)
+	rest, lookups := m.Timed("api", gate.guard(routes)), m.Timed("api", gate.guard(inTurn(lookupsAtOnce, lookupWait, routes)))
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		envelope.New("health", nil, nil).Send(w, http.StatusOK)
 	})
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) { ready(w, r, o.Store) })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) { ready(w, r, o.Health) })
 	mux.Handle("/webhooks/github", m.Timed("webhook", newWebhook(o.WebhookSecret, o.Pipeline, o.Log)))
 	mux.Handle("POST /login", m.Timed("login", http.HandlerFunc(gate.login)))
 	mux.HandleFunc("POST /logout", gate.logout)
 
 	mux.Handle("/v1", rest)
 	mux.Handle("/v1/", rest)
+	mux.Handle("/v1/recall", lookups)
+	mux.Handle("/v1/search", lookups)
 	mux.Handle("/metrics", gate.guard(m))
 	mux.Handle(riverPrefix+"/", gate.guard(river))
 	mux.Handle("/", m.Timed("page", gate.guard(site)))

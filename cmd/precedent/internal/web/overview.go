@@ -87,6 +87,6 @@ type chooser struct {
 
 func (s *Site) chooser(r *http.Request) (c chooser, err error) {
 	c.Repo = r.FormValue("repo")
-	c.Repos, err = s.store.Repos(r.Context())
+	c.Repos, err = s.store.ReposInUse(r.Context())
 	return c, err
 }

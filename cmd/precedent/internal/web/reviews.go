@@ -77,6 +77,11 @@ func (s *Site) addReview(r *http.Request) (view, error) {
 	return redirect("/reviews/%d", id), nil
 }
 
+type reviewPage struct {
+	pipeline.Review
+	Job store.Job
+}
+
 func (s *Site) review(r *http.Request) (v view, err error) {
 	id, err := request.ID(r)
 	if err != nil {
@@ -86,8 +91,12 @@ func (s *Site) review(r *http.Request) (v view, err error) {
 	if err != nil {
 		return v, err
 	}
+	job, err := s.pipeline.Job(r.Context(), fmt.Sprint("review-", id))
+	if err != nil {
+		return v, err
+	}
 	slices.SortStableFunc(review.Files, func(a, b pipeline.ReviewFile) int { return fileOrder(a) - fileOrder(b) })
-	return view{page: "review", Title: fmt.Sprintf("Review %d", id), Section: "reviews", Data: review, Live: !review.Status.Ended()}, nil
+	return view{page: "review", Title: fmt.Sprintf("Review %d", id), Section: "reviews", Data: reviewPage{review, job}, Live: !review.Status.Ended()}, nil
 }
 
 func fileOrder(f pipeline.ReviewFile) int {

@@ -69,6 +69,9 @@ func New(p *pipeline.Pipeline, db *store.Store, log *slog.Logger) *Site {
 		"POST /rules/{id}":            s.changeRule,
 		"POST /learn":                 s.learn,
 		"GET /insights":               s.insights,
+		"GET /jobs":                   s.jobs,
+		"POST /jobs/{id}/cancel":      changeJob(p.CancelJob),
+		"POST /jobs/{id}/retry":       changeJob(p.RetryJob),
 		"/":                           noPage,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, handle) })
