@@ -112,7 +112,7 @@ func (h *Home) Run(ctx context.Context, args ...string) (Ran, error) {
 	if err := cmd.Start(); err != nil {
 		return Ran{}, err
 	}
-	peak := watchPeak(cmd.Process.Pid)
+	peak := WatchPeak(cmd.Process.Pid)
 	err := cmd.Wait()
 	wall, state := time.Since(start), cmd.ProcessState
 	peakBytes := peak(state)
@@ -122,9 +122,9 @@ func (h *Home) Run(ctx context.Context, args ...string) (Ran, error) {
 	return Ran{Stdout: stdout.Bytes(), Wall: wall, CPU: state.UserTime() + state.SystemTime(), PeakBytes: peakBytes}, nil
 }
 
-// watchPeak follows a process's peak of resident memory. On Linux its rusage
+// WatchPeak follows a process's peak of resident memory. On Linux its rusage
 // will not do: that starts from the peak of the process that started it.
-func watchPeak(pid int) (stop func(*os.ProcessState) int64) {
+func WatchPeak(pid int) (stop func(*os.ProcessState) int64) {
 	if runtime.GOOS != "linux" {
 		return func(state *os.ProcessState) int64 { return int64(state.SysUsage().(*syscall.Rusage).Maxrss) }
 	}

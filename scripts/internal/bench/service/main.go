@@ -1,5 +1,5 @@
-// Command service measures a server under a burst of webhooks, and how reviews
-// scale with workers. scripts/bench runs it.
+// Command service measures a server under a burst of webhooks and a crowd of recalls,
+// and how reviews scale with workers. scripts/bench runs it.
 package main
 
 import (
@@ -26,13 +26,25 @@ func main() { rig.Main("service", run) }
 func run(ctx context.Context, binary string, args []string) error {
 	flags := flag.NewFlagSet("scripts/bench service", flag.ExitOnError)
 	deliveries := flags.Int("deliveries", 1000, "the size of the burst")
+	recalls := flags.Int("recalls", 200, "the size of the crowd")
+	only := flags.String("only", "", "run one part: burst, crowd or scale")
 	concurrency := flags.Int("concurrency", 1, "the reviews that each worker runs at once")
 	rounds := flags.Int("rounds", 15, "the reviews for each of those slots")
 	_ = flags.Parse(args) // exits by itself
-	if min(*deliveries, *concurrency, *rounds) < 1 {
+	if min(*deliveries, *recalls, *concurrency, *rounds) < 1 {
 		return errors.New("every number must be at least 1")
 	}
-	return errors.Join(burst(ctx, binary, *deliveries), scale(ctx, binary, *concurrency, *rounds))
+	switch *only {
+	case "":
+		return errors.Join(burst(ctx, binary, *deliveries), crowd(ctx, binary, *recalls), scale(ctx, binary, *concurrency, *rounds))
+	case "burst":
+		return burst(ctx, binary, *deliveries)
+	case "crowd":
+		return crowd(ctx, binary, *recalls)
+	case "scale":
+		return scale(ctx, binary, *concurrency, *rounds)
+	}
+	return fmt.Errorf("there is no part %q: choose burst, crowd or scale", *only)
 }
 
 // burst opens n pull requests at once, at a server that is also reviewing them.

@@ -49,11 +49,12 @@ const (
 // world is an installation between a fake GitHub and a fake model.
 type world struct {
 	*rig.Home
-	github     *fakegithub.Server
-	fakes      []*httptest.Server
-	processes  []*exec.Cmd
-	secret     string
-	webhookURL string
+	github    *fakegithub.Server
+	model     *fakeopenai.Server
+	fakes     []*httptest.Server
+	processes []*exec.Cmd
+	secret    string
+	url       string
 }
 
 func newWorld(ctx context.Context, binary string, modelTime time.Duration) (w *world, err error) {
@@ -63,19 +64,26 @@ func newWorld(ctx context.Context, binary string, modelTime time.Duration) (w *w
 			return fakeopenai.Review("Lists orders.", fakeopenai.Finding{File: "orders.go", QuotedCode: flagged, Severity: "high", Rationale: "The error is dropped."})
 		},
 	}
-	w = &world{github: fakegithub.New(), secret: rand.Text()}
+	w = &world{github: fakegithub.New(), model: model, secret: rand.Text()}
 	w.fakes = []*httptest.Server{httptest.NewServer(model), httptest.NewServer(w.github)}
 	if w.Home, err = rig.New(ctx, binary, fmt.Sprintf(config, w.fakes[0].URL, w.fakes[1].URL)); err != nil {
 		return nil, err
 	}
-	w.Env = append(w.Env, "PRECEDENT_WEBHOOK_SECRET="+w.secret, "GITHUB_TOKEN="+rand.Text())
+	w.Env = append(w.Env, "PRECEDENT_WEBHOOK_SECRET="+w.secret, "PRECEDENT_API_TOKEN="+w.secret, "GITHUB_TOKEN="+rand.Text())
 	return w, nil
 }
 
-func (w *world) close() (err error) {
+// stop ends the processes.
+func (w *world) stop() (err error) {
 	for _, process := range w.processes {
 		err = errors.Join(err, process.Process.Signal(syscall.SIGTERM), process.Wait())
 	}
+	w.processes = nil
+	return err
+}
+
+func (w *world) close() error {
+	err := w.stop()
 	for _, fake := range w.fakes {
 		fake.Close()
 	}
@@ -104,9 +112,8 @@ func (w *world) start(ctx context.Context, ready string, args ...string) (url st
 	return "", fmt.Errorf("precedent %s ended: %s", args[0], said)
 }
 
-func (w *world) serve(ctx context.Context, flags ...string) error {
-	url, err := w.start(ctx, "listening", append([]string{"serve", "--addr", "127.0.0.1:0"}, flags...)...)
-	w.webhookURL = url + "/webhooks/github"
+func (w *world) serve(ctx context.Context, flags ...string) (err error) {
+	w.url, err = w.start(ctx, "listening", append([]string{"serve", "--addr", "127.0.0.1:0"}, flags...)...)
 	return err
 }
 
@@ -116,7 +123,7 @@ func (w *world) open(ctx context.Context, n int) (start time.Time, acks []time.D
 	shop, requests := w.github.Repo("acme/shop"), make([]*http.Request, n)
 	for i := range requests {
 		shop.SetPull(fakegithub.Pull{Number: i + 1, Head: fmt.Sprintf("%040x", i+1), Diff: fmt.Sprintf(diff, i)})
-		if requests[i], err = shop.PullEvent("opened", i+1).Request(ctx, w.webhookURL, w.secret); err != nil {
+		if requests[i], err = shop.PullEvent("opened", i+1).Request(ctx, w.url+"/webhooks/github", w.secret); err != nil {
 			return start, nil, err
 		}
 		requests[i].Close = true
