@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -72,14 +73,101 @@ func (s *soak) checkFindings(ctx context.Context) error {
 		total += len(stored)
 	}
 	s.say("memory holds %d comments", total)
-	failures, err := s.column(ctx, `
-		SELECT format('%s %s failed: %s', kind, id, error) FROM tasks WHERE status = 'failed'
+	return s.wantNone(ctx, `
+		SELECT format('%s %s failed: %s', kind, id, error) FROM tasks WHERE status = 'failed' AND error->>'code' <> 'cancelled'
 		UNION ALL SELECT format('review %s failed for good: %s', id, error) FROM reviews
-		WHERE status = 'failed' AND error->>'retryable' <> 'true' AND error->>'code' <> 'interrupted'`)
-	for _, failure := range failures {
-		s.problem("%s", failure)
+		WHERE status = 'failed' AND error->>'retryable' <> 'true' AND error->>'code' NOT IN ('interrupted', 'cancelled')`)
+}
+
+// wantNone makes a problem of each row of a query.
+func (s *soak) wantNone(ctx context.Context, sql string, args ...any) error {
+	rows, err := s.column(ctx, sql, args...)
+	for _, row := range rows {
+		s.problem("%s", row)
 	}
 	return err
+}
+
+// checkNothingFailed wants the last review of each pull request to be done.
+func (s *soak) checkNothingFailed(ctx context.Context) error {
+	return s.wantNone(ctx, `
+		SELECT format('review %s failed: %s', id, error) FROM reviews
+		WHERE status <> 'done' AND id IN (SELECT max(id) FROM reviews GROUP BY repo_id, pr)`)
+}
+
+// checkVectors wants the re-embedding to have left no vector of the old model.
+func (s *soak) checkVectors(ctx context.Context) error {
+	left, err := answer[struct{ Repos []struct{ Repo string } }](ctx, s, "reembed", "--dry-run")
+	if len(left.Repos) > 0 {
+		s.problem("the re-embedding left out %v", left.Repos)
+	}
+	return errors.Join(err, s.wantNone(ctx, `
+		SELECT format('%s has %s vectors of %s', repo, count(*), model) FROM finding_embeddings
+		WHERE strpos(model, $1) = 0 GROUP BY repo, model`, newModel))
+}
+
+// checkIndexes wants each index to hold the function of the last commit, and no other.
+func (s *soak) checkIndexes(ctx context.Context) error {
+	for _, r := range s.world.repos {
+		if r.commits == 0 || r.closed {
+			continue
+		}
+		found, err := answer[struct{ Symbols []struct{ Name string } }](ctx, s, "symbol", "--repo", r.name, "Latest")
+		if err != nil {
+			return err
+		}
+		if s.count("indexes checked"); len(found.Symbols) != 1 || found.Symbols[0].Name != r.function() {
+			s.problem("the index of %s has %v, and its last commit has %s", r.name, found.Symbols, r.function())
+		}
+	}
+	return nil
+}
+
+// checkRules wants each backfilled repo to have the rules that learning finds when nothing disturbs it.
+func (s *soak) checkRules(ctx context.Context) error {
+	for _, r := range s.world.repos[:s.repos] {
+		if r.closed {
+			continue
+		}
+		shaken, err := s.ruleSources(ctx, r)
+		if err != nil {
+			return err
+		}
+		if _, err := s.home.Run(ctx, "rules", "learn", "--repo", r.name); err != nil {
+			return err
+		}
+		calm, err := s.ruleSources(ctx, r)
+		if err != nil {
+			return err
+		}
+		// A comment that came after the last backfill may not have been learned from yet. None of the notes did.
+		notes := func(sources map[string]int) (counts []int) {
+			for _, note := range r.notes {
+				counts = append(counts, sources[fmt.Sprint(note.ID)])
+			}
+			return counts
+		}
+		if s.count("repos whose rules were checked"); slices.Max(notes(calm)) != 1 || !slices.Equal(notes(shaken), notes(calm)) {
+			s.problem("the notes of %s stood behind %v rules, and after learning again behind %v", r.name, notes(shaken), notes(calm))
+		}
+	}
+	return nil
+}
+
+// ruleSources counts the rules that each comment stands behind.
+func (s *soak) ruleSources(ctx context.Context, r *repo) (map[string]int, error) {
+	listed, err := answer[struct {
+		Rules []struct {
+			SourceIDs []string `json:"source_ids"`
+		}
+	}](ctx, s, "rules", "--repo", r.name)
+	sources := map[string]int{}
+	for _, rule := range listed.Rules {
+		for _, id := range rule.SourceIDs {
+			sources[id]++
+		}
+	}
+	return sources, err
 }
 
 // remembered returns the repo's comments that no purge took.
@@ -210,7 +298,7 @@ func soundCalls(calls []call, upsets []upset) (sound []call) {
 const recoveryTarget = 2 * time.Minute
 
 // checkRecovery times each call that a kill cut off, until the next call for the same work.
-func (s *soak) checkRecovery() {
+func (s *soak) checkRecovery(context.Context) error {
 	calls := s.gate.record()
 	var waits []time.Duration
 	for _, u := range s.upsets {
@@ -236,6 +324,7 @@ func (s *soak) checkRecovery() {
 	if s.strict && longest > recoveryTarget {
 		s.problem("a killed worker's work stood still for more than %v", recoveryTarget)
 	}
+	return nil
 }
 
 // checkReach fails a run that was too gentle to prove anything.
@@ -243,6 +332,11 @@ func (s *soak) checkReach() {
 	for _, where := range []freeze{inBackfill, inReview, inPost} {
 		if s.counts[takeovers(where)] == 0 {
 			s.missed("worker was woken under its successor in " + string(where))
+		}
+	}
+	for _, what := range []string{reviewsInterrupted, purgesInterrupted, backfillsInterrupted} {
+		if s.counts[what] == 0 {
+			s.missed(what)
 		}
 	}
 }

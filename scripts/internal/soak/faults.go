@@ -63,6 +63,13 @@ func (s *soak) strike(ctx context.Context, random *rand.Rand, i int) error {
 	return s.fleet.start(ctx, 1)
 }
 
+// killServer kills the server, with any webhook that it has in hand, and starts another.
+func (s *soak) killServer(ctx context.Context, _ *rand.Rand, _ int) error {
+	s.fleet.server.end(syscall.SIGKILL)
+	s.count("servers killed")
+	return s.fleet.serve(ctx)
+}
+
 // claimAny waits for a worker to be free, and returns nil if ctx ends first.
 func (s *soak) claimAny(ctx context.Context, random *rand.Rand) *worker {
 	for {

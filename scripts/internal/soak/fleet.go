@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,17 +19,22 @@ import (
 
 const bulkSuffix = "/bulk"
 
-// fleet is the workers. Each has keys of its own, by which the fakes know it.
+// fleet is the workers, the server and the commands that are interrupted. Each has keys
+// of its own, by which the fakes know it.
 type fleet struct {
 	soak *soak
 
 	mu  sync.Mutex
 	all []*worker
+	// server takes the webhooks, and runs no jobs.
+	server *worker
 }
 
 type worker struct {
 	key string
 	cmd *exec.Cmd
+	// command is set if it ends by itself.
+	command bool
 	// claimed is set by whoever is about to signal it, so that faults do not cross.
 	claimed atomic.Bool
 	// doomed is set before a signal that ends it.
@@ -64,28 +70,47 @@ func (w *worker) end(signal syscall.Signal) {
 
 // start adds n workers, and waits until they are at work.
 func (f *fleet) start(ctx context.Context, n int) error {
-	f.soak.postgres.Lock()
-	defer f.soak.postgres.Unlock()
 	for range n {
-		w, err := f.launch()
+		w, err := f.launchUntil(ctx, "worker started", "worker")
 		if err != nil {
 			return err
-		}
-		for !strings.Contains(w.output(), "worker started") {
-			if w.doomed.Load() || retry.Sleep(ctx, 20*time.Millisecond) != nil {
-				return fmt.Errorf("a worker did not start:\n%s", w.output())
-			}
 		}
 		w.claimed.Store(false)
 	}
 	return nil
 }
 
-// launch starts a worker that only a signal of ours may end.
-func (f *fleet) launch() (*worker, error) {
+var listeningPattern = regexp.MustCompile(`"listening","url":"(.+?)"`)
+
+// serve starts the server. It stays claimed, so that no strike takes it for a worker.
+func (f *fleet) serve(ctx context.Context) (err error) {
+	if f.server, err = f.launchUntil(ctx, `"listening"`, "serve", "--no-workers", "--addr", "127.0.0.1:0"); err != nil {
+		return err
+	}
+	f.soak.hookURL.Store(new(listeningPattern.FindStringSubmatch(f.server.output())[1] + "/webhooks/github"))
+	return nil
+}
+
+func (f *fleet) launchUntil(ctx context.Context, ready string, args ...string) (*worker, error) {
+	f.soak.postgres.RLock()
+	defer f.soak.postgres.RUnlock()
+	w, err := f.launch(args...)
+	for err == nil && !strings.Contains(w.output(), ready) {
+		if w.doomed.Load() || retry.Sleep(ctx, 20*time.Millisecond) != nil {
+			err = fmt.Errorf("precedent %s did not start:\n%s", args[0], w.output())
+		}
+	}
+	return w, err
+}
+
+// launch starts a claimed process. Only a signal of ours may end a worker or a server.
+func (f *fleet) launch(args ...string) (*worker, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	w := &worker{key: fmt.Sprintf("key-of-worker-%03d", len(f.all)), cmd: f.soak.home.Command(context.Background(), "worker"), exited: make(chan struct{})}
+	w := &worker{
+		key: fmt.Sprintf("key-of-worker-%03d", len(f.all)), cmd: f.soak.home.Command(context.Background(), args...),
+		command: args[0] != "worker" && args[0] != "serve", exited: make(chan struct{}),
+	}
 	w.cmd.Env = append(slices.Clip(w.cmd.Env), "GITHUB_TOKEN="+w.key, "OPENAI_API_KEY="+w.key, bulkKeyEnv+"="+w.key+bulkSuffix)
 	w.cmd.Stdout, w.cmd.Stderr = w, w
 	w.claim()
@@ -95,20 +120,22 @@ func (f *fleet) launch() (*worker, error) {
 	f.all = append(f.all, w)
 	go func() {
 		defer close(w.exited)
-		if err := w.cmd.Wait(); !w.doomed.Swap(true) {
+		if err := w.cmd.Wait(); !w.doomed.Swap(true) && !w.command {
 			f.soak.problem("a worker exited by itself: %v\n%s", err, tail(w.output()))
 		}
 	}()
 	return w, nil
 }
 
-// log is what all the workers have printed.
+// log is what all the workers and servers have printed.
 func (f *fleet) log() string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var all strings.Builder
 	for _, w := range f.all {
-		all.WriteString(w.output())
+		if !w.command {
+			all.WriteString(w.output())
+		}
 	}
 	return all.String()
 }

@@ -24,8 +24,10 @@ type gate struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	stormy bool
-	calls  []*call
-	traps  []*trap
+	// down is set while neither fake can be reached.
+	down  bool
+	calls []*call
+	traps []*trap
 }
 
 // errand is what a call is for.
@@ -89,6 +91,12 @@ func (g *gate) setStormy(stormy bool) {
 	g.stormy = stormy
 }
 
+func (g *gate) setDown(down bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.down = down
+}
+
 // record returns the calls that have ended, in the order in which they began.
 func (g *gate) record() (calls []call) {
 	g.mu.Lock()
@@ -117,6 +125,11 @@ var mishaps = []mishap{
 	{name: "dropped", drop: true},
 	{name: "done, then dropped", worked: true, drop: true},
 	{name: "stalled", delay: 3 * time.Second},
+}
+
+var blackouts = []mishap{
+	{name: "answered 503 in the blackout", status: http.StatusServiceUnavailable},
+	{name: "dropped in the blackout", drop: true},
 }
 
 // choose spoils few reads, as a job makes many, and many writes.
@@ -185,6 +198,9 @@ func (g *gate) admit(c *call) (mishap, *trap) {
 	defer g.mu.Unlock()
 	c.start = time.Now()
 	g.calls = append(g.calls, c)
+	if g.down {
+		return blackouts[g.random.IntN(len(blackouts))], nil
+	}
 	for i, t := range g.traps {
 		if c.worker != nil && c.repo != nil && t.wanted(c) {
 			g.traps = slices.Delete(g.traps, i, i+1)

@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,6 +27,10 @@ import (
 // size is how much a run does.
 type size struct {
 	repos, reviews, backfills, purges int
+	// remarks and commits come by webhook, and learnings are runs of `rules learn`.
+	remarks, commits, learnings int
+	// interrupts are commands that get a Ctrl-C.
+	interrupts int
 	// strikes are kills and short pauses.
 	strikes int
 	// freezes are pauses that outlast a lease. The lists run side by side.
@@ -33,6 +38,8 @@ type size struct {
 	restarts []restart
 	// storm is the time over which all that is spread.
 	storm time.Duration
+	// blackout is how long the forge and the provider are both down, after the storm.
+	blackout time.Duration
 	// strict also fails a run for being slow, or for missing a window that it
 	// aimed at, either of which a loaded machine can cause.
 	strict bool
@@ -41,25 +48,27 @@ type size struct {
 var (
 	full = size{
 		repos: 20, reviews: 200, backfills: 60, purges: 6, strikes: 51,
+		remarks: 60, commits: 40, learnings: 20, interrupts: 12,
 		freezes: [][]freeze{
 			{inBackfill, inPost, inReview, inBackfill, inPost, inReview},
 			{inReview, inBackfill, inPost, anywhere, inBackfill},
 		},
 		restarts: []restart{crash, outage, clean, crash},
-		storm:    4 * time.Minute, strict: true,
+		storm:    4 * time.Minute, blackout: 10 * time.Minute, strict: true,
 	}
 	short = size{
 		repos: 6, reviews: 30, backfills: 12, purges: 2, strikes: 6,
+		remarks: 10, commits: 8, learnings: 4, interrupts: 3,
 		freezes:  [][]freeze{{inPost, inReview}, {inBackfill}},
 		restarts: []restart{crash},
-		storm:    40 * time.Second,
+		storm:    40 * time.Second, blackout: 20 * time.Second,
 	}
 )
 
 const (
 	workers = 4
 	// limit only ends a run that would hang.
-	limit = 15 * time.Minute
+	limit = 45 * time.Minute
 )
 
 // soak is one run.
@@ -73,13 +82,18 @@ type soak struct {
 	home  *rig.Home
 	db    *pgxpool.Pool
 	fleet *fleet
+	// url is the gate's, and hookURL that of the server that is running now.
+	url     string
+	hookURL atomic.Pointer[string]
 	// postgres is locked during a restart, as a worker does not start without its database.
-	postgres sync.Mutex
+	postgres sync.RWMutex
 
 	mu       sync.Mutex
 	counts   map[string]int
 	upsets   []upset
 	problems []string
+	// withdrawn are the reviews that an interrupt has cancelled, and that nobody has retried.
+	withdrawn []withdrawal
 }
 
 func main() {
@@ -112,11 +126,12 @@ func (s *soak) run() (err error) {
 	s.gate = &gate{soak: s, random: s.random("faults")}
 	server := httptest.NewServer(s.gate)
 	defer server.Close()
-	if s.home, err = rig.New(ctx, os.Getenv("PRECEDENT"), settings(server.URL)); err != nil {
+	s.url = server.URL
+	if s.home, err = rig.New(ctx, os.Getenv("PRECEDENT"), ""); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.home.Close()) }()
-	s.home.Env = append(s.home.Env, "HTTPS_PROXY=http://127.0.0.1:1", "HTTP_PROXY=http://127.0.0.1:1")
+	s.home.Env = append(s.home.Env, "HTTPS_PROXY=http://127.0.0.1:1", "HTTP_PROXY=http://127.0.0.1:1", "PRECEDENT_WEBHOOK_SECRET="+hookSecret)
 	if s.db, err = pgxpool.New(ctx, s.home.DSN); err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ type world struct {
 	forge    *fakegithub.Server
 	provider *fakeopenai.Server
 	repos    []*repo
+	// hooked is the last of repos. It is never backfilled, so nothing makes up for a lost webhook.
+	hooked *repo
 }
 
 // fate is what is purged of a repo.
@@ -48,12 +50,14 @@ type repo struct {
 	notes  []fakegithub.Comment
 	// flaws is how many lines each pull request has that the model objects to.
 	flaws map[int]int
+	// commits counts those on the default branch.
+	commits int
 }
 
 func newWorld(size size) *world {
 	w := &world{forge: fakegithub.New(), provider: &fakeopenai.Server{}}
 	w.provider.Respond = w.review
-	for i := range size.repos {
+	for i := range size.repos + 1 {
 		r := &repo{name: fmt.Sprintf("soak/repo%02d", i), tag: fmt.Sprintf("Repo%02d", i), flaws: map[int]int{}}
 		r.Repo = w.forge.Repo(r.name)
 		if i < size.purges {
@@ -61,6 +65,7 @@ func newWorld(size size) *world {
 		}
 		w.repos = append(w.repos, r)
 	}
+	w.hooked = w.repos[size.repos]
 	return w
 }
 
@@ -90,7 +95,7 @@ func (r *repo) note(n int) fakegithub.Comment {
 	return fakegithub.Comment{
 		PR: firstOldPull + n/50, Author: author, Association: "MEMBER", Path: "ledger.go", Line: 1,
 		DiffHunk: "@@ -0,0 +1 @@\n+" + noteCode(mark, n),
-		Body:     fmt.Sprintf("This rounds twice, and so loses a cent (%s).", mark),
+		Body:     fmt.Sprintf("Please use `roundHalfEven` instead of `round`, which loses a cent (%s).", mark),
 	}
 }
 
@@ -109,6 +114,18 @@ func (r *repo) addNotes(n int) {
 func (r *repo) flaw(pr, n int) string {
 	return fmt.Sprintf("total%[3]d, _ := charge%[1]sPull%[2]dItem%[3]d(basket)", r.tag, pr, n)
 }
+
+// commit renames the one function of the default branch, and returns the webhook that says so.
+func (r *repo) commit() fakegithub.Delivery {
+	r.commits++
+	sha := fmt.Sprintf("%040d", r.commits)
+	r.SetCommit(sha, map[string]string{
+		r.tag + ".go": fmt.Sprintf("package shop\n\nfunc %s() int { return %d }\n", r.function(), r.commits),
+	})
+	return r.PushEvent("main", sha)
+}
+
+func (r *repo) function() string { return fmt.Sprintf("LatestCommit%dOf%s", r.commits, r.tag) }
 
 const flawedFile = "checkout.go"
 
@@ -147,11 +164,18 @@ func (w *world) review(request fakeopenai.Request) fakeopenai.Answer {
 // bulkKeyEnv gives backfills a key of their own, by which the gate knows their calls.
 const bulkKeyEnv = "PRECEDENT_BULK_API_KEY"
 
-func settings(url string) string {
+// The embedding models, before and after `reembed`.
+const (
+	oldModel = "embedder"
+	newModel = "successor"
+)
+
+// settings turn the sweep off, so that it cannot make up for a lost webhook.
+func settings(url, model string) string {
 	return fmt.Sprintf(`
 [embedding]
 enabled = true
-model = "embedder"
+model = "%[2]s"
 dim = 64
 batch_size = 8
 timeout = "10s"
@@ -167,20 +191,22 @@ timeout = "8s"
 
 [github]
 api_url = "%[1]s"
+repos = ["soak/*"]
+sweep_every = "0s"
 write_interval = "50ms"
 
 [indexing]
 enabled = true
 admission = "budget"
-`, url)
+`, url, model)
 }
 
 // catalog prices a token at a dollar, so that the ceiling reads in tokens too.
-func catalog(ceiling int) string {
+func catalog(model string, ceiling int) string {
 	return fmt.Sprintf(`configurations:
   - credential_env: %s
     provider: openai
-    model: embedder
+    model: %s
     model_revision: one
     dimensions: 64
     usd_per_million_tokens: 1000000
@@ -189,5 +215,5 @@ func catalog(ceiling int) string {
     residency: openai
     max_tokens_per_request: 2000
     max_usd_per_day: %d
-`, bulkKeyEnv, ceiling)
+`, bulkKeyEnv, model, ceiling)
 }
