@@ -14,7 +14,7 @@ import (
 const hookSecret = "the-secret-of-the-soak"
 
 // deliver sends a webhook until the server has taken it, as someone who redelivers from
-// GitHub would. The server is away at times, and answers 503 while Postgres is.
+// GitHub would. The server is away at times, answers 503 while Postgres is, and 504 behind a purge that is held up.
 func (s *soak) deliver(ctx context.Context, d fakegithub.Delivery) error {
 	for {
 		request, err := d.Request(ctx, *s.hookURL.Load(), hookSecret)
@@ -27,7 +27,7 @@ func (s *soak) deliver(ctx context.Context, d fakegithub.Delivery) error {
 				s.count("webhooks delivered")
 				return nil
 			}
-			if reply.StatusCode != http.StatusServiceUnavailable {
+			if reply.StatusCode != http.StatusServiceUnavailable && reply.StatusCode != http.StatusGatewayTimeout {
 				return fmt.Errorf("a %s webhook was answered with %s", d.Event, reply.Status)
 			}
 		}
