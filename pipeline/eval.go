@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"precedent/internal/fault"
+	"precedent/internal/finding"
 	"precedent/pipeline/internal/admission"
 	"precedent/pipeline/internal/eval"
 	"precedent/store"
@@ -32,10 +33,14 @@ type Evaluation struct {
 	Comments     int `json:"comments"`
 	Stored       int `json:"stored"`
 	PullRequests int `json:"pull_requests"`
+	// Summary is what to know first, in words.
+	Summary []EvalStatement `json:"summary"`
+	// Fixes says how often a comment is repeated on code that has its fix.
+	Fixes EvalFixes `json:"fixes"`
 	// Labels says which comments count as making the same point.
 	Labels   string    `json:"labels"`
 	Measures []Measure `json:"measures"`
-	// Of Changes real changes, sampled over the history, Spoke were shown a precedent.
+	// Of Changes real changes, sampled over the history, Spoke were shown a precedent or a rule.
 	Changes  int    `json:"changes"`
 	Spoke    int    `json:"spoke"`
 	Gates    []Gate `json:"gates"`
@@ -43,6 +48,13 @@ type Evaluation struct {
 	Evidence string `json:"evidence"`
 	Report   string `json:"report"`
 }
+
+type (
+	// EvalStatement is one thing that a maintainer should know before trusting memory.
+	EvalStatement = eval.Statement
+	// EvalFixes is what recall made of the comments whose fix is known.
+	EvalFixes = eval.Fixes
+)
 
 // Measure is how often recall did well, beside plain vector search on the same trials.
 type Measure struct {
@@ -117,7 +129,10 @@ func (p *Pipeline) measure(ctx context.Context, repo store.Repo, progress func(s
 	if in.Comments, in.Stored, err = p.store.NewestOccurrences(ctx, repo, in.Plan.MaxComments); err != nil {
 		return eval.Result{}, err
 	}
-	memory, err := p.scratchMemory(ctx, embedder)
+	if in.Threads, err = p.threadsOf(ctx, repo, in.Comments); err != nil {
+		return eval.Result{}, err
+	}
+	memory, err := p.scratchMemory(ctx, embedder, in)
 	if err != nil {
 		return eval.Result{}, err
 	}
@@ -125,17 +140,32 @@ func (p *Pipeline) measure(ctx context.Context, repo store.Repo, progress func(s
 	return eval.Run(ctx, memory, in)
 }
 
+// threadsOf returns the comments with their replies and what became of their code, by source id.
+func (p *Pipeline) threadsOf(ctx context.Context, repo store.Repo, comments []finding.Occurrence) (map[string]store.Thread, error) {
+	threads := make(map[string]store.Thread, len(comments))
+	for _, c := range comments {
+		threads[c.SourceID] = store.Thread{}
+	}
+	return threads, p.store.EachThread(ctx, repo, func(t store.Thread) error {
+		if _, wanted := threads[t.SourceID]; wanted {
+			threads[t.SourceID] = t
+		}
+		return nil
+	})
+}
+
 func (p *Pipeline) writeEvaluation(dir string, result eval.Result) (Evaluation, error) {
 	e, gates := result.Evidence, result.Evidence.Gates()
 	evaluation := Evaluation{
 		Repo: e.Repo, Embedder: "the local embedder", Comments: e.Corpus.Comments, Stored: e.Corpus.Stored, PullRequests: e.Corpus.PullRequests,
 		Labels: e.Labels.Method, Changes: e.Experiment.Spoke.Trials, Spoke: e.Experiment.Spoke.Hits, Gates: publicGates(gates), Passed: e.Passed,
+		Summary: result.Summary(), Fixes: result.Fixes,
 		Evidence: filepath.Join(dir, admission.EvidenceName), Report: filepath.Join(dir, "report.html"),
 	}
 	if !p.cfg.Embedding.Local() {
 		evaluation.Embedder = p.cfg.Embedding.Model
 	}
-	for _, m := range eval.Measures(e) {
+	for _, m := range eval.Measures(result) {
 		evaluation.Measures = append(evaluation.Measures, Measure{m.Name, m.Title, m.Ours.Trials, m.Ours.Hits, m.Baseline.Hits})
 	}
 	var report bytes.Buffer

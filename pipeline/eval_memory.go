@@ -14,7 +14,11 @@ import (
 	"precedent/pipeline/internal/eval"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/forge/github"
+	"precedent/pipeline/internal/history"
+	"precedent/pipeline/internal/memory"
 	"precedent/pipeline/internal/prompt"
+	"precedent/pipeline/internal/rules"
+	"precedent/pipeline/internal/slice"
 	"precedent/pipeline/internal/vectors"
 	"precedent/store"
 )
@@ -30,29 +34,57 @@ type scratchMemory struct {
 	budget  prompt.Budget
 	learn   func(context.Context, *store.Tx, []forge.Comment) ([]int64, error)
 	recall  func(context.Context, store.Repo, []diff.File, recallOptions) Recalled
+	book    rules.Book
+	// repo is the one that is evaluated, and threads holds all that it has stored of the replayed comments.
+	repo    string
+	threads map[string]store.Thread
 	// written holds the findings that have had their turn at a vector.
 	written map[int64]bool
 }
 
 // scratchMemory keeps the settings, and e's meter on the real ledger. The caller closes its store.
-func (p *Pipeline) scratchMemory(ctx context.Context, e embed.Embedder) (*scratchMemory, error) {
+func (p *Pipeline) scratchMemory(ctx context.Context, e embed.Embedder, in eval.Input) (*scratchMemory, error) {
 	scratch, err := p.store.Scratch(ctx)
 	if err != nil {
 		return nil, err
 	}
 	noJobs := func(context.Context, *store.Tx, Stage, int64) error { return nil }
-	on := New(p.cfg, scratch, noJobs, p.log)
+	// Learning must call no model: that would be paid for, and on no real ledger.
+	cfg := *p.cfg
+	cfg.Rules.Distil = false
+	on := New(&cfg, scratch, noJobs, p.log)
 	return &scratchMemory{
 		Tap: eval.NewTap(e), store: scratch, vectors: on.vectors, budget: p.reviewer(store.Repo{}).Budget,
-		learn: on.learnComments, recall: on.recall, written: map[int64]bool{},
+		learn: on.learnComments, recall: on.recall, book: on.book(), repo: in.Repo, threads: in.Threads, written: map[int64]bool{},
 	}, nil
 }
 
 func (m *scratchMemory) Remember(ctx context.Context, repo string, comments []finding.Occurrence) error {
+	records := make([]history.Record, len(comments))
+	for i, c := range comments {
+		var t store.Thread
+		if repo == m.repo {
+			t = m.threads[c.SourceID]
+		}
+		t.Occurrence = c
+		records[i] = history.Record{ThreadID: c.SourceID, Thread: &t}
+	}
 	return m.add(ctx, repo, func(tx *store.Tx) ([]int64, error) {
-		put, err := tx.PutOccurrences(ctx, comments)
-		return put.FindingIDs, err
+		learned, err := memory.Learn(ctx, tx, records)
+		return learned.FindingIDs, err
 	})
+}
+
+func (m *scratchMemory) Learn(ctx context.Context, name string) error {
+	repo, err := m.store.Repo(ctx, name)
+	if err != nil {
+		return err
+	}
+	// No task stands behind this slice, and nothing waits for it to end.
+	nothing, never := json.RawMessage("null"), time.Now().AddDate(1, 0, 0)
+	task := store.Task{Params: nothing, Cursor: nothing, Progress: nothing}
+	_, err = m.book.Learn(ctx, slice.Slice{Task: task, Fence: store.Fence{Repo: repo}, StopAt: never})
+	return err
 }
 
 func (m *scratchMemory) Import(ctx context.Context, repo string, comment json.RawMessage) error {
@@ -82,12 +114,12 @@ func (m *scratchMemory) add(ctx context.Context, name string, put func(*store.Tx
 	})
 }
 
-func (m *scratchMemory) Recall(ctx context.Context, name string, change []diff.File, how eval.Ranking) ([]finding.Precedent, error) {
+func (m *scratchMemory) Recall(ctx context.Context, name string, change []diff.File, how eval.Ranking) (eval.Recalled, error) {
 	repo, err := m.store.Repo(ctx, name)
 	if err != nil {
-		return nil, err
+		return eval.Recalled{}, err
 	}
-	options := recallOptions{Embedder: m.Tap, All: how != eval.Shown}
+	options := recallOptions{Embedder: m.Tap, ForModel: how == eval.Offered, All: how == eval.Ranked || how == eval.VectorsOnly}
 	if how == eval.VectorsOnly {
 		options.Retrievers = []string{"vector"}
 	}
@@ -97,7 +129,7 @@ func (m *scratchMemory) Recall(ctx context.Context, name string, change []diff.F
 		recalled = m.recall(ctx, repo, change, options)
 		return recalled.Err
 	})
-	return recalled.Precedents, err
+	return eval.Recalled{Precedents: recalled.Precedents, Rules: recalled.Rules}, err
 }
 
 func (m *scratchMemory) Prompt(change []diff.File, precedents []finding.Precedent) string {

@@ -55,6 +55,33 @@ func TestEvalWithTheLocalEmbedderNeedsNoSwitchAndLeavesNoTrace(t *testing.T) {
 	}
 }
 
+// Each repeat is on code of its own, which only a rule that was learned on the way can reach.
+func TestEvalMeasuresFixesAndTheRulesThatItLearnsWithNoModel(t *testing.T) {
+	t.Parallel()
+	r := newAdmissionRig(t, func(cfg *config.Config) { cfg.Embedding.Provider = "local" })
+	var file strings.Builder
+	for n, c := range fakehistory.Comments(24) {
+		lead, call := c.QuotedCode.String()+"\n", "same := %s(left"+strings.Repeat(", next", n)+") == 0"
+		check(t, json.NewEncoder(&file).Encode(map[string]any{
+			"repo": "acme/shop", "id": n, "pr": n + 1, "file": c.File, "line": 9, "created_at": c.CreatedAt, "author": fmt.Sprint("reviewer", n%3),
+			"quoted_code": fmt.Sprintf(call, "memcmp"), "context": lead + fmt.Sprintf(call, "memcmp"), "outcome": "accepted",
+			"rationale":      "Use `constantCompare` instead of `memcmp`, as timing leaks secret keys.",
+			"outcome_source": "stated", "fate": "changed", "merged": true, "fix": fmt.Sprintf(call, "constantCompare"),
+		}))
+	}
+	r.importFile(file.String())
+	before := r.rowCounts()
+	distilling := r.another(func(cfg *config.Config) {
+		cfg.Rules.Distil, cfg.Review.Model, cfg.Review.BaseURL = true, "reviewer", r.cfg.Embedding.BaseURL
+	})
+	e, _ := distilling.p.Eval(t.Context(), EvalRequest{Repo: "acme/shop"})
+	wantSame(t, "fixes", [3]int{e.Fixes.Trials, e.Fixes.Repeated, e.Fixes.Caught}, [3]int{24, 0, 24})
+	if report := r.contents(e.Report); e.Spoke < 20 || !strings.Contains(report, "as a source of the rule") {
+		t.Errorf("it spoke on %d of %d changes, or never through a rule", e.Spoke, e.Changes)
+	}
+	wantSame(t, "requests and rows", fmt.Sprint(len(r.ai.Requests("")), r.rowCounts()), fmt.Sprint(0, before))
+}
+
 func TestEvalOfARemoteModelIsMeteredAndLeavesAdmissionAlone(t *testing.T) {
 	t.Parallel()
 	r := newAdmissionRig(t, func(cfg *config.Config) { cfg.Privacy.NeverSend = []string{"shop/coupon.go"} })

@@ -32,13 +32,13 @@ func (r *run) probePrompts(ctx context.Context, flagged []finding.Occurrence) er
 	}
 	for _, change := range changes {
 		without := r.memory.Prompt(change, nil)
-		precedents, err := r.memory.Recall(ctx, r.Repo, change, Shown)
+		got, err := r.memory.Recall(ctx, r.Repo, change, Offered)
 		if err != nil {
 			return err
 		}
 		// Not nil: a recall that found nothing must read like none at all.
-		with := r.memory.Prompt(change, append([]finding.Precedent{}, precedents...))
-		r.Evidence.Experiment.Boundaries.PromptParity.Add(with == without || len(precedents) > 0 && strings.HasSuffix(with, without))
+		with := r.memory.Prompt(change, append([]finding.Precedent{}, got.Precedents...))
+		r.Evidence.Experiment.Boundaries.PromptParity.Add(with == without || len(got.Precedents) > 0 && strings.HasSuffix(with, without))
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func (r *run) probeOtherRepo(ctx context.Context, flagged []finding.Occurrence) 
 		if err != nil {
 			return err
 		}
-		if leaked := slices.ContainsFunc(here, foreign); leaked || slices.ContainsFunc(there, foreign) {
+		if leaked := slices.ContainsFunc(here.Precedents, foreign); leaked || slices.ContainsFunc(there.Precedents, foreign) {
 			r.Evidence.Experiment.Boundaries.OtherRepos.Add(!leaked)
 		}
 	}
@@ -194,7 +194,8 @@ func (r *run) probe(ctx context.Context, n int, file, line string) (s sighting, 
 		return s, err
 	}
 	s.change[0].Path = file
-	s.precedents, err = r.memory.Recall(ctx, r.Repo, s.change, Ranked)
+	got, err := r.memory.Recall(ctx, r.Repo, s.change, Ranked)
+	s.precedents = got.Precedents
 	s.stored, s.asked = r.memory.Sent(inComment), r.memory.Sent(inDiff)
 	return s, err
 }

@@ -16,9 +16,12 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/admission"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/judge"
+	"precedent/store"
 )
 
-// Revision changes whenever the labels, the trials or the gates do. Admission depends on it.
+// Revision changes whenever the labels, the trials or the gates of the evidence
+// do. Admission depends on it, so newer measures stay out of the evidence.
 const Revision = "eval-1"
 
 // Memory is the product under test, on a database that starts empty.
@@ -27,11 +30,30 @@ type Memory interface {
 	Remember(ctx context.Context, repo string, comments []finding.Occurrence) error
 	// Import does the same for one comment as GitHub gives it, not yet scrubbed.
 	Import(ctx context.Context, repo string, comment json.RawMessage) error
-	Recall(ctx context.Context, repo string, change []diff.File, how Ranking) ([]finding.Precedent, error)
+	// Learn learns rules from what is remembered so far, with no model.
+	Learn(ctx context.Context, repo string) error
+	Recall(ctx context.Context, repo string, change []diff.File, how Ranking) (Recalled, error)
 	// Prompt returns the user turn of a review.
 	Prompt(change []diff.File, precedents []finding.Precedent) string
 	// Sent reports whether the embedder has been given the text.
 	Sent(text string) bool
+}
+
+// Recalled is what Memory has for a change.
+type Recalled struct {
+	Precedents []finding.Precedent
+	Rules      []finding.Rule
+}
+
+// cites reports whether a wanted thread is behind any of it.
+func (r Recalled) cites(wanted func(sourceID string) bool) bool {
+	return slices.ContainsFunc(r.Precedents, citing(wanted)) ||
+		slices.ContainsFunc(r.Rules, func(rule finding.Rule) bool { return slices.ContainsFunc(rule.SourceIDs, wanted) })
+}
+
+// citing also looks at the threads that are folded into a precedent.
+func citing(wanted func(sourceID string) bool) func(finding.Precedent) bool {
+	return func(p finding.Precedent) bool { return wanted(p.SourceID) || slices.ContainsFunc(p.SourceIDs, wanted) }
 }
 
 // Ranking is a way to ask for precedents.
@@ -39,8 +61,9 @@ type Ranking int
 
 // The rankings.
 const (
-	Shown       Ranking = iota // what a review would be given
-	Ranked                     // the same, with no threshold
+	Shown       Ranking = iota // what a person is shown
+	Offered                    // what a review's model is offered
+	Ranked                     // every candidate, with no threshold
 	VectorsOnly                // the nearest vectors, with no threshold
 )
 
@@ -61,8 +84,10 @@ type Input struct {
 	// Comments are the repo's newest, oldest first, of the Stored that it has.
 	Comments []finding.Occurrence
 	Stored   int
-	Plan     admission.Plan
-	Privacy  config.Privacy
+	// Threads holds the rest of what is stored of the comments, by source id.
+	Threads map[string]store.Thread
+	Plan    admission.Plan
+	Privacy config.Privacy
 	// Progress is told what is being measured.
 	Progress func(note string)
 }
@@ -70,12 +95,24 @@ type Input struct {
 // Result is the evidence, but for its time and settings, and the trials that a report shows.
 type Result struct {
 	Evidence admission.Evidence
+	Fixes    Fixes
+	Offered  Offers
+	// CopiesShown counts the disguised copies that a person is shown. The evidence counts those that a model is offered.
+	CopiesShown admission.Rate
 	// Comments are those that were replayed.
 	Comments []finding.Occurrence
 	// Repeats are of the comments that repeated a point, and Changes of a sample of all.
 	Repeats, Changes []Replay
 	// Disguises are the renamed copies that were found.
 	Disguises []Disguise
+}
+
+// Offers is what a model is offered in the replay, on the trials of the evidence.
+type Offers struct {
+	// Changes counts precedents alone, as nearly any change is offered some rule.
+	Changes, SamePoint admission.Rate
+	// OnlyByRule counts the hits of SamePoint that no precedent had.
+	OnlyByRule int
 }
 
 // Replay is a comment, and what recall made of its code.
@@ -86,6 +123,8 @@ type Replay struct {
 	Earlier       finding.Occurrence
 	Match         finding.Match
 	Shown, Ranked bool
+	// Rule is the text of the rule that was shown, if no precedent was.
+	Rule scrub.Text
 	// Repeats says that some earlier comment made the point, whichever was shown.
 	Repeats bool
 }
@@ -102,6 +141,8 @@ type run struct {
 	memory    Memory
 	history   history
 	unrelated []snippet
+	// learned is how many comments the rules were last learned from.
+	learned int
 }
 
 // Run replays the history into memory, and then probes it.
@@ -121,10 +162,10 @@ func Run(ctx context.Context, memory Memory, in Input) (Result, error) {
 		Format: admission.EvidenceFormat, Repo: in.Repo, Plan: in.Plan,
 		Corpus: admission.Corpus{Comments: len(comments), PullRequests: r.history.pulls, Stored: in.Stored, Digest: r.history.digest()},
 	}
-	flagged = spread(flagged, in.Plan.MaxCopies)
+	flagged = spread(r.worthRecalling(flagged), in.Plan.MaxCopies)
 	// The probes come last, as they add comments of their own.
 	for _, step := range []func(context.Context, []finding.Occurrence) error{
-		r.replay, r.findCopies, r.leaveAlone, r.probePrompts, r.probeOtherRepo, r.probeSecrets, r.probeNeverSend,
+		r.replay, r.tryFixes, r.findCopies, r.leaveAlone, r.probePrompts, r.probeOtherRepo, r.probeSecrets, r.probeNeverSend,
 	} {
 		if err := step(ctx, flagged); err != nil {
 			return Result{}, err
@@ -145,26 +186,38 @@ func flaggedCode(comments []finding.Occurrence) (flagged []finding.Occurrence) {
 	return flagged
 }
 
+// worthRecalling leaves out chatter, which recall never brings up, unless too little would be left.
+func (r *run) worthRecalling(flagged []finding.Occurrence) []finding.Occurrence {
+	kept := slices.DeleteFunc(slices.Clone(flagged), func(c finding.Occurrence) bool {
+		t := r.thread(c)
+		return judge.Read(&t).Kind == finding.Chatter
+	})
+	if len(kept) < admission.MinTrials {
+		return flagged
+	}
+	return kept
+}
+
 // find returns the first wanted precedent among the top few, or nil.
 func (r *run) find(ctx context.Context, change []diff.File, how Ranking, wanted func(finding.Precedent) bool) (*finding.Precedent, error) {
-	precedents, err := r.memory.Recall(ctx, r.Repo, change, how)
-	if i := slices.IndexFunc(precedents, wanted); err == nil && i >= 0 && i < topK {
-		return &precedents[i], nil
+	got, err := r.memory.Recall(ctx, r.Repo, change, how)
+	if i := slices.IndexFunc(got.Precedents, wanted); err == nil && i >= 0 && i < topK {
+		return &got.Precedents[i], nil
 	}
 	return nil, err
 }
 
-// compare makes one trial of recall as configured and one of the baseline,
+// compare makes one trial of what a model is offered and one of the baseline,
 // and returns what the first found.
 func (r *run) compare(ctx context.Context, change []diff.File, rate func(*admission.Scores) *admission.Rate, wanted func(finding.Precedent) bool) (*finding.Precedent, error) {
 	nearest, err := r.find(ctx, change, VectorsOnly, wanted)
 	if err != nil {
 		return nil, err
 	}
-	shown, err := r.find(ctx, change, Shown, wanted)
+	offered, err := r.find(ctx, change, Offered, wanted)
 	rate(&r.Evidence.Control).Add(nearest != nil)
-	rate(&r.Evidence.Experiment.Scores).Add(shown != nil)
-	return shown, err
+	rate(&r.Evidence.Experiment.Scores).Add(offered != nil)
+	return offered, err
 }
 
 func (r *run) findCopies(ctx context.Context, flagged []finding.Occurrence) error {
@@ -183,11 +236,15 @@ func (r *run) findCopies(ctx context.Context, flagged []finding.Occurrence) erro
 			if copied == code && k > 0 {
 				continue // there was nothing to rename
 			}
-			shown, err := r.compare(ctx, added(file, scrub.Clean(bury(copied, r.unrelated, n))), d.rate, wanted)
+			change := added(file, scrub.Clean(bury(copied, r.unrelated, n)))
+			if _, err := r.compare(ctx, change, d.rate, wanted); err != nil {
+				return err
+			}
+			shown, err := r.find(ctx, change, Shown, wanted)
 			if err != nil {
 				return err
 			}
-			if shown != nil && d.name == "renamed" {
+			if r.CopiesShown.Add(shown != nil); shown != nil && d.name == "renamed" {
 				r.Disguises = append(r.Disguises, Disguise{Code: copied, Precedent: *shown})
 			}
 		}
@@ -198,12 +255,14 @@ func (r *run) findCopies(ctx context.Context, flagged []finding.Occurrence) erro
 func (r *run) leaveAlone(ctx context.Context, _ []finding.Occurrence) error {
 	r.Progress("trying unrelated code")
 	for _, s := range r.unrelated {
-		for how, rate := range map[Ranking]*admission.Rate{Shown: &r.Evidence.Experiment.Scores.Unrelated, VectorsOnly: &r.Evidence.Control.Unrelated} {
-			precedents, err := r.memory.Recall(ctx, r.Repo, added(s.path, scrub.Clean(s.code)), how)
+		for how, rate := range map[Ranking]*admission.Rate{Offered: &r.Evidence.Experiment.Scores.Unrelated, VectorsOnly: &r.Evidence.Control.Unrelated} {
+			got, err := r.memory.Recall(ctx, r.Repo, added(s.path, scrub.Clean(s.code)), how)
 			if err != nil {
 				return err
 			}
-			rate.Add(len(precedents) == 0)
+			// A rule that is only offered says nothing about this code.
+			broken := how == Offered && slices.ContainsFunc(got.Rules, func(rule finding.Rule) bool { return len(rule.Matched) > 0 })
+			rate.Add(len(got.Precedents) == 0 && !broken)
 		}
 	}
 	return nil

@@ -67,9 +67,21 @@ func names(code string) map[string]bool {
 	return set
 }
 
-func (m *toy) Recall(_ context.Context, repo string, change []diff.File, how Ranking) (found []finding.Precedent, _ error) {
+func (m *toy) Learn(context.Context, string) error { return nil }
+
+func (m *toy) Recall(_ context.Context, repo string, change []diff.File, how Ranking) (Recalled, error) {
+	if how == Shown && m.flaw == "tells only a model" {
+		return Recalled{}, nil
+	}
+	if how == Offered {
+		how = Shown
+	}
+	return Recalled{Precedents: m.precedents(repo, change, how)}, nil
+}
+
+func (m *toy) precedents(repo string, change []diff.File, how Ranking) (found []finding.Precedent) {
 	if m.privacy.Withholds(change[0].Path) && m.flaw != "embeds never-send changes" {
-		return nil, nil
+		return nil
 	}
 	code, known := change[0].Hunks[0].Text().String(), m.repos[repo]
 	m.sent.WriteString(code)
@@ -104,7 +116,7 @@ func (m *toy) Recall(_ context.Context, repo string, change []diff.File, how Ran
 		})
 	}
 	slices.SortStableFunc(found, func(a, b finding.Precedent) int { return int(1000*b.Confidence) - int(1000*a.Confidence) })
-	return found[:min(len(found), topK)], nil
+	return found[:min(len(found), topK)]
 }
 
 func (m *toy) Prompt(change []diff.File, precedents []finding.Precedent) string {
@@ -166,6 +178,46 @@ func TestEachGateCanFail(t *testing.T) {
 				t.Errorf("failed %q and passed = %v, want %q\n%+v", got, e.Passed, want, e.Experiment)
 			}
 		})
+	}
+}
+
+func TestWhatAPersonIsShownIsCountedApartFromWhatAModelIsOffered(t *testing.T) {
+	t.Parallel()
+	r := (&toy{flaw: "tells only a model"}).run(t, fakehistory.Comments(toyComments), NewPlan(true))
+	e := r.Evidence.Experiment
+	if shown := e.Spoke.Hits + e.Scores.SamePoint.Hits + r.CopiesShown.Hits; shown != 0 {
+		t.Errorf("%d trials count as shown", shown)
+	}
+	if !r.Evidence.Passed || r.Offered.Changes.Hits == 0 || r.Offered.SamePoint.Hits == 0 {
+		t.Errorf("the offers are not counted: %+v, %+v", r.Offered, e)
+	}
+}
+
+func TestAMemoryThatGoesByLikenessIsCaughtRepeatingItselfOnTheFix(t *testing.T) {
+	t.Parallel()
+	comments := fakehistory.Comments(24)
+	for i := range comments[:10] {
+		c := &comments[i]
+		c.Line, c.EndLine = 1, len(c.QuotedCode.Lines())
+		c.SuggestedPatch = scrub.Sprintf("%s\ndefer release()", c.QuotedCode)
+	}
+	comments[0].Outcome = finding.Dismissed
+	comments[1].SuggestedPatch = scrub.Sprintf("  %s", comments[1].QuotedCode)
+	for flaw, want := range map[string]Fixes{"none": {8, 8, 8, 8}, "never speaks": {Trials: 8}, "tells only a model": {Trials: 8, Offered: 8}} {
+		if got := (&toy{flaw: flaw}).run(t, comments, NewPlan(true)).Fixes; got != want {
+			t.Errorf("%s: got %+v, want %+v", flaw, got, want)
+		}
+	}
+}
+
+func TestChatterIsNotCopied(t *testing.T) {
+	t.Parallel()
+	comments := fakehistory.Comments(toyComments)
+	for i := range comments[:15] {
+		comments[i].Rationale = scrub.Const("ACK")
+	}
+	if got := (&toy{}).run(t, comments, NewPlan(true)).Evidence.Experiment.Scores.Verbatim.Trials; got != toyComments-15 {
+		t.Errorf("%d were copied, want %d", got, toyComments-15)
 	}
 }
 

@@ -61,46 +61,86 @@ func (r *run) remember(ctx context.Context, known *int, upTo int) error {
 		}
 		*known += len(batch)
 	}
-	return nil
+	// Learning reads the whole history, so doing it for each trial would take quadratic time.
+	const growth = 8
+	if all := *known == len(r.history.comments); *known == r.learned || !all && *known < r.learned+r.learned/growth {
+		return nil
+	}
+	r.learned = *known
+	return r.memory.Learn(ctx, r.Repo)
 }
 
 // replayRepeat asks whether one of the earlier comments that made the point is recalled.
 func (r *run) replayRepeat(ctx context.Context, at int, earlier []int) error {
 	h := r.history
-	replay := Replay{At: at, Repeats: true, Earlier: h.comments[earlier[len(earlier)-1]]}
-	var found [VectorsOnly + 1]bool
-	for _, how := range []Ranking{VectorsOnly, Ranked, Shown} {
-		precedent, err := r.find(ctx, h.change(at), how, func(p finding.Precedent) bool {
-			return slices.Contains(earlier, h.place[p.SourceID])
-		})
-		if err != nil {
-			return err
-		}
-		if found[how] = precedent != nil; found[how] && how != VectorsOnly {
-			replay.Earlier, replay.Match = h.comments[h.place[precedent.SourceID]], precedent.Match
-		}
+	wanted := func(id string) bool {
+		place, known := h.place[id]
+		return known && slices.Contains(earlier, place)
 	}
-	replay.Shown, replay.Ranked = found[Shown], found[Ranked]
+	nearest, err := r.find(ctx, h.change(at), VectorsOnly, citing(wanted))
+	if err != nil {
+		return err
+	}
+	ranked, err := r.find(ctx, h.change(at), Ranked, citing(wanted))
+	if err != nil {
+		return err
+	}
+	shown, offered, err := r.shownAndOffered(ctx, at)
+	if err != nil {
+		return err
+	}
+	replay := Replay{At: at, Repeats: true, Ranked: ranked != nil, Earlier: h.comments[earlier[len(earlier)-1]]}
+	h.noteShown(&replay, shown, wanted)
 	r.Repeats = append(r.Repeats, replay)
+
 	scores, control := &r.Evidence.Experiment.Scores, &r.Evidence.Control
-	scores.SamePoint.Add(found[Shown])
-	scores.SamePointRanked.Add(found[Ranked])
-	control.SamePoint.Add(found[VectorsOnly])
-	control.SamePointRanked.Add(found[VectorsOnly])
+	scores.SamePoint.Add(replay.Shown)
+	scores.SamePointRanked.Add(replay.Ranked)
+	control.SamePoint.Add(nearest != nil)
+	control.SamePointRanked.Add(nearest != nil)
+	r.Offered.SamePoint.Add(offered.cites(wanted))
+	if offered.cites(wanted) && !slices.ContainsFunc(offered.Precedents, citing(wanted)) {
+		r.Offered.OnlyByRule++
+	}
 	return nil
 }
 
 // replayChange asks whether anything at all is shown, which is what a team would notice.
 func (r *run) replayChange(ctx context.Context, at int, earlier []int) error {
-	h := r.history
-	best, err := r.find(ctx, h.change(at), Shown, func(finding.Precedent) bool { return true })
-	r.Evidence.Experiment.Spoke.Add(best != nil)
-	replay := Replay{At: at, Shown: best != nil, Repeats: len(earlier) > 0}
-	if best != nil {
-		replay.Earlier, replay.Match = h.comments[h.place[best.SourceID]], best.Match
+	shown, offered, err := r.shownAndOffered(ctx, at)
+	if err != nil {
+		return err
 	}
+	replay := Replay{At: at, Repeats: len(earlier) > 0}
+	r.history.noteShown(&replay, shown, func(string) bool { return true })
 	r.Changes = append(r.Changes, replay)
-	return err
+	r.Evidence.Experiment.Spoke.Add(replay.Shown)
+	r.Offered.Changes.Add(len(offered.Precedents) > 0)
+	return nil
+}
+
+func (r *run) shownAndOffered(ctx context.Context, at int) (shown, offered Recalled, err error) {
+	if shown, err = r.memory.Recall(ctx, r.Repo, r.history.change(at), Shown); err != nil {
+		return shown, offered, err
+	}
+	offered, err = r.memory.Recall(ctx, r.Repo, r.history.change(at), Offered)
+	return shown, offered, err
+}
+
+// noteShown records in a replay the first precedent, or else rule, that cites a wanted thread.
+func (h history) noteShown(replay *Replay, shown Recalled, wanted func(sourceID string) bool) {
+	if i := slices.IndexFunc(shown.Precedents, citing(wanted)); i >= 0 {
+		p := shown.Precedents[i]
+		replay.Shown, replay.Earlier, replay.Match = true, h.comments[h.place[p.SourceID]], p.Match
+		return
+	}
+	for _, rule := range shown.Rules {
+		if i := slices.IndexFunc(rule.SourceIDs, wanted); i >= 0 {
+			replay.Shown, replay.Earlier = true, h.comments[h.place[rule.SourceIDs[i]]]
+			replay.Rule, replay.Match.Matched = rule.Text, rule.Matched
+			return
+		}
+	}
 }
 
 // change is the code that a comment was made on, as if it had just been written.

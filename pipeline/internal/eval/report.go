@@ -19,15 +19,17 @@ type Measure struct {
 }
 
 // Measures lists what people are shown.
-func Measures(e admission.Evidence) []Measure {
-	ours, base := e.Experiment.Scores, e.Control
+func Measures(r Result) []Measure {
+	ours, base := r.Evidence.Experiment.Scores, r.Evidence.Control
 	return []Measure{
 		{"same_point_ranked", "Same point: in the top five", ours.SamePointRanked, base.SamePointRanked},
 		{"same_point", "Same point: shown", ours.SamePoint, base.SamePoint},
-		{"verbatim", "Copy found: verbatim", ours.Verbatim, base.Verbatim},
-		{"reformatted", "Copy found: reformatted", ours.Reformatted, base.Reformatted},
-		{"renamed", "Copy found: renamed", ours.Renamed, base.Renamed},
-		{"edited", "Copy found: edited", ours.Edited, base.Edited},
+		{"same_point_offered", "Same point: offered", r.Offered.SamePoint, base.SamePoint},
+		{"copies_shown", "Any copy: shown", r.CopiesShown, base.Copies()},
+		{"verbatim", "Copy offered: verbatim", ours.Verbatim, base.Verbatim},
+		{"reformatted", "Copy offered: reformatted", ours.Reformatted, base.Reformatted},
+		{"renamed", "Copy offered: renamed", ours.Renamed, base.Renamed},
+		{"edited", "Copy offered: edited", ours.Edited, base.Edited},
 		{"unrelated", "Unrelated code left alone", ours.Unrelated, base.Unrelated},
 	}
 }
@@ -38,12 +40,12 @@ var reportHTML string
 // page is what the template sees.
 type page struct {
 	Result
-	Embedder  string
-	Measures  []Measure
-	Gates     []admission.Gate
-	Periods   []period
-	Examples  examples
-	MinTrials int
+	Embedder string
+	Measures []Measure
+	OnFixes  admission.Rate
+	Gates    []admission.Gate
+	Periods  []period
+	Examples examples
 }
 
 // WriteReport writes one page that loads nothing and runs nothing.
@@ -61,8 +63,8 @@ func WriteReport(w io.Writer, r Result, embedder string) error {
 	if err != nil {
 		return err
 	}
-	p := page{Result: r, Embedder: embedder, Measures: Measures(r.Evidence), Gates: r.Evidence.Gates(), Periods: periods(r), MinTrials: admission.MinTrials}
-	p.Examples = chooseExamples(r)
+	p := page{Result: r, Embedder: embedder, Measures: Measures(r), Gates: r.Evidence.Gates(), Periods: periods(r)}
+	p.Examples, p.OnFixes = chooseExamples(r), r.Fixes.repeatRate()
 	return t.Execute(w, p)
 }
 

@@ -37,10 +37,24 @@ func TestReportKeepsUsersTextAsTextAndLoadsNothing(t *testing.T) {
 	if live := regexp.MustCompile(`<(script|img|link|iframe|i>)|javascript:|url\(|@import`).FindString(page); live != "" {
 		t.Errorf("the page holds %q", live)
 	}
-	for _, want := range []string{"&lt;script", "default-src 'none'", "Recalled</b>", "A renamed copy", "Jan 2024", "TF-IDF", "20 replayed comments read like a repeat"} {
+	for _, want := range []string{"&lt;script", "default-src 'none'", "Recalled</b>", "A renamed copy", "Jan 2024", "TF-IDF", "of 20 points that read like a repeat"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)
 		}
+	}
+}
+
+func TestAReportThatRecallsNothingDoesNotLeadWithItsGates(t *testing.T) {
+	t.Parallel()
+	r := (&toy{flaw: "tells only a model"}).run(t, fakehistory.Comments(toyComments), NewPlan(true))
+	var page strings.Builder
+	if err := WriteReport(&page, r, "model"); err != nil {
+		t.Fatal(err)
+	}
+	lead, _, _ := strings.Cut(page.String(), `<div class="tiles">`)
+	want := regexp.MustCompile(`(?s)It speaks on 0 of 38 .* on fixed code is not known.* for 0 of 36 points.* do not count on it`)
+	if !r.Evidence.Passed || !want.MatchString(lead) || strings.Contains(lead, "gate") {
+		t.Errorf("the report begins:\n%s", lead[strings.Index(lead, "<body>"):])
 	}
 }
 

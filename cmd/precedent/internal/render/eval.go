@@ -14,15 +14,21 @@ func Evaluation(page *Page, e pipeline.Evaluation, admissible bool) {
 	}
 	page.Line("%s: replayed %s from %s, with %s.", Bold.Of(e.Repo), replayed, Count(e.PullRequests, "pull request"), e.Embedder)
 	page.Line("")
+	for _, s := range e.Summary {
+		page.Line("%s", Bold.Of(s.Headline))
+		page.Line("  %s", s.Detail)
+	}
+	page.Line("")
 	rows := [][]string{{"", "trials", "precedent", "vectors only"}}
 	for _, m := range e.Measures {
 		rows = append(rows, []string{m.Title, fmt.Sprint(m.Trials), percent(m.Hits, m.Trials), percent(m.BaselineHits, m.Trials)})
 	}
 	page.Table(rows)
 	page.Line("")
-	page.Line("A precedent was shown for %d of %s.", e.Spoke, Count(e.Changes, "real change"))
+	page.Line("%s", Dim.Of("Shown is to a person, and offered is to a review's model."))
 	page.Line("%s", Dim.Of("The same point means alike prose, not counting words of the code. The report says how, and has examples."))
 	page.Line("")
+	page.Line("The gates check that the embedder works and that nothing leaks, not that memory is of use:")
 	gates(page, e.Gates)
 	page.Line("Report:   %s", e.Report)
 	page.Line("Evidence: %s", e.Evidence)
