@@ -98,6 +98,8 @@ type discussion struct {
 	objection scrub.Text
 	// assented is set while the last word of the others is a bare yes.
 	assented bool
+	// explained is set while the last word is another's answer that offers nothing.
+	explained bool
 }
 
 func (d *discussion) settle(outcome finding.Outcome, reason scrub.Text, acted bool) {
@@ -129,6 +131,7 @@ func (d *discussion) hearOther(body scrub.Text) {
 		d.settle(finding.Accepted, body, false)
 	default:
 		d.unanswered, d.assented = body, said.assents && !said.hedges
+		d.explained = !said.assents && !said.offers && !said.agrees && !strings.Contains(ownWords(body).String(), "?")
 		switch {
 		case d.assented || said.offers:
 			d.objection = scrub.Text{}
@@ -147,7 +150,7 @@ func (d *discussion) hearRaiser(body scrub.Text) {
 	case said.confirms:
 		d.settle(finding.Accepted, body, true)
 	case d.outcome == finding.Dismissed:
-		if !said.retracts && !said.concedes && !said.declines {
+		if !said.retracts && !said.concedes && !said.declines && !read(d.reason).defers {
 			d.reopen()
 		}
 	case said.retracts:
@@ -158,7 +161,7 @@ func (d *discussion) hearRaiser(body scrub.Text) {
 	case said.persuaded && !said.hedges && !d.unanswered.IsZero() && !d.assented:
 		d.settle(finding.Dismissed, d.unanswered, false)
 	case !said.concedes:
-		d.objection = scrub.Text{}
+		d.objection, d.explained = scrub.Text{}, false
 	}
 }
 
@@ -173,6 +176,8 @@ func (d *discussion) fromCode(t *store.Thread) {
 		}
 	case d.assented && (changed || t.Outdated && !kept):
 		d.settle(finding.Accepted, d.unanswered, true)
+	case d.explained && kept && !t.Outdated:
+		d.settle(finding.Dismissed, d.unanswered, false)
 	case !t.Sequel.Merged || !d.unanswered.IsZero():
 	case changed:
 		d.settle(finding.Accepted, scrub.Text{}, true)

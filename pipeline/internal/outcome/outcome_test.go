@@ -139,3 +139,35 @@ func FuzzJudge(f *testing.F) {
 		}
 	})
 }
+
+func TestTheCodeSettlesWhatWordsLeftOpen(t *testing.T) {
+	t.Parallel()
+	changed, kept := finding.Sequel{Fate: finding.Changed, Merged: true}, finding.Sequel{Fate: finding.Kept, Merged: true}
+	const explanation = "The caller has taken the lock by then."
+	for name, c := range map[string]struct {
+		replies   []string
+		suggested bool
+		sequel    finding.Sequel
+		want      finding.Outcome
+	}{
+		"changed in silence":             {nil, false, changed, finding.Accepted},
+		"changed, but never merged":      {nil, false, finding.Sequel{Fate: finding.Changed}, finding.Unknown},
+		"a suggestion passed over":       {nil, true, kept, finding.Dismissed},
+		"the fix may stand beside them":  {nil, false, kept, finding.Unknown},
+		"explained, and kept":            {[]string{explanation}, false, kept, finding.Dismissed},
+		"explained, with no code to see": {[]string{explanation}, false, finding.Sequel{}, finding.Unknown},
+		"explained, and argued against":  {[]string{explanation, "reviewer: The timer does not."}, false, kept, finding.Unknown},
+		"a question back, and kept":      {[]string{"Which lock do you mean?"}, false, kept, finding.Unknown},
+		"objected to, but changed":       {[]string{"I don't see how."}, false, changed, finding.Unknown},
+		"words count for more":           {[]string{"Done, in the caller."}, true, kept, finding.Accepted},
+		"put off, with a note for then":  {[]string{"Not in this PR.", "reviewer: Then start with the parser."}, false, finding.Sequel{}, finding.Dismissed},
+	} {
+		thread := talk(c.replies...)
+		if thread.Sequel = c.sequel; c.suggested {
+			thread.SuggestedPatch = scrub.Clean("mu.Lock()")
+		}
+		if Judge(&thread); thread.Outcome != c.want {
+			t.Errorf("%s: got %s, want %s", name, thread.Outcome, c.want)
+		}
+	}
+}

@@ -88,7 +88,7 @@ var (
 	// These argue against a point. They dismiss it only if the raiser gives in, or the code stays.
 	objecting = []string{
 		`^(no|nope|nah|not really|not quite|not possible|not necessarily)`, `^because`, `unfortunately`, `already`, `on the contrary`,
-		`(dont|do not) (think|believe|see|understand why|like|want|need|feel)`, `not (sure|convinced) (how|why|if|that|it|this|whether)`, `not convinced`,
+		`(dont|do not) (think|believe|see|understand why|like|want|need|feel)`, `(i|we) tried`, `not (sure|convinced) (how|why|if|that|it|this|whether)`, `not convinced`,
 		`(doesnt|does not|wont|will not|wouldnt|would not|cant|cannot|didnt) (work|matter|help|hurt|compile|be|do|use|make)`,
 		`(it|that|this) (would|will) (break|fail|require|mean|be slower|be wrong|be worse|add|cost|lose|need)`,
 		`(the|my|our) (reason|idea|point|intent|intention|goal|thinking|rationale) (is|was|here|for|to|why|being)`, `^(otherwise|to avoid|to keep|to make|so that)`,
