@@ -109,7 +109,7 @@ func (v vocabulary) filter(names []string) (kept []string) {
 
 func want(name string, replaces bool, strength float64) Ask {
 	// "Check this too" and "check it instead" are different points.
-	if replaces && !modifiers()[name] {
+	if replaces || modifiers()[name] {
 		return Ask{Key: "Use `" + name + "` where it applies.", Wanted: name, Strength: strength}
 	}
 	return Ask{Key: "Add `" + name + "` where it is missing.", Wanted: name, Strength: strength}
@@ -123,11 +123,16 @@ func reject(name string, strength float64) Ask {
 // any others are mostly that one's arguments.
 func (r *Reading) fixAsks() []Ask {
 	const mostNames = 3
-	code := slices.DeleteFunc(slices.Clone(r.Fix), lexical.IsComment)
+	code := slices.DeleteFunc(slices.Clone(r.Fix), func(line string) bool { return lexical.IsComment(line) || strings.HasPrefix(line, "#!") })
 	added := r.vocabulary.filter(without(Tokens(code), Tokens(r.Lines)))
 	removed := r.vocabulary.filter(without(r.Removed, r.Added))
+	// A comment that says much has told us its point. And any new statement brings keywords along.
+	incidental := func(name string) bool {
+		return (r.Words > openingWords || modifiers()[name] && len(r.Added) > 2*mostNames) && !strings.Contains(r.Prose, name)
+	}
 	switch {
 	case len(added) > mostNames || len(removed) > mostNames:
+	case len(added) > 0 && incidental(added[0]), len(added) == 0 && len(removed) > 0 && incidental(removed[0]):
 	case len(added) > 0:
 		ask := want(added[0], len(r.Removed) > 0, 0.9)
 		if len(removed) > 0 {
@@ -147,6 +152,9 @@ func (r *Reading) nameAsks() (asks []Ask) {
 	names, present := r.vocabulary.filter(Named(r.opening)), Tokens(r.Lines)
 	replaces := cues().instead.MatchString(r.opening)
 	for i, name := range names[:min(len(names), mostNames)] {
+		if single := strings.TrimSuffix(name, "s"); single == strings.ToUpper(single) {
+			name = single // "Some ASSERTs" are each an ASSERT.
+		}
 		later := 0.1 * float64(i)
 		switch has := slices.Contains(present, name); {
 		case strings.Contains(r.opening, name+".") && fileName().MatchString(r.opening[strings.Index(r.opening, name+"."):]):
@@ -200,10 +208,11 @@ func (r *Reading) needlessCalls(present []string) (asks []Ask) {
 	for _, name := range r.vocabulary.filter(present) {
 		words := lexical.Split(name)
 		for i, word := range words {
-			// The first of several words is mostly a prefix that many names have.
+			// The first words of a long name say where it belongs, and the last what it does.
+			tail := len(words) <= 2 || len(strings.Join(words[i+1:], "")) < shortest
 			root := strings.TrimSuffix(word, "e")
 			verb := len(word) >= shortest && lexical.Commonness(word) == lexical.Distinctive && name != strings.ToUpper(name)
-			if verb && (i > 0 || len(words) <= 2) && strings.Contains(said, root) && !slices.Contains(r.Named, name) && isCalled(name, r.Lines) {
+			if verb && tail && !cues().against.MatchString(word) && word != "check" && strings.Contains(said, root) && !slices.Contains(r.Named, name) && isCalled(name, r.Lines) {
 				asks = append(asks, Ask{Key: "Leave out calls to " + word + " that are not needed.", Unwanted: name, Strength: 0.82})
 			}
 		}

@@ -17,11 +17,13 @@ type habit struct {
 
 var habits = sync.OnceValue(func() []habit {
 	const keyword = `\b(if|for|while|switch|catch)`
+	const inCode = `^(/?[^"'#/*]|[^"'#/]\*)*` // before any string or comment
 	return []habit{
-		{"Put a space between a keyword and its parenthesis.", regexp.MustCompile(keyword + `\(`), ""},
-		{"Put spaces around operators and after commas.", regexp.MustCompile(`\w,[A-Za-z_&*]`), ""},
-		{"Put spaces around operators and after commas.", regexp.MustCompile(`^[^"'#]*[\w\])]([-+*=!<>]?=|&&|\|\|)\w`), ""},
-		{"Put spaces around operators and after commas.", regexp.MustCompile(`^[^"'#]*[\w\])]\+\w`), ""},
+		// The while(0) that ends a macro is an idiom, and no loop.
+		{"Put a space between a keyword and its parenthesis.", regexp.MustCompile(keyword + `\(([^0]|$)`), ""},
+		{"Put spaces around operators and after commas.", regexp.MustCompile(inCode + `\w,[A-Za-z_&*]`), ""},
+		{"Put spaces around operators and after commas.", regexp.MustCompile(inCode + `[\w\])]([-+*=!<>]?=|&&|\|\|)\w`), ""},
+		{"Put spaces around operators and after commas.", regexp.MustCompile(inCode + `[\w\])]\+\w`), ""},
 		{"Put a space before an opening brace.", regexp.MustCompile(`\)\{`), ""},
 		{"Put a space after the start of a comment.", regexp.MustCompile(`(^|\s)//\w`), ""},
 		{"Put the asterisk of a pointer next to its name.", regexp.MustCompile(`\w ?\*+ [A-Za-z_]\w*\s*[,)=;]`), "*"},
@@ -33,7 +35,7 @@ var habits = sync.OnceValue(func() []habit {
 // flagged line has when the comment only speaks of spaces.
 func (r *Reading) spacingAsks() []Ask {
 	respaced := r.Fixed && len(r.Removed)+len(r.Added) == 0
-	if respaced && !r.InProse && len(r.Lines) == len(r.Fix) && !slices.EqualFunc(r.Lines, r.Fix, sameIndent) {
+	if respaced && r.Words <= openingWords && !r.InProse && len(r.Lines) == len(r.Fix) && !slices.EqualFunc(r.Lines, r.Fix, sameIndent) {
 		return []Ask{concernAsk(indent, false)}
 	}
 	said := strings.ToLower(r.opening)

@@ -46,24 +46,35 @@ func readComment(t *store.Thread) comment {
 
 var apostrophes = strings.NewReplacer("'", "", "’", "")
 
-var markup = sync.OnceValue(func() (m struct{ link, struck, commit *regexp.Regexp }) {
-	m.link = regexp.MustCompile(`!?\[([^\]\n]*)\]\([^)\s]*\)`)
-	m.struck = regexp.MustCompile(`~~[^~]*~~|<!--.*?-->`)
+var markup = sync.OnceValue(func() (m struct{ link, struck, label, heading, bold, commit *regexp.Regexp }) {
+	m.link = regexp.MustCompile(`!\[[^\]\n]*\]\([^)\s]*\)|\[([^\]\n]*)\]\([^)\s]*\)`)
+	m.struck = regexp.MustCompile(`(?s)~~[^~]*~~|<!--.*?-->|<summary>.*?</summary>|</?(details|sub|sup|br|p|b|i|em|strong|img|a|div)( [^<>]*)?/?>`)
+	m.label = regexp.MustCompile(`^((_(:\w+:|[^\x00-\x7f])[^_\n]{1,40}_|\**\[[\w -]{1,20}\]\**:?)[\s|]*)+`)
+	m.heading = regexp.MustCompile(`(?m)^(?:#{1,4} (.*[^.:?!\s])|\*\*(.*[^.:?!])\*\*)\s*$`)
+	m.bold = regexp.MustCompile(`(^|\s)\*\*([^*\s][^*\n]*)\*\*`)
 	m.commit = regexp.MustCompile(`^(?i:in )(commit )?("[^"]*"\s*)?(\(?(https?://\S+|[0-9a-f]{7,40})\)?)?:`)
 	return m
 })
 
-// ownWords leaves out quotations, struck-out text, addresses, mentions and the
-// names of commits.
+// ownWords leaves out quotations, struck-out text, addresses, mentions, the names
+// of commits, and the labels and folded appendices that review tools put on every comment.
 func ownWords(text string) (words []string) {
 	m := markup()
 	text = strings.TrimSpace(text)
+	text = text[len(m.label.FindString(text)):]
+	if at := strings.Index(text, "<details"); at > 0 {
+		text = text[:at]
+	}
+	if strings.Contains(text, "**") || strings.Contains(text, "# ") {
+		text = m.bold.ReplaceAllString(m.heading.ReplaceAllString(text, "$1$2."), "$1$2")
+	}
 	if strings.Contains(text, "](") {
 		text = m.link.ReplaceAllString(text, "$1")
 	}
-	if strings.Contains(text, "~~") || strings.Contains(text, "<!--") {
+	if strings.ContainsAny(text, "~<") {
 		text = m.struck.ReplaceAllString(text, "")
 	}
+	text = strings.TrimSpace(text)
 	text = text[len(m.commit.FindString(text)):]
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(strings.TrimSpace(line), ">") {

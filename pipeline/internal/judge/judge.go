@@ -88,7 +88,7 @@ func Read(t *store.Thread) *Reading {
 	switch {
 	case c.words == 0 && !c.hasCode && !strings.Contains(t.Rationale.String(), "://"),
 		!c.hasCode && cue.courtesy.MatchString(said) && !requests && !r.Against && c.words <= brief && !strings.Contains(said, "?"),
-		!c.hasCode && cue.report.MatchString(said),
+		!c.hasCode && cue.report.MatchString(said), !c.suggests && !r.Against && cue.aside.MatchString(said) && len(r.Asks) == 0,
 		r.Query && !requests && len(r.Asks) == 0 && t.Outcome == finding.Dismissed:
 		r.Kind, r.Asks = finding.Chatter, nil
 	case r.Rewording, r.Query:
@@ -103,7 +103,7 @@ func Read(t *store.Thread) *Reading {
 
 // phrases are matched against the opening of a comment, in lower case.
 type phrases struct {
-	request, against, query, typo, courtesy, report, convention, instead, callsFor *regexp.Regexp
+	request, against, query, typo, courtesy, report, aside, convention, instead, callsFor *regexp.Regexp
 }
 
 var cues = sync.OnceValue(func() phrases {
@@ -112,13 +112,15 @@ var cues = sync.OnceValue(func() phrases {
 			`better|nit|instead|suggest|consider|why not|reason|about|lets|want|wrap|but|would|replace|try)\b`),
 		against: regexp.MustCompile(`\b(unnecessary|unneeded|redundant|superfluous|remove|drop|delete|rid|avoid|omit|be (removed|dropped|deleted))\b|` +
 			`\b(not|isnt|arent|dont|doesnt|shouldnt|no longer|no|do we|why is|what is|is this|is it) (\S+ ){0,3}(needed|necessary|need|required)\b`),
-		query: regexp.MustCompile(`^\W*(\w+: )?(what|whats|when|where|which|how (does|do|did|is|often|come)|why (is|are|does|do|did|was)|` +
+		query: regexp.MustCompile(`^\W*(\w+: )?(what|whats|when|where|which|how (does|do|did|is|can|often|come)|why (is|are|does|do|did|was)|` +
 			`does this mean|just wondering|just curious|out of curiosity|i dont understand|not sure (why|what))\b`),
 		typo: regexp.MustCompile(`\b(typos?|spelling|misspel\w+|grammar)\b|(^|\W)s/\S+/`),
 		courtesy: regexp.MustCompile(`^\W*(thanks|thank you|thx|nice|neat|cool|great|awesome|lol|haha|wow|good (catch|point|idea)|` +
 			`agreed|ok|okay|yes|yeah|yep|sure|indeed|sorry|oops|ugh|looks good|love)\b`),
 		report: regexp.MustCompile(`^\W*((ut|t|re|concept )?ack|lgtm|done|fixed|addressed|resolved|updated|ping|will (do|fix)|` +
 			`(a )?note (to|for) (the )?(reviewers?|self|myself))\b( in\b| now\b| by\b| [0-9a-f]{7}|\W*$|\s*[.,:!])`),
+		aside: regexp.MustCompile(`^\W*(n\.?b\b|fyi|for (the record|reference|context)|(i )?(tested|verified|checked|confirmed|reviewed)\b|` +
+			`(this|that|it|i think (this|that|it))( is|s| looks| seems) (fine|ok|okay|good|correct)\b|(am i right|do i understand|if i understand correctly, this))`),
 		convention: regexp.MustCompile(`\bwe (usually|generally|normally|typically|always|never|prefer|tend to|try to|dont use|do not use)\b|` +
 			`\b(conventions?|consisten(t|cy|tly)|inconsistent|style guide|coding style|idiom|idiomatic|best practice|good practice|` +
 			`guidelines?|in general|as a rule|everywhere|throughout|elsewhere)\b`),

@@ -72,18 +72,44 @@ func (h *History) draft(g *group) *Draft {
 		d.sources = refused
 	}
 	if pulls(d.sources) >= 2 {
+		if g.point == 0 && !d.convincing(len(h.sources)) {
+			return nil
+		}
 		d.Score = h.score(d.sources, g)
+		if ask := d.commonAsk(); g.point == 0 && ask.Key != "" && ask.Strength < judge.Firm {
+			d.Score *= platitude
+		}
 		return d
 	}
 	if len(d.sources) == 0 {
 		return nil
 	}
+	// On one pull request, a name is at fault anywhere only if it has a better variant, as parse has in parseStrict.
 	ask := d.commonAsk()
-	if ask.Strength < judge.Firm || len(ask.Patterns) == 0 && (ask.Unwanted == "" || len(accepted) == 0) {
+	replaced := judge.Related(ask.Wanted, ask.Unwanted)
+	if ask.Strength < judge.Firm || len(ask.Patterns) == 0 && (!replaced || len(accepted) == 0) {
 		return nil
 	}
 	d.alone, d.Score = true, float64(d.sources[0].at.Unix())
 	return d
+}
+
+// platitude scales the rank of a broad concern. Every team has those, and a reviewer needs no reminder.
+const platitude = 0.6
+
+// convincing reports whether the sources have more in common than chance gives.
+// Among thousands of comments, any two may share a name or a broad concern.
+func (d *Draft) convincing(threads int) bool {
+	ask, often := d.commonAsk(), pulls(d.sources) > 2
+	if ask.Strength >= judge.Firm || often && ask.Key != "" {
+		return true
+	}
+	const tight, fair, long = 0.38, 0.28, 500
+	words, near := commonWords(d.sources), cohesion(d.sources)
+	if !often && threads > long {
+		return words >= 3 && distinct(d.sources, (*source).code) > 1
+	}
+	return words >= 3 || words == 2 && (often || near >= fair) || words == 1 && ask.Key == "" && (often || near >= tight)
 }
 
 func distinct[K comparable](sources []*source, key func(*source) K) int {
@@ -93,6 +119,8 @@ func distinct[K comparable](sources []*source, key func(*source) K) int {
 	}
 	return len(seen)
 }
+
+func (s *source) code() string { return strings.Join(judge.Tokens(s.Lines), "") }
 
 func pulls(sources []*source) int { return distinct(sources, func(s *source) int64 { return s.pull }) }
 
@@ -112,7 +140,7 @@ func (h *History) score(sources []*source, g *group) float64 {
 	recent := 0.6 + 0.4*math.Exp2(-years/halfLifeYears)
 	people := math.Pow(float64(distinct(sources, func(s *source) string { return s.author })), 0.2)
 	// The same comment on the same line is mostly a pull request that was opened again.
-	times := min(pulls(sources), distinct(sources, func(s *source) string { return strings.Join(judge.Tokens(s.Lines), "") }))
+	times := min(pulls(sources), distinct(sources, (*source).code))
 	sure := 1.0
 	if g.point == 0 {
 		sure = math.Pow(cohesion(sources), 3)
@@ -240,4 +268,20 @@ func eachCue(lines []string, visit func(int64)) {
 			}
 		}
 	}
+}
+
+// commonWords counts the words, other than vague ones, that most of the sources have, on more than one pull request.
+func commonWords(sources []*source) (n int) {
+	having := map[string][]*source{}
+	for _, s := range sources {
+		for _, stem := range contentWords(s.Prose + " " + strings.Join(s.Added, " ")) {
+			having[stem] = append(having[stem], s)
+		}
+	}
+	for stem, some := range having {
+		if 2*len(some) > len(sources) && pulls(some) > 1 && !english().vague[stem] {
+			n++
+		}
+	}
+	return n
 }

@@ -187,7 +187,9 @@ func (l *lexicon) weigh(v vector, n int) vector {
 	const damping, mostTerms = 3, 16
 	length := float32(damping * damping)
 	for i, w := range v {
-		rarity := float32(math.Log(1 + float64(max(n, smallHistory))/float64(l.threads[w.term]+1)))
+		having := float64(l.threads[w.term])
+		// In a small history two threads are no sign that a word is common, but twenty are.
+		rarity := float32(math.Log(1 + max(float64(n), smallHistory/math.Sqrt(max(having/4, 1)))/(having+1)))
 		v[i].weight *= rarity * l.topicality(l.texts[w.term])
 	}
 	slices.SortFunc(v, func(a, b weighted) int {

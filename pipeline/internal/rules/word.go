@@ -40,7 +40,10 @@ func (d *Draft) word(ask judge.Ask) {
 		})
 	}
 	d.Text, d.WordedBy, d.WordedFrom = d.Sources[0].Sentence, finding.ByComment, d.Sources[0].SourceID
-	if best := d.sources[0]; ask.Key != "" && best.lesson.IsZero() && !d.DoNotRaise && !standsAlone(d.Text.String(), shared, ask) {
+	// Comments with this much in common say something more exact than a broad concern.
+	const ownPoint = 5
+	broad := ask.Strength < judge.Firm && commonWords(d.sources) >= ownPoint
+	if best := d.sources[0]; ask.Key != "" && !broad && best.lesson.IsZero() && !d.DoNotRaise && !standsAlone(d.Text.String(), shared, ask) {
 		d.Text, d.WordedBy, d.WordedFrom = clip(summary(ask), MaxTextBytes), finding.BySummary, ""
 	}
 }
@@ -116,12 +119,14 @@ func sharedWords(sources []*source) map[string]float64 {
 	return shares
 }
 
-var wording = sync.OnceValue(func() (w struct{ end, preface, particular, general *regexp.Regexp }) {
+var wording = sync.OnceValue(func() (w struct{ end, preface, particular, general, dependent *regexp.Regexp }) {
 	w.end = regexp.MustCompile("[.!?:]+[)\"]?\\s+[A-Z(`]")
-	w.preface = regexp.MustCompile(`(?i)^\W*?((\w+[ -]){0,2}\w*nit(pick|s)?\b[^:.]{0,22}:|(nit|minor|suggestion|optional|also|and|so|but|hmm?|oh|ok|fwiw|btw|imo|same( here)?)\b[,:. -]+|` +
+	w.preface = regexp.MustCompile(`(?i)^\W*?((\w+[ -]){0,2}\w*nit(pick|s)?\b[^:.]{0,22}:|[\w-]+ (review|issue|comment|note):|` +
+		`(nit|minor|suggestion|optional|also|and|so|but|hmm?|oh|ok|yeah|yes|good point|i wonder( if| whether)?|fwiw|btw|imo|same( here)?)\b[,:. —-]+|` +
 		`i (think|guess|believe)( that)? )\s*`)
 	w.particular = regexp.MustCompile(`(?i)\b(here|this|these|that one|above|below|same|too|again|as well|it|i|my|line \d+)\b`)
 	w.general = regexp.MustCompile(`(?i)\b(should|must|always|never|usually|generally|prefer|use|avoid|instead|rather than|convention|don.?t)\b`)
+	w.dependent = regexp.MustCompile(`^(?i:if so|otherwise|alternatively|instead|see|that|thats|that's|then|because|or|why|thanks|i|i'm|i've)\b`)
 	return w
 })
 
@@ -156,9 +161,11 @@ func (s *source) edit() string {
 	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
 		before, after = before[:len(before)-1], after[:len(after)-1]
 	}
-	quote := func(words []string) string { return "`" + strings.ReplaceAll(strings.Join(words, " "), "`", "'") + "`" }
+	quote := func(words []string) string {
+		return "`" + strings.ReplaceAll(strings.TrimRight(strings.Join(words, " "), ",;"), "`", "'") + "`"
+	}
 	switch {
-	case len(before)+len(after) == 0:
+	case len(before)+len(after) == 0, len(before)+len(after) > 12:
 		return ""
 	case len(before) == 0:
 		return fmt.Sprintf("Add %s.", quote(after))
@@ -191,6 +198,9 @@ func (s *source) worthOf(sentence string, shared map[string]float64, ask judge.A
 	if wording().general.MatchString(sentence) {
 		worth *= 1.3
 	}
+	if wording().dependent.MatchString(sentence) {
+		worth *= 0.5
+	}
 	if strings.HasSuffix(sentence, "?") {
 		worth *= 0.8
 	}
@@ -207,6 +217,9 @@ func tidy(sentence string) string {
 			sentence = rest
 		}
 	}
+	for _, ending := range []string{":)", ";)", ":", "e.g.", "->"} {
+		sentence = strings.TrimSuffix(strings.TrimSpace(sentence), ending)
+	}
 	sentence = strings.TrimRight(strings.TrimLeft(sentence, " -*("), " :,;")
 	if strings.Count(sentence, ")") > strings.Count(sentence, "(") {
 		sentence = strings.TrimSuffix(sentence, ")")
@@ -215,6 +228,7 @@ func tidy(sentence string) string {
 		r, size := utf8.DecodeRuneInString(sentence)
 		sentence = string(unicode.ToUpper(r)) + sentence[size:]
 	}
+	sentence = strings.ReplaceAll(sentence, "```", "`")
 	if !strings.ContainsAny(sentence[max(len(sentence)-1, 0):], ".?!") {
 		sentence += "."
 	}
