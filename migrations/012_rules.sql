@@ -9,6 +9,8 @@ ALTER TABLE occurrences
     ADD fate   text NOT NULL DEFAULT '' CHECK (fate IN ('', 'changed', 'kept')),
     ADD fix    text NOT NULL DEFAULT '',
     ADD merged boolean NOT NULL DEFAULT false,
+    -- Whether the merged code has many lines like the last flagged one.
+    ADD idiom  boolean NOT NULL DEFAULT false,
     ADD kind   text NOT NULL DEFAULT '' CHECK (kind IN ('', 'lesson', 'one-off', 'chatter')),
     -- The version of the judge that set kind. A change to the thread puts it back to 0.
     ADD judge  integer NOT NULL DEFAULT 0;

@@ -176,3 +176,11 @@ func (t *Tx) HasThreads(ctx context.Context) (has bool, err error) {
 	err = t.tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM occurrences WHERE repo_id = $1)`, t.Repo.ID).Scan(&has)
 	return has, err
 }
+
+// SetIdioms marks these threads of the repo, and no others, as made on a line of a common kind.
+func (t *Tx) SetIdioms(ctx context.Context, ids []int64) error {
+	_, err := t.tx.Exec(ctx, `
+		UPDATE occurrences o SET idiom = NOT idiom
+		WHERE repo_id = $1 AND idiom <> (id IN (SELECT unnest($2::bigint[])))`, t.Repo.ID, ids)
+	return err
+}

@@ -22,16 +22,21 @@ func (c *Candidate) matched() []finding.Matched {
 }
 
 // reason says in a few words why the candidate ranks.
-func (c *Candidate) reason() string {
+func (c *Candidate) reason() string { return c.describe(c.isRepeat()) }
+
+// repeatReason is the reason of one that is shown for its repeat, however it ranks.
+func (c *Candidate) repeatReason() string { return c.describe(true) }
+
+func (c *Candidate) describe(asRepeat bool) string {
 	var clauses []string
-	if c.isRepeat() {
+	if asRepeat {
 		clauses = append(clauses, c.repeat.describe())
 	} else if names := c.sharedNames(); len(names) > 0 {
 		clauses = append(clauses, "shares "+strings.Join(names, ", "))
 	} else if c.shared > 0 {
 		clauses = append(clauses, "similar names")
 	}
-	if c.isRepeat() && c.part.removes {
+	if asRepeat && c.part.removes {
 		clauses = append(clauses, "which this change removes")
 	}
 	switch dir := path.Dir(c.Path); {

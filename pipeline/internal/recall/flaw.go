@@ -2,6 +2,8 @@ package recall
 
 import (
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -105,20 +107,28 @@ func (c *Candidate) recurrence(t *thread, change *judge.Change) verdict {
 	if !at.alike || !hasFlaw(r, at, lines) || !c.sameLayout(t, at) || !c.adds(r, at, change) || t.livedWith() {
 		return verdict{}
 	}
-	// Where nobody can say which tokens were wrong, one line in common is only the place.
-	if len(faultyNames(r)) == 0 && !r.Fixed && len(r.Asks) == 0 && !at.led && !r.SpeaksOfLines() {
+	// Where nobody can say which tokens were wrong, a line in common is only the
+	// place, and so is a row of declarations under other names.
+	known := len(faultyNames(r)) > 0 || r.Fixed || len(r.Asks) > 0 || r.SpeaksOfLines()
+	if !known && (!at.led || at.renamed && c.repeat.edited && !at.acts) {
 		return verdict{}
 	}
-	return verdict{confidence: t.worth(c.repeated), reason: c.reason(), matched: c.part.matched(at.from, at.to)}
+	// Code that the team writes all the time is at fault only in the very passage, or where a fix says so.
+	if t.Idiom && (at.renamed || !r.Fixed && (c.repeat.edited || c.repeat.renamed || !at.led)) {
+		return verdict{}
+	}
+	return verdict{confidence: t.worth(c.repeated, known), reason: c.repeatReason(), matched: c.part.matched(at.from, at.to)}
 }
 
 // copied is the lines of a part that a thread's flagged lines line up with.
 type copied struct {
 	from, to int
-	// alike is set if nothing but variables and numbers differs, and renamed if a variable does.
+	// alike is set if nothing but names and numbers differs, and renamed if a name does.
 	alike, renamed bool
-	// led is set if the code above the last line lines up too, or none was quoted.
+	// led is set if the code above the last line lines up too, if none was quoted, or if the line is very long.
 	led bool
+	// acts is set if the lines do something: they assign, or call what the flagged lines called.
+	acts bool
 }
 
 // flaggedLines finds the copy. Lines that say little are known by those above them.
@@ -141,26 +151,35 @@ func (c *Candidate) flaggedLines(r *judge.Reading) (at copied, ok bool) {
 	end := pairs[len(pairs)-1]
 	at = copied{from: int(now[pairs[0].now].line), to: int(now[end.now].line)}
 	lastLine := old[len(old)-1].line
-	at.led = old[0].line == lastLine || old[c.repeat.pairs[0].old].line < lastLine && len(c.repeat.pairs) >= ledTokens
-	at.renamed, at.alike = c.part.holds(old[start:], at.from, at.to) // however its lines are broken
-	if !at.alike {
-		at.renamed, at.alike = c.part.holdsLines(c.linesFrom(start), at, len(r.Lines) > 1 && !r.Fixed)
+	aligned := len(c.repeat.pairs)
+	at.led = old[0].line == lastLine || old[c.repeat.pairs[0].old].line < lastLine && aligned >= ledTokens || aligned >= 3*ledTokens
+	for i := start + 1; i < len(old); i++ {
+		call := old[i].text == "(" && old[i-1].class == distinctive && old[i-1].text != strings.ToUpper(old[i-1].text)
+		at.acts = at.acts || call || old[i].text == "="
+	}
+	// Taken as one run, the lines may be broken in any way.
+	if _, at.renamed, at.alike = c.part.holds(old[start:], at.from, at.to); !at.alike {
+		at = c.part.holdsLines(c.linesFrom(start), at, len(r.Lines) > 1 && !r.Fixed)
 	}
 	return at, true
 }
 
-// holdsLines reports whether the copy has the last few lines, which is where a
+// holdsLines finds the copy alike if it has the last few lines, which is where a
 // comment points. If the comment is about the whole passage, most of it will do.
-func (p *part) holdsLines(lastFirst [][]token, at copied, whole bool) (renamed, found bool) {
+func (p *part) holdsLines(lastFirst [][]token, at copied, whole bool) copied {
 	const ending, most = 3, 0.7
 	var held, all int
-	found = true
+	at.alike = true
 	for i, line := range lastFirst {
-		other, has := p.holds(line, at.from, at.to)
-		found, renamed = found && (has || i >= ending), renamed || other
+		end, renamed, has := p.holds(line, at.from, at.to)
+		at.alike, at.renamed = at.alike && (has || i >= ending), at.renamed || renamed
+		if i == 0 {
+			at.to = max(at.to, end) // An inserted line can end the alignment early.
+		}
 		held, all = held+rank(has)*len(line), all+len(line)
 	}
-	return renamed, found || whole && float64(held) >= most*float64(all)
+	at.alike = at.alike || whole && float64(held) >= most*float64(all)
+	return at
 }
 
 // ledTokens is the least that an alignment of several lines must hold.
@@ -179,8 +198,8 @@ func (p passage) linesFrom(start int) (lines [][]token) {
 }
 
 // holds reports whether whole lines of the part, near some of its lines, are a
-// line of old code. Its variables and numbers may differ, but not what it calls.
-func (p *part) holds(old []token, from, to int) (renamed, found bool) {
+// line of old code, and where they end. Its names and numbers may differ, but not what it calls.
+func (p *part) holds(old []token, from, to int) (last int, renamed, found bool) {
 	const slack = 2
 	now := p.tokens
 	for i := 0; i+len(old) <= len(now) && int(now[i].line) <= to+slack; i++ {
@@ -191,16 +210,17 @@ func (p *part) holds(old []token, from, to int) (renamed, found bool) {
 		}
 		same, differs := true, false
 		for k, t := range old {
-			called := k+1 < len(old) && old[k+1].text == "(" && t.class == distinctive
-			same = same && t.shape == now[i+k].shape && (!called || t.hash == now[i+k].hash)
-			differs = differs || t.hash != now[i+k].hash
+			if other := now[i+k]; t.hash != other.hash {
+				called := k+1 < len(old) && old[k+1].text == "("
+				same = same && !called && (t.shape == other.shape || lexical.IsName(t.text) && lexical.IsName(other.text))
+				differs = differs || lexical.IsName(t.text)
+			}
 		}
-		if same && !differs {
-			return false, true
+		if same && (!found || !differs) {
+			found, renamed, last = true, differs, int(now[end-1].line)
 		}
-		found = found || same
 	}
-	return found, found
+	return last, renamed, found
 }
 
 func (p *part) texts(from, to int) (lines []string) {
@@ -216,8 +236,17 @@ func (c *Candidate) sameLayout(t *thread, at copied) bool {
 	if len(r.Asks) == 0 || !r.Asks[0].Layout {
 		return true
 	}
-	return slices.Contains(c.part.texts(at.from, at.to+1), r.Lines[len(r.Lines)-1])
+	flagged := r.Lines[len(r.Lines)-1]
+	if len(judge.Tokens(r.Lines)) <= 1 && c.repeat.renamed {
+		return false
+	}
+	return slices.ContainsFunc(c.part.texts(at.from, at.to+1), func(line string) bool { return spacing(line) == spacing(flagged) })
 }
+
+// spacing is a line with each name and number cut down to one letter.
+func spacing(line string) string { return wordPattern.ReplaceAllString(line, "x") }
+
+var wordPattern = regexp.MustCompile(`\w+`)
 
 // hasFix reports whether lines, with those around them, are the thread's code as it was mended.
 func hasFix(r *judge.Reading, lines, around []string, old passage) bool {
@@ -229,6 +258,14 @@ func hasFix(r *judge.Reading, lines, around []string, old passage) bool {
 		return true
 	}
 	flaw, fix := judge.Tokens(r.Lines), judge.Tokens(r.Fix)
+	// The comment may spell its fix out, as "return 0 here" does on a return 1.
+	if end := judge.Tokens(last(lines, 1)); !r.Fixed && len(end) == len(flaw) {
+		for i, token := range end {
+			if i > 0 && token != flaw[i] && strings.Contains(r.Prose, end[i-1]+" "+token) {
+				return true
+			}
+		}
+	}
 	switch {
 	case len(fix) == 0:
 		return false
@@ -302,10 +339,13 @@ func (t *thread) livedWith() bool {
 }
 
 // worth is how likely a reviewer is to want a thread, given the chance that its code is repeated.
-func (t *thread) worth(repeated float64) float64 {
+func (t *thread) worth(repeated float64, flawKnown bool) float64 {
 	worth := repeated
-	if t.kind() != finding.Lesson {
-		worth *= repeated // A remark on one place needs a closer copy.
+	switch {
+	case !flawKnown || t.Outcome == finding.Dismissed:
+		worth = math.Pow(repeated, 2.5) // Only a close copy is sure to hold the flaw.
+	case t.kind() != finding.Lesson:
+		worth *= repeated // A remark on one place needs a closer copy than a lesson does.
 	}
 	if t.Outcome == finding.Dismissed || t.read().Query {
 		worth *= 0.6

@@ -103,3 +103,19 @@ func TestAReasonedDismissalSpeaksWhenItsCodeIsChanged(t *testing.T) {
 		t.Errorf("with no reason: got%s", describe(got))
 	}
 }
+
+func TestALineThatTheMergedCodeIsFullOfCountsOnlyInItsOwnPassage(t *testing.T) {
+	t.Parallel()
+	const flagged = "payload = decode_envelope(message)\nrequire_present(payload, ErrMissing)"
+	const renamed = "body = decode_envelope(packet)\nrequire_present(body, ErrMissing)"
+	for _, c := range []struct {
+		idiom bool
+		added string
+		want  int
+	}{{false, renamed, 1}, {true, renamed, 0}, {true, flagged, 1}} {
+		h := oneThread("a.py", flagged, "We don't call `require_present` in private helpers.", func(r *store.Raised) { r.Idiom = c.idiom })
+		if got := h.find(usual, adding("b.py", c.added)); len(got) != c.want {
+			t.Errorf("%+v: got%s", c, describe(got))
+		}
+	}
+}

@@ -120,7 +120,7 @@ func (c *Candidate) defence(t *thread, change *judge.Change) verdict {
 	r, e := t.read(), c.part.edit()
 	flaw := judge.Tokens(r.Lines)
 	starts := e.before.find(flaw)
-	if len(starts) != 1 || len(flaw) < fewestTokens || r.InProse || e.after.count(flaw) > 0 {
+	if len(starts) != 1 || len(flaw) < fewestTokens || r.InProse || r.Query || e.after.count(flaw) > 0 {
 		return verdict{}
 	}
 	lines := e.before.spanned(starts[0], len(flaw))
@@ -134,7 +134,9 @@ func (c *Candidate) defence(t *thread, change *judge.Change) verdict {
 	}
 	atIssue, left := slices.Concat(r.Named, r.Removed), judge.Tokens(became)
 	gone := slices.ContainsFunc(atIssue, func(token string) bool { return row(left).count([]string{token}) < row(flaw).count([]string{token}) })
-	if !gone && len(became) > 0 {
+	// When a whole passage goes, the reason for one of its lines goes with it.
+	const passage = 40
+	if wholesale := len(e.before.row)-len(e.after.row) > len(flaw)+passage; len(became) > 0 && !gone || len(became) == 0 && wholesale {
 		return verdict{}
 	}
 	at := c.part.lines[c.part.windows[c.window].lines[0]].New

@@ -28,6 +28,8 @@ type cursor struct {
 	// Followed is set once each thread has been looked for in the code index. Path is the last file done.
 	Followed bool   `json:"followed"`
 	Path     string `json:"path"`
+	// IdiomsMarked is set once each flagged line has been compared with all the merged code.
+	IdiomsMarked bool `json:"idioms_marked"`
 	// Saved is set while the stored rules reflect every judgement.
 	Saved bool `json:"saved"`
 	// Read is set once a model has read each thread. ThreadID is the last done.
@@ -57,6 +59,8 @@ func (b Book) Learn(ctx context.Context, s slice.Slice) (done bool, err error) {
 		switch at := &l.cursor; {
 		case !at.Followed:
 			err = l.follow(ctx)
+		case !at.IdiomsMarked:
+			err = l.markIdioms(ctx)
 		case !at.Saved:
 			err = l.judgeAndSave(ctx)
 		case b.Config.Rules.Distil && !at.Read:
