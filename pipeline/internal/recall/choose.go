@@ -104,7 +104,7 @@ func (ch *chooser) points(candidates []*Candidate) []*point {
 	for _, c := range candidates {
 		for _, t := range c.threads {
 			if v := c.weigh(t, ch.change, ch.Limits); Depth(v.standing) <= ch.Depth {
-				points = append(points, &point{Candidate: c, verdict: v, score: ch.score(c, t, v), shown: t, members: []*thread{t}})
+				points = append(points, &point{Candidate: c, verdict: v, score: ch.score(c, v), shown: t, members: []*thread{t}})
 			}
 		}
 	}
@@ -117,20 +117,13 @@ func (ch *chooser) points(candidates []*Candidate) []*point {
 	return first(points, ch.PerHunk)
 }
 
-// score orders threads of one standing. A lesson is likelier to hold again than a remark on one place.
-func (ch *chooser) score(c *Candidate, t *thread, v verdict) float64 {
-	switch {
-	case !ch.diversify:
-		return c.Score
-	case v.standing == back:
+// score orders threads of one standing.
+func (ch *chooser) score(c *Candidate, v verdict) float64 {
+	if ch.diversify && v.standing == back {
 		return v.confidence + c.Score/10
-	case t.kind() == finding.Lesson:
-		return c.Score * lessonGain
 	}
 	return c.Score
 }
-
-const lessonGain = 1.5
 
 // spreadOverPulls moves back a point that is no repeat when a better one came
 // from the same pull request: one review tends to say one thing.
