@@ -62,6 +62,8 @@ func (c *collector) carry(earlier Result, ch Change) {
 			if f.moveTo(place); place.Repeated && f.After == nil {
 				f.SuggestedPatch = scrub.Text{}
 			}
+		case ok && f.Linter == byRules && place.Code == f.QuotedCode:
+			continue // Nothing was fixed. Its rule makes it again, unless that has been retired or edited.
 		case ch.lacksDiff(f.File), withheld && !relinted:
 			f.Adrift = true
 		default:

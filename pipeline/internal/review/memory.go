@@ -67,6 +67,9 @@ func cite(f *finding.Finding, in prompt.Input, user scrub.Text) {
 
 // citedIDs reads "based_on" as a list, or as one string.
 func citedIDs(value any) finding.IDs {
+	if value == nil {
+		return finding.IDs{}
+	}
 	return finding.NewIDs(strings.FieldsFunc(strings.ToUpper(fmt.Sprint(value)), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})...)

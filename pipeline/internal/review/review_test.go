@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"precedent/internal/config"
+	"precedent/internal/finding"
+	"precedent/internal/scrub"
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/pipeline/internal/admission"
 	"precedent/pipeline/internal/diff"
@@ -146,5 +148,26 @@ func TestANotebooksOutputsAreCutShort(t *testing.T) {
 	result := run(t, ai, Change{}, added("n.ipynb", lines...), Result{})
 	if rows := strings.Count(ai.Requests("")[0].Said("user"), "<tr>"); rows > 20 || outline(result) != "n.ipynb:503" {
 		t.Errorf("%d rows were sent, and the result is %q", rows, outline(result))
+	}
+}
+
+func TestARulesFindingIsFixedOnlyIfItsLineChanged(t *testing.T) {
+	t.Parallel()
+	const line = "seed := rand.Int() "
+	broken := finding.Rule{ID: "r00000001", Status: finding.Approved, Matched: []finding.Matched{{File: "a.go", Line: 1, EndLine: 1, Code: scrub.Clean(line)}}}
+	first := run(t, nil, Change{Rules: []finding.Rule{broken}}, added("a.go", line), Result{})
+	for name, c := range map[string]struct {
+		change     Change
+		line, want string
+	}{
+		"still broken":  {Change{Rules: []finding.Rule{broken}}, line, "a.go:1"},
+		"recall failed": {Change{RulesUnknown: true}, line, "a.go:1"},
+		"retired":       {Change{}, line, ""},
+		"mended":        {Change{}, "seed := secureInt()", "1 fixed"},
+		"respaced":      {Change{}, "seed := rand.Int()", "1 fixed"},
+	} {
+		if got := outline(run(t, nil, c.change, added("a.go", c.line), first)); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
 	}
 }
