@@ -144,6 +144,8 @@ type Raised struct {
 	Sequel         finding.Sequel
 	// Idiom is set if the merged code has many lines like the last flagged one.
 	Idiom bool
+	// Distilled is set if a model gave the Kind.
+	Distilled bool
 }
 
 // Findings returns those of the findings that still exist. It leaves out those that
@@ -155,7 +157,8 @@ func (m *Memory) Findings(ctx context.Context, ids []int64) ([]Remembered, error
 		FROM findings f, LATERAL (
 			SELECT o.id, o.pr, o.created_at, o.outcome, left(o.rationale, $5), count(*) OVER (), o.source_id, o.kind,
 				o.outcome_source = 'corrected', CASE WHEN o.outcome = 'dismissed' THEN o.outcome_note ELSE '' END,
-				o.line, o.end_line, o.suggested_patch, o.trailing_space, o.fate, o.fix, o.idiom
+				o.line, o.end_line, o.suggested_patch, o.trailing_space, o.fate, o.fix, o.idiom,
+				EXISTS (SELECT FROM verdicts WHERE occurrence_id = o.id AND kind = o.kind OFFSET 0)
 			FROM occurrences o WHERE o.finding_id = f.id AND ($1 = 0 OR o.pr <> $1) AND NOT (o.own AND starts_with(f.category, $6))
 			ORDER BY o.created_at DESC NULLS LAST, o.id DESC LIMIT $4) o
 		WHERE f.id = ANY ($3) AND f.repo_id + 0 = $2
@@ -169,7 +172,7 @@ func (m *Memory) Findings(ctx context.Context, ids []int64) ([]Remembered, error
 	_, err := pgx.ForEachRow(rows, []any{
 		&f.ID, &f.Fingerprint, &f.Path, &f.Category, &f.QuotedCode, &f.Context,
 		&o.OccurrenceID, &o.PR, (*zeronull.Timestamptz)(&o.CreatedAt), &o.Outcome, &o.Opening, &f.Times, &o.SourceID, &o.Kind,
-		&o.Corrected, &o.Note, &o.Line, &o.EndLine, &o.SuggestedPatch, &o.Trailing, &o.Sequel.Fate, &o.Sequel.Fix, &o.Idiom,
+		&o.Corrected, &o.Note, &o.Line, &o.EndLine, &o.SuggestedPatch, &o.Trailing, &o.Sequel.Fate, &o.Sequel.Fix, &o.Idiom, &o.Distilled,
 	}, func() error {
 		if len(all) == 0 || all[len(all)-1].ID != f.ID {
 			all = append(all, f)

@@ -26,6 +26,8 @@ type Ask struct {
 	Anywhere bool
 	// Layout is set when it is about white space, and Naming when it is about names.
 	Layout, Naming bool
+	// Spacing is set when it is about the spaces between tokens, which says nothing of strings and comments.
+	Spacing bool
 
 	wording *regexp.Regexp
 }

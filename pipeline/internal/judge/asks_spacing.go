@@ -17,13 +17,12 @@ type habit struct {
 
 var habits = sync.OnceValue(func() []habit {
 	const keyword = `\b(if|for|while|switch|catch)`
-	const inCode = `^(/?[^"'#/*]|[^"'#/]\*)*` // before any string or comment
 	return []habit{
 		// The while(0) that ends a macro is an idiom, and no loop.
 		{"Put a space between a keyword and its parenthesis.", regexp.MustCompile(keyword + `\(([^0]|$)`), ""},
-		{"Put spaces around operators and after commas.", regexp.MustCompile(inCode + `\w,[A-Za-z_&*]`), ""},
-		{"Put spaces around operators and after commas.", regexp.MustCompile(inCode + `[\w\])]([-+*=!<>]?=|&&|\|\|)\w`), ""},
-		{"Put spaces around operators and after commas.", regexp.MustCompile(inCode + `[\w\])]\+\w`), ""},
+		{"Put spaces around operators and after commas.", regexp.MustCompile(`\w,[A-Za-z_&*]`), ""},
+		{"Put spaces around operators and after commas.", regexp.MustCompile(`[\w\])]([-+*=!<>]=|&&|\|\|)\w|^[^(]*\w=\w.*;`), ""},
+		{"Put spaces around operators and after commas.", regexp.MustCompile(`[\w\])]\+\w`), ""},
 		{"Put a space before an opening brace.", regexp.MustCompile(`\)\{`), ""},
 		{"Put a space after the start of a comment.", regexp.MustCompile(`(^|\s)//\w`), ""},
 		{"Put the asterisk of a pointer next to its name.", regexp.MustCompile(`\w ?\*+ [A-Za-z_]\w*\s*[,)=;]`), "*"},
@@ -34,7 +33,7 @@ var habits = sync.OnceValue(func() []habit {
 // spacingAsks finds the habit that a fix of white space took out, or that the
 // flagged line has when the comment only speaks of spaces.
 func (r *Reading) spacingAsks() []Ask {
-	respaced := r.Fixed && len(r.Removed)+len(r.Added) == 0
+	respaced := r.Respaced()
 	if respaced && r.Words <= openingWords && !r.InProse && len(r.Lines) == len(r.Fix) && !slices.EqualFunc(r.Lines, r.Fix, sameIndent) {
 		return []Ask{concernAsk(indent, false)}
 	}
@@ -50,7 +49,7 @@ func (r *Reading) spacingAsks() []Ask {
 			return n
 		}
 		if count(r.Lines) > count(r.Fix) && (respaced || strings.Contains(said, h.mention)) {
-			return []Ask{{Key: h.text, Strength: 0.97, Layout: true, wording: spaces(), Patterns: []string{h.pattern.String()}}}
+			return []Ask{{Key: h.text, Strength: 0.97, Layout: true, Spacing: true, wording: spaces(), Patterns: []string{h.pattern.String()}}}
 		}
 	}
 	return nil

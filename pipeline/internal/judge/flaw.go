@@ -24,6 +24,9 @@ type Flaw struct {
 	InProse bool
 }
 
+// Respaced reports whether the fix changed only white space.
+func (f Flaw) Respaced() bool { return f.Fixed && len(f.Removed)+len(f.Added) == 0 }
+
 // maxFlaggedLines keeps the end of a long passage, which is where a comment points.
 const maxFlaggedLines = 30
 

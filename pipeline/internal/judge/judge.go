@@ -33,6 +33,8 @@ type Reading struct {
 	Against bool
 	// Query is set when it only wants to know something.
 	Query bool
+	// Echo is set when it only points back at another comment, as "same here" does.
+	Echo bool
 	// Rewording is set when it mends the spelling or the wording of one text.
 	Rewording bool
 
@@ -80,6 +82,7 @@ func Read(t *store.Thread) *Reading {
 	requests := cue.request.MatchString(said)
 	r.Against = cue.against.MatchString(said) || r.Fixed && len(r.Added) == 0 && len(r.Removed) > 0
 	r.Query = !c.hasCode && !r.Against && cue.query.MatchString(said) && t.Outcome != finding.Accepted
+	r.Echo = !c.hasCode && cue.echo.MatchString(said)
 	r.vocabulary = newVocabulary(t, r)
 	r.Asks = r.findAsks()
 	r.Rewording = cue.typo.MatchString(said) || r.InProse && r.Fixed && len(r.Asks) == 0
@@ -103,7 +106,7 @@ func Read(t *store.Thread) *Reading {
 
 // phrases are matched against the opening of a comment, in lower case.
 type phrases struct {
-	request, against, query, typo, courtesy, report, aside, convention, instead, callsFor *regexp.Regexp
+	request, against, query, typo, courtesy, report, aside, echo, convention, instead, callsFor *regexp.Regexp
 }
 
 var cues = sync.OnceValue(func() phrases {
@@ -121,6 +124,7 @@ var cues = sync.OnceValue(func() phrases {
 			`(a )?note (to|for) (the )?(reviewers?|self|myself))\b( in\b| now\b| by\b| [0-9a-f]{7}|\W*$|\s*[.,:!])`),
 		aside: regexp.MustCompile(`^\W*(n\.?b\b|fyi|for (the record|reference|context)|(i )?(tested|verified|checked|confirmed|reviewed)\b|` +
 			`(this|that|it|i think (this|that|it))( is|s| looks| seems) (fine|ok|okay|good|correct)\b|(am i right|do i understand|if i understand correctly, this))`),
+		echo: regexp.MustCompile(`^(\W*(and|also|as|above|again|below|ditto|here|likewise|nit|one|same|see|this|too|well)\b)+\W*$`),
 		convention: regexp.MustCompile(`\bwe (usually|generally|normally|typically|always|never|prefer|tend to|try to|dont use|do not use)\b|` +
 			`\b(conventions?|consisten(t|cy|tly)|inconsistent|style guide|coding style|idiom|idiomatic|best practice|good practice|` +
 			`guidelines?|in general|as a rule|everywhere|throughout|elsewhere)\b`),

@@ -96,7 +96,7 @@ func (c *Candidate) weigh(t *thread, change *judge.Change, limits Limits) verdic
 func (c *Candidate) recurrence(t *thread, change *judge.Change) verdict {
 	r := t.read()
 	at, ok := c.flaggedLines(r)
-	if !ok || c.part.removes {
+	if !ok || c.part.removes || r.Echo || r.Query && r.InProse {
 		return verdict{}
 	}
 	reach := max(len(r.Fix)-len(r.Lines), 0) + 1
@@ -113,11 +113,24 @@ func (c *Candidate) recurrence(t *thread, change *judge.Change) verdict {
 	if !known && (!at.led || at.renamed && c.repeat.edited && !at.acts) {
 		return verdict{}
 	}
-	// Code that the team writes all the time is at fault only in the very passage, or where a fix says so.
-	if t.Idiom && (at.renamed || !r.Fixed && (c.repeat.edited || c.repeat.renamed || !at.led)) {
+	if t.Idiom && !c.samePassage(t, at) {
+		return verdict{}
+	}
+	// A model can tell a remark on one place from a lesson. Only its fix, or its own file, brings that back.
+	if t.Distilled && t.Kind == finding.OneOff && !r.Fixed && (c.Path != c.part.file || c.repeat.edited) {
 		return verdict{}
 	}
 	return verdict{confidence: t.worth(c.repeated, known), reason: c.repeatReason(), matched: c.part.matched(at.from, at.to)}
+}
+
+// samePassage reports whether a copy is close enough for a line that the team
+// writes all the time. A fix pins the flaw down, and a lesson allows for an edit nearby.
+func (c *Candidate) samePassage(t *thread, at copied) bool {
+	r, exact := t.read(), !c.repeat.edited && !c.repeat.renamed
+	if t.Distilled && t.Kind == finding.Lesson && len(faultyNames(r)) == 0 {
+		return at.led // It is about what the passage lacks, and a model says that this holds elsewhere.
+	}
+	return !at.renamed && (r.Fixed || at.led && (exact || t.kind() == finding.Lesson))
 }
 
 // copied is the lines of a part that a thread's flagged lines line up with.
@@ -233,7 +246,7 @@ func (p *part) texts(from, to int) (lines []string) {
 // sameLayout reports whether the copy has the white space that a thread on layout objected to.
 func (c *Candidate) sameLayout(t *thread, at copied) bool {
 	r := t.read()
-	if len(r.Asks) == 0 || !r.Asks[0].Layout {
+	if !r.Respaced() && (len(r.Asks) == 0 || !r.Asks[0].Layout) {
 		return true
 	}
 	flagged := r.Lines[len(r.Lines)-1]

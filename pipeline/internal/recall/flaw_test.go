@@ -75,6 +75,34 @@ func TestChatterIsNeitherShownNorOffered(t *testing.T) {
 	}
 }
 
+func TestWhatAModelCallsAOneOffStaysInItsFile(t *testing.T) {
+	t.Parallel()
+	h := oneThread("a.py", nPlusOne, "These totals leave out refunds.", func(r *store.Raised) { r.Kind, r.Distilled = finding.OneOff, true })
+	if here, elsewhere := h.find(usual, adding("a.py", nPlusOne)), h.find(usual, adding("b.py", nPlusOne)); len(here) != 1 || len(elsewhere) != 0 {
+		t.Errorf("in its file:%s\nin another:%s", describe(here), describe(elsewhere))
+	}
+}
+
+func TestAnEchoIsOfferedButNotShown(t *testing.T) {
+	t.Parallel()
+	h, change := oneThread("a.go", injection, "Same here.", accepted), adding("b.go", injection)
+	if shown, given := h.find(usual, change), h.find(offered, change); len(shown) != 0 || len(given) != 1 {
+		t.Errorf("shown:%s\noffered:%s", describe(shown), describe(given))
+	}
+}
+
+func TestAFixOfSpacingIsKnownUnderOtherNames(t *testing.T) {
+	t.Parallel()
+	const flagged = "joined = ','.join(left+right for left,right in zip(digits[::2], digits[1::2]))"
+	fixed := strings.NewReplacer("+", " + ", "left,", "left, ").Replace(flagged)
+	h := oneThread("a.py", flagged, "", func(r *store.Raised) { r.SuggestedPatch = scrub.Clean(fixed) })
+	for code, want := range map[string]int{flagged: 1, fixed: 0} {
+		if got := h.find(usual, adding("b.py", strings.ReplaceAll(code, "digits", "nibbles"))); len(got) != want {
+			t.Errorf("%q: got%s", code, describe(got))
+		}
+	}
+}
+
 func TestLinesThatTheTeamMergedAreNoFlaw(t *testing.T) {
 	t.Parallel()
 	h := oneThread("a.py", nPlusOne, "Could this be slow?", func(r *store.Raised) { r.Sequel = finding.Sequel{Fate: finding.Kept, Merged: true} })

@@ -14,6 +14,9 @@ import (
 // commentLine is a line in which a name is only spoken of.
 const commentLine = `^\s*(//|/?\*|# )`
 
+// lineWithText is a line that may hold a string or a comment.
+const lineWithText = `["']|//|/\*|# |^\s*\*`
+
 // habitPatterns proposes the ways of writing that the sources object to.
 func habitPatterns(sources []*source, ask judge.Ask) (patterns []pattern) {
 	stock := map[string]bool{}
@@ -30,9 +33,12 @@ func habitPatterns(sources []*source, ask judge.Ask) (patterns []pattern) {
 		texts = slices.Insert(texts, 0, strings.Join(texts, "|"))
 	}
 	for _, text := range texts {
-		if ask.Anywhere || strings.Contains(text, "//") {
+		switch {
+		case ask.Anywhere || strings.Contains(text, "//"):
 			patterns = append(patterns, pattern{text: text})
-		} else {
+		case ask.Spacing:
+			patterns = append(patterns, pattern{text, lineWithText})
+		default:
 			patterns = append(patterns, pattern{text, commentLine})
 		}
 	}
@@ -52,7 +58,7 @@ func namePatterns(sources []*source, ask judge.Ask) (patterns []pattern) {
 	return patterns
 }
 
-// agreedFlaws returns expressions for the flaws that the pull requests agree on, the commonest first.
+// agreedFlaws returns expressions for the flaws that the pull requests agree on, the commonest first, and then the most exact.
 func agreedFlaws(sources []*source, ask judge.Ask) []string {
 	having := map[string][]*source{}
 	for _, s := range sources {
@@ -62,7 +68,7 @@ func agreedFlaws(sources []*source, ask judge.Ask) []string {
 	}
 	maps.DeleteFunc(having, func(_ string, some []*source) bool { return pulls(some) < min(pulls(sources), 2) })
 	return slices.SortedFunc(maps.Keys(having), func(a, b string) int {
-		return cmp.Or(len(having[b])-len(having[a]), len(a)-len(b), strings.Compare(a, b))
+		return cmp.Or(len(having[b])-len(having[a]), len(b)-len(a), strings.Compare(a, b))
 	})
 }
 

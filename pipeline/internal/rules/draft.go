@@ -84,9 +84,9 @@ func (h *History) draft(g *group) *Draft {
 	if len(d.sources) == 0 {
 		return nil
 	}
-	// On one pull request, a name is at fault anywhere only if it has a better variant, as parse has in parseStrict.
+	// On the word of one pull request, a name is at fault anywhere only if it is called, and another was asked for.
 	ask := d.commonAsk()
-	replaced := judge.Related(ask.Wanted, ask.Unwanted)
+	replaced := ask.Wanted != "" && ask.Unwanted != "" && strings.Contains(d.sources[0].code(), ask.Unwanted+"(")
 	if ask.Strength < judge.Firm || len(ask.Patterns) == 0 && (!replaced || len(accepted) == 0) {
 		return nil
 	}
@@ -141,9 +141,10 @@ func (h *History) score(sources []*source, g *group) float64 {
 	people := math.Pow(float64(distinct(sources, func(s *source) string { return s.author })), 0.2)
 	// The same comment on the same line is mostly a pull request that was opened again.
 	times := min(pulls(sources), distinct(sources, (*source).code))
-	sure := 1.0
+	// A model has vouched for its groups. Their likeness still tells an exact point from a broad one.
+	sure := cohesion(sources)
 	if g.point == 0 {
-		sure = math.Pow(cohesion(sources), 3)
+		sure = math.Pow(sure, 3)
 	}
 	return math.Log(max(float64(times), 1.2)) * recent * people * sure * received / float64(len(g.members))
 }

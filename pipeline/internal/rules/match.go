@@ -84,7 +84,7 @@ func apply(all []store.Rule, files []diff.File, rank bool) []*use {
 			if uses[i] == nil {
 				uses[i] = newUse(rule)
 			}
-			if u := uses[i]; u.matcher != nil && u.matcher.couldMatch(code) {
+			if u := uses[i]; u.matcher != nil && u.matcher.couldMatch(code) && !u.usualIn(file) {
 				u.match(file.Path, added, change)
 			}
 		}
@@ -116,6 +116,21 @@ func addedLines(file diff.File) (added []diff.Line, code string) {
 		}
 	}
 	return added, all.String()
+}
+
+// usualIn reports whether the unchanged lines of a file break a proposed rule
+// again and again. The file then has its own way, as a script may have in its indentation.
+func (u *use) usualIn(file diff.File) bool {
+	const again = 2
+	broken := 0
+	for _, hunk := range file.Hunks {
+		for _, line := range hunk.Lines {
+			if line.Op == diff.Context && u.matcher.matches(line.Text.String()) {
+				broken++
+			}
+		}
+	}
+	return broken >= again && u.rule.Status != finding.Approved
 }
 
 // match passes over a line that broke the rule before it was moved or touched.
