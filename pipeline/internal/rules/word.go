@@ -121,7 +121,7 @@ func sharedWords(sources []*source) map[string]float64 {
 
 var wording = sync.OnceValue(func() (w struct{ end, preface, particular, general, dependent *regexp.Regexp }) {
 	w.end = regexp.MustCompile("[.!?:]+[)\"]?\\s+[A-Z(`]")
-	w.preface = regexp.MustCompile(`(?i)^\W*?((\w+[ -]){0,2}\w*nit(pick|s)?\b[^:.]{0,22}:|[\w-]+ (review|issue|comment|note):|` +
+	w.preface = regexp.MustCompile(`(?i)^\W*?((\w+[ -]){0,2}\w*nit(pick|s)?\b[^:.]{0,22}:|[\w-]+ (review|issue|comment|note):|in commit "[^"]*"|` +
 		`(nit|minor|suggestion|optional|also|and|so|but|hmm?|oh|ok|yeah|yes|good point|i wonder( if| whether)?|fwiw|btw|imo|same( here)?)\b[,:. —-]+|` +
 		`i (think|guess|believe)( that)? )\s*`)
 	w.particular = regexp.MustCompile(`(?i)\b(here|this|these|that one|above|below|same|too|again|as well|it|i|my|line \d+)\b`)
