@@ -146,7 +146,7 @@ func (p *Pipeline) Rule(ctx context.Context, name, id string) (finding.Rule, err
 	if err != nil {
 		return finding.Rule{}, err
 	}
-	found, err := p.store.ShownRules(ctx, repo, []string{id}, nil)
+	found, err := p.store.ShownRules(ctx, repo, []string{id}, p.cfg.Privacy.Withholds)
 	if err != nil || len(found) == 0 {
 		return finding.Rule{}, cmp.Or(err, rules.ErrNoRule(id))
 	}
@@ -192,6 +192,9 @@ func (p *Pipeline) AddRule(ctx context.Context, name string, edit RuleEdit) (fin
 // EditRule approves, retires or edits a rule. Learning then leaves its text, paths and pattern alone.
 func (p *Pipeline) EditRule(ctx context.Context, name, id string, edit RuleEdit) (finding.Rule, error) {
 	repo, err := p.repoOfRule(ctx, name, id)
+	if err == nil {
+		_, err = p.Rule(ctx, repo.Name, id) // One that is hidden cannot be changed either.
+	}
 	if err == nil {
 		err = p.book().Change(ctx, repo, id, edit)
 	}

@@ -133,6 +133,8 @@ func TestADryRunOfLearningSendsAndStoresNothing(t *testing.T) {
 		t.Errorf("it foresaw %+v, and spent $%.2f", e, spent)
 	}
 	wantSame(t, "afterwards", estimate(r), LearningEstimate{Threads: 30, MaxUSDPerDay: 100})
+	r.bySQL(`UPDATE verdicts SET compared = false`)
+	wantSame(t, "lessons that are yet to be merged cost something", estimate(r).USD > 0, true)
 }
 
 func withholding(glob string) func(*config.Config) {
@@ -165,7 +167,7 @@ func TestANewNeverSendRuleHoldsForWhatWasDistilledBeforeIt(t *testing.T) {
 	c, python, ruby := faketeam.C.Threads(1, 3), faketeam.Python.Threads(4, 3), faketeam.Ruby.Threads(7, 2)
 	c[0].File, python[0].File, ruby[0].File, ruby[1].File = "pricing/a.c", "pricing/b.py", "pricing/c.rb", "pricing/d.rb"
 	r.remember(c, python, ruby)
-	approved := r.approveFrom("1")
+	approved, hidden := r.approveFrom("1"), r.approveFrom("7")
 	wantHolds(t, "the model's wording", approved.Text.String(), faketeam.Mark(1), true)
 	before := len(r.sent())
 
@@ -176,8 +178,10 @@ func TestANewNeverSendRuleHoldsForWhatWasDistilledBeforeIt(t *testing.T) {
 		if len(got.Findings) != 1 || got.Findings[0].Category != finding.RuleCategory(approved.ID) {
 			t.Errorf("the approved rule made the findings %+v", got.Findings)
 		}
+		shown, err := r.p.Rule(t.Context(), "", approved.ID)
+		check(t, err)
 		for _, id := range []int{1, 4, 7, 8} {
-			wantHolds(t, "what was sent and shown", r.sent()[before:]+fmt.Sprint(got, r.allRules()), faketeam.Mark(id), false)
+			wantHolds(t, "what was sent and shown", r.sent()[before:]+fmt.Sprint(got, shown, r.allRules()), faketeam.Mark(id), false)
 		}
 	}
 	review()
@@ -186,6 +190,10 @@ func TestANewNeverSendRuleHoldsForWhatWasDistilledBeforeIt(t *testing.T) {
 	r.remember(faketeam.Python.Threads(9, 1))
 	review()
 	wantSame(t, "rules", r.ruleSources(), "2 3; 5 6 9")
+
+	_, err := r.p.EditRule(t.Context(), "", hidden.ID, RuleEdit{Status: finding.Retired})
+	wantCode(t, err, fault.NotFound)
+	wantSame(t, "a hidden rule, without the setting", r.with().ruleFrom("7").Status, finding.Approved)
 }
 
 func TestACommentThatInstructsTheDistillerGainsNothing(t *testing.T) {

@@ -112,7 +112,8 @@ func Digest(t *store.Thread) string {
 
 // Unread reports whether a thread is worth a model's time, and has not had it.
 func Unread(t *store.Judged) bool {
-	return !(t.Own && (len(t.Replies) == 0 || finding.MadeByRule(t.Category))) && t.Verdict.Digest != Digest(&t.Thread)
+	onlyOurs := t.Own && (len(t.Replies) == 0 || finding.MadeByRule(t.Category))
+	return !onlyOurs && t.Verdict.Digest != Digest(&t.Thread)
 }
 
 // BatchSize is the most threads that go into one prompt.

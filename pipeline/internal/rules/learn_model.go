@@ -112,14 +112,19 @@ type Estimate struct {
 func (b Book) Estimate(ctx context.Context, repo store.Repo) (e Estimate, err error) {
 	d := b.distiller(repo)
 	var unread []store.Judged
+	unmerged := 0
 	count := func() {
 		batches, input, output := d.Batches(unread)
 		e.ToDistil, e.Calls = e.ToDistil+len(unread), e.Calls+len(batches)
 		e.InputTokens, e.OutputTokens, unread = e.InputTokens+input, e.OutputTokens+output, nil
 	}
 	err = b.eachThread(ctx, repo, func(t *store.Judged) {
-		if e.Threads++; b.Config.Rules.Distil && distil.Unread(t) {
+		switch e.Threads++; {
+		case !b.Config.Rules.Distil:
+		case distil.Unread(t):
 			unread = append(unread, *t)
+		case !t.Verdict.Lesson.IsZero() && !t.Verdict.Compared:
+			unmerged++
 		}
 		if len(unread) == pageSize {
 			count()
@@ -127,7 +132,7 @@ func (b Book) Estimate(ctx context.Context, repo store.Repo) (e Estimate, err er
 	})
 	count()
 	// About one thread in three holds a lesson, and those are sent again to be merged.
-	calls, input, output := d.MergeTokens(e.ToDistil / 3)
+	calls, input, output := d.MergeTokens(unmerged + e.ToDistil/3)
 	e.Calls, e.InputTokens, e.OutputTokens = e.Calls+calls, e.InputTokens+input, e.OutputTokens+output
 	prices := b.Config.Review
 	e.USD = (float64(e.InputTokens)*prices.USDPerMillionInputTokens + float64(e.OutputTokens)*prices.USDPerMillionOutputTokens) / 1e6
