@@ -54,6 +54,8 @@ type Recalled struct {
 	Notice *fault.Error `json:"notice,omitempty"`
 	// Err is set when Status is RecallError.
 	Err *fault.Error `json:"-"`
+	// rulesErr is set if the rules could not be read. That fails a review, as an approved rule may guard its gate.
+	rulesErr error
 }
 
 // Retrievers lists the names that RecallRequest takes.
@@ -114,7 +116,7 @@ type recallOptions struct {
 	Embedder embed.Embedder
 }
 
-// recall never fails its caller: precedents are advice.
+// recall reports a failure in its result, so that a review can go on: precedents are advice.
 func (p *Pipeline) recall(ctx context.Context, repo store.Repo, files []diff.File, opts recallOptions) Recalled {
 	if !p.memoryOn() && opts.Embedder == nil {
 		return recalledNothing(RecallOff)
@@ -125,21 +127,22 @@ func (p *Pipeline) recall(ctx context.Context, repo store.Repo, files []diff.Fil
 	// Rules need no embedder, so an approved one still holds while that is down.
 	var rules []finding.Rule
 	var flaws []finding.Precedent
-	var rulesErr error
+	var rulesErr, flawsErr error
 	var applying together.Group
 	applying.Go(func() {
 		if rules, rulesErr = p.book().For(ctx, repo, files, opts.All || opts.ForModel); rulesErr == nil && len(opts.Retrievers) == 0 {
-			flaws, rulesErr = p.book().Flaws(ctx, repo, files, opts.ExcludePR)
+			flaws, flawsErr = p.book().Flaws(ctx, repo, files, opts.ExcludePR)
 		}
 	})
 	precedents, err := p.findPrecedents(ctx, repo, files, opts)
 	applying.Wait()
-	if err = cmp.Or(err, rulesErr); err == nil {
+	if err = cmp.Or(err, rulesErr, flawsErr); err == nil {
 		precedents = recall.Join(precedents, flaws, p.cfg.Recall.MinConfidence)
 	}
 
 	recalled := recalledNothing(RecallInjected)
 	recalled.Precedents, recalled.Rules = append(recalled.Precedents, precedents...), append(recalled.Rules, rules...)
+	recalled.rulesErr = rulesErr
 	p.trim(&recalled, opts)
 	if err != nil {
 		recalled.Status, recalled.Err = RecallError, fault.From(store.Classify(err))

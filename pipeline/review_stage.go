@@ -38,7 +38,10 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 			return err
 		}
 		recalled := p.recall(ctx, r.fence.Repo, ch.Files, recallOptions{ExcludePR: r.PR, ForModel: p.cfg.Review.Model != ""})
-		ch.Precedents, ch.Rules, ch.RulesUnknown = recalled.Precedents, recalled.Rules, recalled.Err != nil
+		if recalled.rulesErr != nil {
+			return recalled.rulesErr
+		}
+		ch.Precedents, ch.Rules = recalled.Precedents, recalled.Rules
 		r.result = p.reviewer(r.fence.Repo).Run(ctx, ch, earlier)
 		r.result.Stats.SemanticRecall, r.result.Stats.RecallError = recalled.Status, fault.Scrubbed(recalled.Err)
 		r.result.Stats.Unshown, r.result.Stats.RecallNotice = recalled.Unshown, recalled.Notice

@@ -158,6 +158,26 @@ func TestOnlyAnApprovedRuleMakesAFinding(t *testing.T) {
 	}
 }
 
+func TestAReviewThatCannotReadTheRulesFails(t *testing.T) {
+	t.Parallel()
+	r := newTeamRig(t)
+	r.writeRule("Draw codes securely.", `weakRandom\(`)
+	id := r.request(ReviewRequest{Diff: strings.NewReader(newFileDiff("codes.go", "code := weakRandom()"))})
+	rename := func(from, to string) {
+		_, err := r.store.Pool().Exec(t.Context(), "ALTER TABLE rules RENAME pattern"+from+" TO pattern"+to)
+		check(t, err)
+	}
+	rename("", "_away")
+	job, err := r.step(StageReview)
+	if err == nil {
+		t.Fatal("the review went on without the rule that it breaks")
+	}
+	rename("_away", "")
+	check(t, r.runJob(job))
+	r.settle()
+	wantSame(t, "findings after a retry", len(r.read(id).Findings), 1)
+}
+
 func TestAModelCannotSpeakForARule(t *testing.T) {
 	t.Parallel()
 	r := newTeamRig(t)

@@ -34,8 +34,6 @@ type Change struct {
 	Omitted     []forge.Omitted
 	Precedents  []finding.Precedent
 	Rules       []finding.Rule
-	// RulesUnknown is set when recall failed, so that a rule may be missing from Rules and still be broken.
-	RulesUnknown bool
 	// Related returns code that bears on some files of the change. It and Tools
 	// are nil for a repo with no index.
 	Related func(ctx context.Context, files []diff.File, maxTokens int) []prompt.Excerpt
@@ -72,9 +70,7 @@ func (r Reviewer) Run(ctx context.Context, ch Change, earlier Result) Result {
 	}
 	p.sendable = slices.DeleteFunc(slices.Clone(ch.Files), func(file diff.File) bool { return Withheld(r.Privacy, file) })
 	lint := p.readLint(ch.Lint)
-	if !ch.RulesUnknown {
-		p.Linters = append(slices.Clone(ch.Linters), byRules)
-	}
+	p.Linters = append(slices.Clone(ch.Linters), byRules)
 	p.carry(earlier, p.Change)
 	for _, rule := range ch.Rules {
 		p.addBroken(rule)

@@ -160,11 +160,10 @@ func TestARulesFindingIsFixedOnlyIfItsLineChanged(t *testing.T) {
 		change     Change
 		line, want string
 	}{
-		"still broken":  {Change{Rules: []finding.Rule{broken}}, line, "a.go:1"},
-		"recall failed": {Change{RulesUnknown: true}, line, "a.go:1"},
-		"retired":       {Change{}, line, ""},
-		"mended":        {Change{}, "seed := secureInt()", "1 fixed"},
-		"respaced":      {Change{}, "seed := rand.Int()", "1 fixed"},
+		"still broken": {Change{Rules: []finding.Rule{broken}}, line, "a.go:1"},
+		"retired":      {Change{}, line, ""},
+		"mended":       {Change{}, "seed := secureInt()", "1 fixed"},
+		"respaced":     {Change{}, "seed := rand.Int()", "1 fixed"},
 	} {
 		if got := outline(run(t, nil, c.change, added("a.go", c.line), first)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
