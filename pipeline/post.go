@@ -38,10 +38,11 @@ func (p *Pipeline) Post(ctx context.Context, ref store.Ref) error {
 		}
 		r.result.URL, r.result.Stats.Posted = published.SummaryURL, published.Posted
 		return p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
-			if err := r.end(ctx, tx); err != nil {
+			if err := p.remember(ctx, tx, r.ID, r.occurrences(published, known)); err != nil {
 				return err
 			}
-			return p.remember(ctx, tx, r.ID, r.occurrences(published, known))
+			// This comes last, as it takes a rule's purged wording out of what was just remembered too.
+			return r.end(ctx, tx)
 		})
 	})
 }

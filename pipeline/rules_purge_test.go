@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
+	"precedent/internal/testkit/fakegithub"
 	"precedent/internal/testkit/fakeopenai"
 	"precedent/internal/testkit/faketeam"
 	"precedent/store"
@@ -248,5 +250,25 @@ func TestAPurgeDuringAReviewReachesTheFindingThatARuleMakes(t *testing.T) {
 	check(t, r.meanwhile(func() error { return r.runJob(job) }, func(fakeopenai.Request) bool { return true }, func() { r.forgetThread("1") }))
 	r.drain()
 	wantSame(t, "findings", len(r.read(id).Findings), 1)
+	r.wantNoTrace("mark0001")
+}
+
+func TestAPurgeDuringAPostReachesTheFindingThatARuleMakes(t *testing.T) {
+	t.Parallel()
+	r := newDoomedRig(t)
+	r.shop.SetPull(fakegithub.Pull{Number: 1, Head: "a", Diff: mistakeDiff(faketeam.C)})
+	id := r.request(ReviewRequest{PR: 1, Post: true})
+	thread := r.rowOf("1")
+	r.github.Chaos = func(request *http.Request) *fakegithub.Fault {
+		if strings.HasSuffix(request.URL.Path, "/reviews") && request.Method == http.MethodPost {
+			if err := r.p.Forget(t.Context(), thread); err != nil {
+				t.Error(err)
+			}
+		}
+		return nil
+	}
+	r.drain()
+	wantSame(t, "findings", len(r.read(id).Findings), 1)
+	wantSame(t, "comments", len(r.shop.Comments(1)), 1)
 	r.wantNoTrace("mark0001")
 }

@@ -125,7 +125,11 @@ func (t *Tx) UpdateReview(ctx context.Context, r Review) error {
 	if err == nil && tag.RowsAffected() == 0 {
 		return errNoReview(r.ID)
 	}
-	return err
+	if err != nil || r.Result == nil {
+		return err
+	}
+	// The result was read or made before this transaction, and a purge may have come between.
+	return t.unquotePurged(ctx, r.ID)
 }
 
 // SetReviewPrecedents replaces the precedents that a review shows. One that was

@@ -77,6 +77,23 @@ func (t *Tx) forgetModelsWords(ctx context.Context, shortened []string) (ruleIDs
 	return ruleIDs, err
 }
 
+// unquotePurged takes out of a review's findings the wording that their rules have lost to a purge.
+// Only a person or a purge takes its words from a rule that makes findings.
+func (t *Tx) unquotePurged(ctx context.Context, reviewID int64) error {
+	rows, _ := t.tx.Query(ctx, `
+		SELECT DISTINCT a.id
+		FROM reviews v, jsonb_path_query(v.result, '$.*[*] ? (exists (@.rules[0]))') f, LATERAL (SELECT f->'rules'->>0, f->>'title') a (id, text)
+		WHERE v.id = $2 AND f->>'category' = $3 || a.id
+			AND NOT EXISTS (SELECT FROM rules WHERE repo_id = $1 AND id = a.id AND (text = a.text OR worded_by = 'person'))
+			AND NOT EXISTS (SELECT FROM rule_sources WHERE repo_id = $1 AND rule_id = a.id AND sentence = a.text)`,
+		t.Repo.ID, reviewID, finding.RuleCategory(""))
+	purged, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return err
+	}
+	return t.unquoteRules(ctx, purged)
+}
+
 // unquoteRules takes out of the findings that the rules made every wording but the one that stands.
 func (t *Tx) unquoteRules(ctx context.Context, ids []string) error {
 	if len(ids) == 0 {

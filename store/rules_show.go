@@ -93,8 +93,7 @@ func (s *Store) ReposWithRule(ctx context.Context, id string) ([]Repo, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Repo])
 }
 
-// SetReviewRules replaces the rules that a review shows. Call it once the result is
-// stored: a purge since the rules were applied then reaches their findings too.
+// SetReviewRules replaces the rules that a review shows.
 func (t *Tx) SetReviewRules(ctx context.Context, id int64, rules []finding.Rule) error {
 	var batch pgx.Batch
 	batch.Queue(`DELETE FROM review_rules WHERE review_id = $1`, id)
@@ -103,20 +102,7 @@ func (t *Tx) SetReviewRules(ctx context.Context, id int64, rules []finding.Rule)
 			INSERT INTO review_rules (review_id, position, repo_id, rule_id, matched)
 			SELECT $1, $2, repo_id, id, $5 FROM rules WHERE repo_id = $3 AND id = $4 FOR KEY SHARE`, id, i, t.Repo.ID, r.ID, r.Matched)
 	}
-	// Only a person or a purge takes its words from a rule that makes findings.
-	approved := slices.DeleteFunc(slices.Clone(rules), func(r finding.Rule) bool { return r.Status != finding.Approved })
-	var purged []string
-	batch.Queue(`
-		SELECT ARRAY(
-			SELECT a.id FROM unnest($2::text[], $3::text[]) a (id, text)
-			WHERE NOT EXISTS (SELECT FROM rules WHERE repo_id = $1 AND id = a.id AND (text = a.text OR worded_by = 'person'))
-				AND NOT EXISTS (SELECT FROM rule_sources WHERE repo_id = $1 AND rule_id = a.id AND sentence = a.text))`, t.Repo.ID,
-		pluck(approved, func(r finding.Rule) string { return r.ID }), pluck(approved, func(r finding.Rule) string { return r.Text.String() }),
-	).QueryRow(func(row pgx.Row) error { return row.Scan(&purged) })
-	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return err
-	}
-	return t.unquoteRules(ctx, purged)
+	return t.tx.SendBatch(ctx, &batch).Close()
 }
 
 // ReviewRules returns a review's rules as they stand today, in order.
