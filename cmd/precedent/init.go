@@ -135,7 +135,7 @@ const configTemplate = `# precedent's settings. docs/configuration.md lists them
 # dsn = "postgres://precedent@localhost/precedent"
 
 [embedding]
-## Memory: earlier review comments are recalled for code that resembles theirs.
+## Memory: an earlier review comment is recalled when a change brings its mistake back.
 enabled = true
 ## "local" is built in, and nothing leaves the machine. With "openai", scrubbed
 ## code goes to any compatible server on every read and write of memory.

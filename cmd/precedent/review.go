@@ -18,7 +18,7 @@ import (
 func (s *session) reviewCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "review",
-		Usage: "review a change, with the precedents that resemble it",
+		Usage: "review a change, with the precedents and rules that bear on it",
 		Description: "With --repo or --pr the review is a job, and recalls that repo's history.\n" +
 			"Without them it runs in this process and touches no database.",
 		Flags: []cli.Flag{
