@@ -1,167 +1,31 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"strings"
-	"sync"
-	"time"
 
-	"precedent/internal/fault"
-	"precedent/internal/scrub"
-	"precedent/store"
+	"precedent/pipeline/internal/doctor"
 )
 
-// Health is how a check came out. Only Broken means that something must be mended.
-type Health string
+type (
+	// Health is how a check came out. Only Broken means that something must be mended.
+	Health = doctor.Health
+	// Check is the state of one dependency.
+	Check = doctor.Check
+)
 
 // The outcomes of a check.
 const (
-	Healthy Health = "ok"
-	Unused  Health = "off"
-	Limited Health = "warning"
-	Broken  Health = "failed"
+	Healthy = doctor.Healthy
+	Unused  = doctor.Unused
+	Limited = doctor.Limited
+	Broken  = doctor.Broken
 )
 
-// Check is the state of one dependency.
-type Check struct {
-	Name   string `json:"name"`
-	Status Health `json:"status"`
-	Detail string `json:"detail"`
-	Hint   string `json:"hint"`
-	// Code is set if an error is behind the status.
-	Code fault.Code `json:"code"`
-}
-
 // FailedCheck words an error as a check.
-func FailedCheck(name string, err error) Check {
-	why := fault.Scrubbed(store.Classify(err))
-	status := Broken
-	if !why.ResumeAt.IsZero() {
-		status = Limited // a rate limit or a ceiling ends by itself
-	}
-	return Check{Name: name, Status: status, Detail: why.Message, Hint: why.Hint, Code: why.Code}
-}
+func FailedCheck(name string, err error) Check { return doctor.FailedCheck(name, err) }
 
-// probeTimeout leaves a local server time to load its model.
-const probeTimeout = 2 * time.Minute
-
-// Diagnose tries each service that the config turns on, and no other. It sends
-// only words of its own. If repo is given, it also tries to read that on GitHub.
-// Without a store, it checks the rest.
+// Diagnose tries each service that the config turns on, and no other. If repo is
+// given, it also tries to read that on GitHub. Without a store, it checks the rest.
 func (p *Pipeline) Diagnose(ctx context.Context, repo string) []Check {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	type probe struct {
-		name string
-		run  func(context.Context) (Check, error)
-	}
-	var probes []probe
-	if p.store != nil {
-		probes = []probe{{"postgres", p.probePostgres}, {"schema", probeSchema}}
-	}
-	probes = append(probes, probe{"embedder", p.probeEmbedder}, probe{"review model", p.probeModel},
-		probe{"github", func(ctx context.Context) (Check, error) { return p.probeGitHub(ctx, repo) }},
-		probe{"admission", p.probeAdmission})
-
-	checks := make([]Check, len(probes))
-	var group sync.WaitGroup
-	for i, probe := range probes {
-		group.Go(func() {
-			check, err := probe.run(ctx)
-			if check.Name = probe.name; err != nil {
-				check = FailedCheck(probe.name, err)
-			}
-			checks[i] = check
-		})
-	}
-	group.Wait()
-	return checks
-}
-
-func healthy(format string, args ...any) Check {
-	return Check{Status: Healthy, Detail: fmt.Sprintf(format, args...)}
-}
-
-func (p *Pipeline) probePostgres(ctx context.Context) (Check, error) {
-	postgres, pgvector, err := p.store.Versions(ctx)
-	if err != nil {
-		return Check{}, err
-	}
-	whose := "your own"
-	if p.cfg.Store.DSN == "" {
-		whose = "private"
-	}
-	if p.store.Pooled() {
-		whose += ", through a pooler"
-	}
-	check := healthy("%s, version %s, with pgvector %s", whose, postgres, pgvector)
-	warning, err := p.store.Check(ctx)
-	if warning != nil {
-		check = Check{Status: Limited, Detail: check.Detail + "; " + warning.Message, Hint: warning.Hint, Code: warning.Code}
-	}
-	return check, err
-}
-
-// probeSchema has nothing to ask: a store opens only at this version.
-func probeSchema(context.Context) (Check, error) {
-	return healthy("up to date, at version %d", store.SchemaVersion()), nil
-}
-
-func (p *Pipeline) probeGitHub(ctx context.Context, repo string) (Check, error) {
-	cfg := p.cfg.GitHub
-	anonymous := Check{
-		Status: Unused, Detail: "no token, so only public repos can be read, and nothing posted",
-		Hint: "set GITHUB_TOKEN; with the gh tool: export GITHUB_TOKEN=$(gh auth token)",
-	}
-	signedIn := cfg.Token() != "" || cfg.AppID != 0
-	// A token may be in the environment for other programs, so alone it turns nothing on.
-	if repo == "" && cfg.APIURL == "" && cfg.AppID == 0 && len(cfg.Repos) == 0 {
-		if signedIn {
-			return Check{Status: Unused, Detail: "GITHUB_TOKEN is set, and was not tried", Hint: "to try it: precedent doctor --repo OWNER/NAME"}, nil
-		}
-		return anonymous, nil
-	}
-	client, err := p.forge()
-	if err != nil {
-		return Check{}, err
-	}
-	check := anonymous
-	check.Status = Limited
-	if signedIn {
-		login, err := client.Probe(ctx)
-		if err != nil {
-			return Check{}, err
-		}
-		check = healthy("signed in as %s", scrub.Clean(cmp.Or(login, "an installation or a workflow")))
-	}
-	if repo != "" {
-		_, err = client.Resolve(ctx, repo, "")
-		check.Detail += "; " + repo + " can be read"
-	}
-	return check, err
-}
-
-func (p *Pipeline) probeAdmission(ctx context.Context) (Check, error) {
-	switch {
-	case p.cfg.Embedding.Local():
-		return Check{Status: Unused, Detail: "not needed for the built-in embedder"}, nil
-	case !p.cfg.Indexing.Enabled:
-		check := Check{Status: Unused, Detail: "bulk embedding is off"}
-		if p.cfg.Embedding.Enabled {
-			check.Status, check.Detail = Limited, "bulk embedding is off, so a backfill's findings will not be recalled"
-			check.Hint = "set enabled = true under [indexing], then run `precedent admit`"
-		}
-		return check, nil
-	case p.store == nil:
-		return Check{Status: Limited, Detail: "not checked, as it needs the database"}, nil
-	}
-	status := p.admissionStatus(ctx)
-	if status.Error != nil {
-		check := FailedCheck("", status.Error)
-		check.Status = Broken // a withdrawal pauses work, but does not end by itself
-		return check, nil
-	}
-	return healthy("admitted by %s, for %s", status.Mode, cmp.Or(strings.Join(status.Repos, ", "), "every repo")), nil
+	return doctor.Doctor{Config: p.cfg, Store: p.store, Models: p.models, Index: p.index, Forge: p.forge}.Diagnose(ctx, repo)
 }

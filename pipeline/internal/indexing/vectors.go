@@ -144,9 +144,9 @@ func (u *update) vectorsFor(ctx context.Context, embedder embed.Embedder, chunks
 	return byHash, gained, err
 }
 
-// AddQueryVector gives the request its vector, if it can have one. It returns the
+// addQueryVector gives the request its vector, if it can have one. It returns the
 // reason why not where the user would expect otherwise.
-func (ix *Index) AddQueryVector(ctx context.Context, repo store.Repo, query scrub.Text, request *search.Request) (why string) {
+func (ix *Index) addQueryVector(ctx context.Context, repo store.Repo, query scrub.Text, request *search.Request) (why string) {
 	expected := func(why string) string {
 		if request.Mode == search.Vector {
 			return why

@@ -144,7 +144,7 @@ func (h *History) score(sources []*source, g *group) float64 {
 	// A model has vouched for its groups. Their likeness still tells an exact point from a broad one.
 	sure := cohesion(sources)
 	if g.point == 0 {
-		sure = math.Pow(sure, 3)
+		sure = sure * sure * sure
 	}
 	return math.Log(max(float64(times), 1.2)) * recent * people * sure * received / float64(len(g.members))
 }

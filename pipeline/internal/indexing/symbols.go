@@ -1,4 +1,4 @@
-package pipeline
+package indexing
 
 import (
 	"context"
@@ -34,7 +34,7 @@ type SymbolRequest struct {
 }
 
 // Symbol looks up definitions by name.
-func (p *Pipeline) Symbol(ctx context.Context, request SymbolRequest) (answer SymbolAnswer, err error) {
+func (ix *Index) Symbol(ctx context.Context, request SymbolRequest) (answer search.Definitions, err error) {
 	name, limit, err := checkLookup(request.Name, request.Limit, defaultSymbols)
 	if err != nil {
 		return answer, err
@@ -44,11 +44,11 @@ func (p *Pipeline) Symbol(ctx context.Context, request SymbolRequest) (answer Sy
 		return answer, fault.New(fault.Usage, "there is no kind of symbol %.40q", request.Kind).
 			WithHint("the kinds are %s", strings.Join(symbols.KindNames(), ", "))
 	}
-	repo, err := p.repoToRead(ctx, request.Repo)
+	repo, err := ix.repoToRead(ctx, request.Repo)
 	if err != nil {
 		return answer, err
 	}
-	state, err := p.index.Read(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
+	state, err := ix.Read(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
 		answer, err = search.FindDefinitions(ctx, index, name, kind, request.Exact, limit)
 		return err
 	})
@@ -70,16 +70,16 @@ type RefsRequest struct {
 }
 
 // Refs lists the calls of a function, or the uses of anything else.
-func (p *Pipeline) Refs(ctx context.Context, request RefsRequest) (answer RefsAnswer, err error) {
+func (ix *Index) Refs(ctx context.Context, request RefsRequest) (answer search.References, err error) {
 	name, limit, err := checkLookup(request.Name, request.Limit, defaultSites)
 	if err != nil {
 		return answer, err
 	}
-	repo, err := p.repoToRead(ctx, request.Repo)
+	repo, err := ix.repoToRead(ctx, request.Repo)
 	if err != nil {
 		return answer, err
 	}
-	state, err := p.index.Read(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
+	state, err := ix.Read(ctx, repo, !request.NoFreshness, func(index *codeindex.Reader) (err error) {
 		answer, err = search.FindReferences(ctx, index, name, request.All, limit)
 		return err
 	})
