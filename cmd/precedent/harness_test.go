@@ -74,6 +74,9 @@ func (h *home) write(name, content string) string {
 func (h *home) command(args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	check(h.t, err)
+	// The race detector cannot see that a child's request follows what the test has just set
+	// on a fake. It does order every write to a file before every later read from a socket.
+	check(h.t, os.WriteFile(os.DevNull, []byte{0}, 0o600))
 	cmd := exec.CommandContext(h.t.Context(), self, args...)
 	cmd.Args[0], cmd.Dir, cmd.Env = "precedent", h.dir, h.env
 	return cmd
