@@ -303,7 +303,11 @@ func (s *soak) checkRecovery(context.Context) error {
 	var waits []time.Duration
 	for _, u := range s.upsets {
 		for i, cut := range calls {
-			if !u.killed || cut.worker != u.worker || cut.end.Before(u.from) || cut.errand == other || cut.repo.fate == losesAll {
+			if !u.killed || cut.worker != u.worker || cut.end.Before(u.from) {
+				continue
+			}
+			// A call that names no repo cannot be told from other work, and purged work does not go on.
+			if cut.errand == other || cut.repo == nil || cut.repo.fate == losesAll {
 				continue
 			}
 			// None follows if the ceiling was reached meanwhile.
