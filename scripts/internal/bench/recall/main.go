@@ -78,15 +78,15 @@ func (b *bench) compare(ctx context.Context, size int, embedders []string) (err 
 	}
 
 	const tenth = 100 * time.Millisecond
-	const columns = "%-11s %-15s %-7s %-7s %-8s %-10s %-15s %-9s %-7s %s\n"
+	const columns = "%-11s %-15s %-7s %-7s %-8s %-10s %-15s %-8s %-11s %-7s %s\n"
 	fmt.Printf("\n%d findings in one repo, a diff of %d hunks\n", size, hunks)
-	fmt.Printf(columns, "", "recall", "cpu", "memory", "repeats", "agreement", "vectors/s", "backfill", "cpu", "memory")
+	fmt.Printf(columns, "", "recall", "cpu", "memory", "repeats", "agreement", "vectors/s", "import", "with rules", "cpu", "memory")
 	var base baseline
 	if b.baseline {
 		if base, err = b.measureBaseline(ctx, size); err != nil {
 			return err
 		}
-		fmt.Printf(columns, "baseline", base.recall.Round(time.Millisecond), "", "", "", "", fmt.Sprintf("%.0f", base.rowsPerSecond), "", "", "")
+		fmt.Printf(columns, "baseline", base.recall.Round(time.Millisecond), "", "", "", "", fmt.Sprintf("%.0f", base.rowsPerSecond), "", "", "", "")
 	}
 	for _, name := range embedders {
 		m, err := b.measure(ctx, b.configs[name], history, size)
@@ -100,7 +100,7 @@ func (b *bench) compare(ctx context.Context, size int, embedders []string) (err 
 		}
 		fmt.Printf(columns, name, recall, m.recall.CPU.Round(time.Millisecond), megabytes(m.recall.PeakBytes),
 			fmt.Sprintf("%d of %d", m.repeatsFound, repeats), fmt.Sprintf("%.3f", m.agreement), rate,
-			m.backfill.Wall.Round(tenth), m.backfill.CPU.Round(tenth), megabytes(m.backfill.PeakBytes))
+			m.imported.Round(tenth), m.backfill.Wall.Round(tenth), m.backfill.CPU.Round(tenth), megabytes(m.backfill.PeakBytes))
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 // measured is how precedent did with one embedder on one history.
 type measured struct {
 	backfill, recall rig.Ran
+	imported         time.Duration
 	rowsPerSecond    float64
 	repeatsFound     int
 	agreement        float64
@@ -62,7 +63,7 @@ func (b *bench) measure(ctx context.Context, config, history string, size int) (
 	if err := pgxvector.RegisterTypes(ctx, conn); err != nil {
 		return m, err
 	}
-	if m.backfill, m.rowsPerSecond, err = backfill(ctx, home, conn, history, size); err != nil {
+	if err := m.backfillFrom(ctx, home, conn, history, size); err != nil {
 		return m, err
 	}
 
@@ -73,10 +74,15 @@ func (b *bench) measure(ctx context.Context, config, history string, size int) (
 	if m.recall, err = home.Median(ctx, 9, "recall", "--repo", repo, "--diff", "change.diff", "-o", "json"); err != nil {
 		return m, err
 	}
+	// The made-up comments name no flaw, so a person need not be shown a repeat. It must still be a candidate.
+	all, err := home.Run(ctx, "recall", "--repo", repo, "--diff", "change.diff", "--all", "-o", "json")
+	if err != nil {
+		return m, err
+	}
 	var reply struct {
 		Data struct{ Precedents []precedent }
 	}
-	if err := json.Unmarshal(m.recall.Stdout, &reply); err != nil {
+	if err := json.Unmarshal(all.Stdout, &reply); err != nil {
 		return m, err
 	}
 	for _, code := range repeated {
@@ -90,39 +96,37 @@ func (b *bench) measure(ctx context.Context, config, history string, size int) (
 	return m, err
 }
 
-// backfill also returns the rate of its second half, from the first vectors to
-// the command's end. That covers reading, embedding and sketching as well as writing.
-func backfill(ctx context.Context, home *rig.Home, conn *pgx.Conn, history string, size int) (ran rig.Ran, rate float64, err error) {
+// backfillFrom times the whole command, which goes on to learn rules, and the import
+// alone. The rate is from the first vectors to the import's end, so it covers
+// reading, embedding and sketching as well as writing.
+func (m *measured) backfillFrom(ctx context.Context, home *rig.Home, conn *pgx.Conn, history string, size int) (err error) {
 	if _, err := conn.Exec(ctx, `CHECKPOINT`); err != nil {
-		return ran, 0, err
+		return err
 	}
-	var (
-		ended  time.Time
-		runErr error
-		done   = make(chan struct{})
-	)
+	var runErr error
+	began, done := time.Now(), make(chan struct{})
 	go func() {
 		defer close(done)
-		ran, runErr = home.Run(ctx, "backfill", "--from", history)
-		ended = time.Now()
+		m.backfill, runErr = home.Run(ctx, "backfill", "--from", history)
 	}()
 	var early, total int
-	var started time.Time
-	const count = `SELECT count(*) FROM finding_embeddings`
+	var started, ended time.Time
 	for running := true; running && early == 0 && err == nil; started = time.Now() {
 		select {
 		case <-done:
 			running = false
 		case <-time.After(20 * time.Millisecond):
-			err = conn.QueryRow(ctx, count).Scan(&early)
+			err = conn.QueryRow(ctx, `SELECT count(*) FROM finding_embeddings`).Scan(&early)
 		}
 	}
 	<-done
-	if err := errors.Join(runErr, err, conn.QueryRow(ctx, count).Scan(&total)); err != nil {
-		return ran, 0, err
+	const outcome = `SELECT (SELECT count(*) FROM finding_embeddings), max(updated_at) FROM tasks WHERE kind = 'backfill'`
+	if err := errors.Join(runErr, err, conn.QueryRow(ctx, outcome).Scan(&total, &ended)); err != nil {
+		return err
 	}
 	if total < size*99/100 {
-		return ran, 0, fmt.Errorf("the backfill wrote %d vectors for %d findings:\n%s", total, size, ran.Stdout)
+		return fmt.Errorf("the backfill wrote %d vectors for %d findings:\n%s", total, size, m.backfill.Stdout)
 	}
-	return ran, max(float64(total-early)/ended.Sub(started).Seconds(), 0), nil
+	m.imported, m.rowsPerSecond = ended.Sub(began), max(float64(total-early)/ended.Sub(started).Seconds(), 0)
+	return nil
 }
