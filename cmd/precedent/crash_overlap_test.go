@@ -181,7 +181,15 @@ func TestJobsAndLogsHoldIdsAndCodesOnly(t *testing.T) {
 	r := newCrashRig(t, noCeiling)
 	const echo = "cannot read g.client.Do(req)\x00"
 	r.ai.Script(fakeopenai.Review("Leaks.", leakFinding("gateway.go")))
-	r.ai.Fail(*fakeopenai.Error(503, "", echo), *fakeopenai.Error(503, "", echo))
+	// The review and the backfill each get two failures, whichever of them calls first.
+	var chats, embeddings atomic.Int32
+	r.ai.Intercept = func(request fakeopenai.Request) *fakeopenai.Fault {
+		ofBackfill := request.Path == fakeopenai.Embeddings && strings.Contains(request.Body, "postEntry")
+		if request.Path == fakeopenai.Chat && chats.Add(1) <= 2 || ofBackfill && embeddings.Add(1) <= 2 {
+			return fakeopenai.Error(503, "", echo)
+		}
+		return nil
+	}
 	r.github.Fail(fakegithub.Fault{Path: "/pulls/1/comments", Status: 500, Message: echo})
 	r.ok("review", "--pr", "acme/shop#1", "--post", "--detach")
 	r.ok("backfill", "--repo", "acme/shop", "--detach")
@@ -191,7 +199,7 @@ func TestJobsAndLogsHoldIdsAndCodesOnly(t *testing.T) {
 
 	r.want(`SELECT string_agg(DISTINCT kind, ' ') FROM river_job`, "backfill embed_write learn post review")
 	r.want(`SELECT string_agg(DISTINCT key || ' ' || jsonb_typeof(value), ', ') FROM river_job, jsonb_each(args)`, "epoch number, id number, repo_id number")
-	r.want(`SELECT string_agg(DISTINCT e->>'error', ' ') FROM river_job, unnest(errors) e`, "forge.unavailable")
+	r.want(`SELECT string_agg(DISTINCT e->>'error', ' ') FROM river_job, unnest(errors) e`, "forge.unavailable provider.unavailable")
 	kept := r.value(`SELECT string_agg(j::text, ' ') FROM river_job j`) + worker.output()
 	for _, text := range []string{"client.Do", "cannot read", "gateway.go", "postEntry", "rounds twice"} {
 		if strings.Contains(kept, text) {
