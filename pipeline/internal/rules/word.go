@@ -74,13 +74,7 @@ func particulars(sentence string, shared map[string]float64) int {
 	return n
 }
 
-func clip(text string, most int) scrub.Text {
-	clean := scrub.Clean(text)
-	if clean.Len() > most {
-		return scrub.Sprintf("%s…", clean.Truncate(most))
-	}
-	return clean
-}
+func clip(text string, most int) scrub.Text { return scrub.Shorten(scrub.Clean(text), most) }
 
 // example is the flagged line that the fix or the comment is most plainly about.
 func (s *source) example() string {
