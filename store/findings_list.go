@@ -12,15 +12,18 @@ import (
 	"precedent/internal/scrub"
 )
 
+// oneMoment is a transaction whose reads all see the same state.
+var oneMoment = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+
 // EachThread streams the repo's threads as they stood at one moment, with their
 // replies, in the order in which they were stored.
 func (s *Store) EachThread(ctx context.Context, repo Repo, visit func(Thread) error) error {
-	return s.RulesAndThreads(ctx, repo, func([]Rule) {}, visit)
+	return pgx.BeginTxFunc(ctx, s.pool, oneMoment, func(tx pgx.Tx) error { return eachThread(ctx, tx, repo, visit) })
 }
 
 // RulesAndThreads is EachThread, after it has handed over the rules of the same moment.
 func (s *Store) RulesAndThreads(ctx context.Context, repo Repo, first func([]Rule), visit func(Thread) error) error {
-	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+	return pgx.BeginTxFunc(ctx, s.pool, oneMoment, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, selectWholeRules, repo.ID, "")
 		rules, err := pgx.CollectRows(rows, scanWholeRule)
 		if err != nil {
