@@ -125,7 +125,7 @@ func (p *Pipeline) groundsOf(ctx context.Context, repo store.Repo, id int64, res
 	if g.Precedents, err = p.store.ReviewPrecedents(ctx, repo, id); err != nil {
 		return g, err
 	}
-	g.Rules, err = p.book().OfReview(ctx, repo, id)
+	g.Rules, err = p.store.ReviewRules(ctx, repo, id, p.cfg.Privacy.Withholds)
 	var findings []finding.Finding
 	for _, f := range slices.Concat(result.Findings, result.Unplaced) {
 		findings = append(findings, f.Finding)

@@ -11,10 +11,10 @@ import (
 
 // ShownRules returns the repo's rules with the ids, in that order, or all of them
 // for nil: the approved first, the retired last, and otherwise the best first.
-// Unless withheld is nil, they are as they would be after a purge of the threads on withheld paths.
+// They are as they would be after a purge of the threads on withheld paths.
 func (s *Store) ShownRules(ctx context.Context, repo Repo, ids []string, withheld func(path string) bool) ([]finding.Rule, error) {
 	shown, paths, err := s.rulesWithout(ctx, repo, ids, []string{})
-	if err != nil || withheld == nil {
+	if err != nil {
 		return shown, err
 	}
 	// Threads on such paths are stored only if the setting is newer than they are, so once is mostly enough.
@@ -105,8 +105,8 @@ func (t *Tx) SetReviewRules(ctx context.Context, id int64, rules []finding.Rule)
 	return t.tx.SendBatch(ctx, &batch).Close()
 }
 
-// ReviewRules returns a review's rules as they stand today, in order.
-func (s *Store) ReviewRules(ctx context.Context, repo Repo, id int64) ([]finding.Rule, error) {
+// ReviewRules returns a review's rules as ShownRules gives them today, in order.
+func (s *Store) ReviewRules(ctx context.Context, repo Repo, id int64, withheld func(path string) bool) ([]finding.Rule, error) {
 	var ids []string
 	var matched map[string][]finding.Matched
 	err := s.pool.QueryRow(ctx, `
@@ -115,9 +115,9 @@ func (s *Store) ReviewRules(ctx context.Context, repo Repo, id int64) ([]finding
 	if err != nil || len(ids) == 0 {
 		return []finding.Rule{}, err
 	}
-	rules, err := s.ShownRules(ctx, repo, ids, nil)
+	rules, err := s.ShownRules(ctx, repo, ids, withheld)
 	for i := range rules {
-		rules[i].Matched = matched[rules[i].ID]
+		rules[i].Matched = append(rules[i].Matched, matched[rules[i].ID]...)
 	}
 	return rules, err
 }

@@ -26,25 +26,6 @@ func (b Book) For(ctx context.Context, repo store.Repo, files []diff.File, offer
 			ids, matched[u.rule.ID] = append(ids, u.rule.ID), u.matched
 		}
 	}
-	return b.show(ctx, repo, ids, matched)
-}
-
-// OfReview returns the rules that a review shows, in words that may be posted.
-func (b Book) OfReview(ctx context.Context, repo store.Repo, reviewID int64) ([]finding.Rule, error) {
-	stored, err := b.Store.ReviewRules(ctx, repo, reviewID)
-	if err != nil {
-		return nil, err
-	}
-	var ids []string
-	matched := map[string][]finding.Matched{}
-	for _, r := range stored {
-		ids, matched[r.ID] = append(ids, r.ID), r.Matched
-	}
-	return b.show(ctx, repo, ids, matched)
-}
-
-// show leaves out whatever the rules have from never-send files.
-func (b Book) show(ctx context.Context, repo store.Repo, ids []string, matched map[string][]finding.Matched) ([]finding.Rule, error) {
 	if len(ids) == 0 {
 		return []finding.Rule{}, nil
 	}
