@@ -24,17 +24,10 @@ var errGate = errors.New("a finding reached the gate")
 
 func (s *session) app() *cli.App {
 	app := &cli.App{
-		Name:    "precedent",
-		Usage:   "a code reviewer that remembers",
-		Version: version(),
-		Commands: []*cli.Command{
-			s.reviewCommand(), s.recallCommand(), s.rulesCommand(),
-			s.backfillCommand(), s.exportCommand(), s.purgeCommand(),
-			s.indexCommand(), s.searchCommand(), s.symbolCommand(), s.refsCommand(),
-			s.evalCommand(), s.admitCommand(), s.reembedCommand(),
-			s.workerCommand(), s.jobsCommand(), s.serveCommand(), s.mcpCommand(),
-			s.initCommand(), s.doctorCommand(), s.statusCommand(), s.dbCommand(), s.completionCommand(),
-		},
+		Name:                      "precedent",
+		Usage:                     "a code reviewer that remembers",
+		Version:                   version(),
+		Commands:                  s.commands(),
 		Flags:                     commonFlags(),
 		Reader:                    s.stdin,
 		Writer:                    s.stdout,
