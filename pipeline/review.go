@@ -34,6 +34,8 @@ type Review struct {
 	Findings []finding.Finding `json:"findings"`
 	// Unplaced are findings that no line could be found for.
 	Unplaced []finding.Finding `json:"unplaced"`
+	// Refuted are the model's findings that a second call showed to be wrong. They fail no gate.
+	Refuted []RefutedFinding `json:"refuted"`
 	// Dismissed holds the fingerprints of the Findings that the team has turned down on this pull request.
 	Dismissed  []string            `json:"dismissed"`
 	Fixed      []finding.Finding   `json:"fixed"` // raised earlier on this pull request, in code that is gone
@@ -41,6 +43,8 @@ type Review struct {
 	Rules      []finding.Rule      `json:"rules"`
 	Files      []ReviewFile        `json:"files"`
 	Stats      ReviewStats         `json:"stats"`
+	// Notices are short lines on what the review lacked or left out, for every output to print.
+	Notices []scrub.Text `json:"notices"`
 }
 
 // The parts of a Review.
@@ -49,6 +53,8 @@ type (
 	ReviewFile = review.File
 	// FileStatus is what became of one file of a diff.
 	FileStatus = review.FileStatus
+	// RefutedFinding is a finding with the reason for which it was dropped.
+	RefutedFinding = review.Refuted
 	// ReviewStats says what a review did.
 	ReviewStats = review.Stats
 )
@@ -69,6 +75,8 @@ func showReview(row store.Review, r review.Result) Review {
 		Background: row.Background, URL: r.URL, Summary: r.Summary, Stats: r.Stats,
 		Findings:   []finding.Finding{},
 		Unplaced:   []finding.Finding{},
+		Refuted:    append([]RefutedFinding{}, r.Refuted...),
+		Notices:    append([]scrub.Text{}, r.Notices...),
 		Dismissed:  []string{},
 		Fixed:      append([]finding.Finding{}, r.Fixed...),
 		Precedents: []finding.Precedent{},

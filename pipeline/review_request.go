@@ -12,6 +12,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/repo"
 	"precedent/internal/retry"
+	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/gitrepo"
 	"precedent/pipeline/internal/review"
@@ -42,9 +43,11 @@ type ReviewRequest struct {
 }
 
 // GitChange is a change in the checkout at Dir: one Commit, the range From..To,
-// or with neither the staged changes.
+// all that is uncommitted if Working, or else the staged changes.
 type GitChange struct {
 	Dir, Commit, From, To string
+	// Working takes the staged, the unstaged and the untracked changes against HEAD.
+	Working bool
 }
 
 func (r ReviewRequest) validate() error {
@@ -57,6 +60,8 @@ func (r ReviewRequest) validate() error {
 	switch {
 	case sources != 1:
 		return fault.New(fault.Usage, "a review takes exactly one change").WithHint("give a diff or a pull request")
+	case r.Git != nil && r.Git.Working && r.Git.Commit+r.Git.From != "":
+		return fault.New(fault.Usage, "a review takes exactly one change").WithHint("give the working tree, a commit or a range")
 	case r.PR < 0 || r.PR > math.MaxInt32:
 		return fault.New(fault.Usage, "%d is not the number of a pull request", r.PR)
 	case r.Post && r.PR == 0:
@@ -117,6 +122,9 @@ func (p *Pipeline) Review(ctx context.Context, req ReviewRequest) (Review, error
 	if err != nil {
 		return Review{}, err
 	}
+	if len(order.Files) > 0 {
+		order.Notices = append(order.Notices, scrub.Const("No history was used. For that, run `precedent backfill` once, and add `--repo .` to the review."))
+	}
 	row := store.Review{Status: store.Done, CreatedAt: time.Now()}
 	var result review.Result
 	// With no job queue, the retries happen here.
@@ -143,7 +151,7 @@ func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order re
 		}
 	}
 	if req.Git != nil {
-		if req.Diff, base, err = readGit(ctx, *req.Git); err != nil {
+		if req.Diff, base, err = readGit(ctx, *req.Git, &order); err != nil {
 			return order, nil, err
 		}
 	}
@@ -180,7 +188,7 @@ func locateLint(ctx context.Context, req ReviewRequest, order *review.Order) {
 	}
 }
 
-func readGit(ctx context.Context, what GitChange) (io.Reader, review.FileReader, error) {
+func readGit(ctx context.Context, what GitChange, order *review.Order) (io.Reader, review.FileReader, error) {
 	checkout, err := gitrepo.Open(ctx, what.Dir)
 	if err != nil {
 		return nil, nil, err
@@ -191,8 +199,16 @@ func readGit(ctx context.Context, what GitChange) (io.Reader, review.FileReader,
 		changed, err = checkout.Commit(ctx, what.Commit)
 	case what.From != "":
 		changed, err = checkout.Range(ctx, what.From, cmp.Or(what.To, "HEAD"))
+	case what.Working:
+		changed, err = checkout.Working(ctx)
 	default:
 		changed, err = checkout.Staged(ctx)
+	}
+	if err == nil && len(changed.Diff) == 0 && !what.Working && what.Commit == "" {
+		var dirty bool
+		if dirty, err = checkout.Dirty(ctx); dirty {
+			order.Notices = append(order.Notices, scrub.Const("Uncommitted edits were left out. `--working` reviews them."))
+		}
 	}
 	if changed.Base == "" {
 		return bytes.NewReader(changed.Diff), nil, err

@@ -24,17 +24,28 @@ const maxOutput = diff.MaxBytes
 var settings = []string{
 	"--no-pager", "--no-optional-locks",
 	"-c", "core.fsmonitor=false",
+	"-c", "core.hooksPath=" + os.DevNull,
+	"-c", "core.splitIndex=false",
 	"-c", "core.quotePath=true",
 	"-c", "diff.suppressBlankEmpty=false",
 }
 
 // git runs a command in the repository and returns its output.
 func (r *Repo) git(ctx context.Context, args ...string) ([]byte, error) {
+	return r.feed(ctx, nil, args...)
+}
+
+// feed is git for a command that reads its standard input.
+func (r *Repo) feed(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd := exec.CommandContext(running, "git", slices.Concat([]string{"-C", r.dir}, settings, args)...)
 	// GIT_DIFF_OPTS outranks --unified. GIT_INDEX_FILE stays: in a commit hook it names what is staged.
 	cmd.Env = append(os.Environ(), "GIT_DIFF_OPTS=", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
+	if r.index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+	}
+	cmd.Stdin = stdin
 	cmd.WaitDelay = time.Second
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

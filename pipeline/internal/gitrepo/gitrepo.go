@@ -16,7 +16,11 @@ import (
 )
 
 // Repo is a git working tree. Paths are relative to its top.
-type Repo struct{ dir, prefix string }
+type Repo struct {
+	dir, prefix string
+	// index names a file that stands in for the repository's own index.
+	index string
+}
 
 // Change is a diff, not yet scrubbed, and the commit that it applies to.
 type Change struct {

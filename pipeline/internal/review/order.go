@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"precedent/internal/config"
+	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/prompt"
 )
@@ -21,6 +22,8 @@ type Order struct {
 	Remember bool          `json:"remember,omitempty"`
 	// Incremental leaves out what the pull request's last review has read.
 	Incremental bool `json:"incremental,omitempty"`
+	// Notices say what went amiss, or was left out, while the change was read.
+	Notices []scrub.Text `json:"notices,omitempty"`
 }
 
 // ReadDiff takes the change from a diff. Call it after ReadLint: of a never-send

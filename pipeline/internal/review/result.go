@@ -30,6 +30,12 @@ type File struct {
 	Reason  string     `json:"reason"`
 }
 
+// Refuted is a finding of the model that a second call showed to be wrong.
+type Refuted struct {
+	finding.Finding
+	Reason scrub.Text `json:"reason"`
+}
+
 // Stats says what a review did.
 type Stats struct {
 	Model        string `json:"model"` // empty when no model ran
@@ -45,6 +51,8 @@ type Stats struct {
 	// Dropped counts a linter's findings about code that is not in the diff.
 	Dropped    int `json:"dropped"`
 	Duplicates int `json:"duplicates"`
+	// Refuted counts the model's findings that verification dropped.
+	Refuted int `json:"refuted"`
 	// Unread counts the files that were worth a review, but whose diff is missing
 	// or that a linter could not check.
 	Unread int `json:"unread"`
@@ -70,6 +78,8 @@ type Result struct {
 	Findings []Finding `json:"findings"`
 	// Unplaced holds the findings that no line could be found for.
 	Unplaced []Finding            `json:"unplaced,omitempty"`
+	Refuted  []Refuted            `json:"refuted,omitempty"`
+	Notices  []scrub.Text         `json:"notices,omitempty"`
 	Fixed    []finding.Finding    `json:"fixed"`
 	Files    []File               `json:"files"`
 	Stats    Stats                `json:"stats"`

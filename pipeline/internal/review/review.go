@@ -63,6 +63,7 @@ type pass struct {
 func (r Reviewer) Run(ctx context.Context, ch Change, earlier Result) Result {
 	result := Result{URL: earlier.URL, Summary: earlier.Summary, Stats: earlier.Stats, Seen: map[string]plan.Seen{}}
 	result.Stats.Model, result.Stats.Linter = r.Chat.Model, ch.Linted
+	result.Notices = slices.Clone(ch.Notices)
 	p := &pass{
 		Reviewer: r, Change: ch,
 		collector: collector{files: ch.Files, result: &result, unlinted: map[string]string{}},

@@ -132,6 +132,9 @@ func showVerdict(p *Page, r pipeline.Review) {
 	if warning := r.Stats.LinterWarning; warning != "" {
 		p.Line("%s %s.", Yellow.Of("Warning:"), warning)
 	}
+	for _, notice := range r.Notices {
+		p.Line("%s", notice)
+	}
 	if r.Stats.GivenUp != "" {
 		p.Line("%s %s. See `precedent doctor` and docs/providers.md.", Yellow.Of("Given up to suit the model's server:"), strings.ReplaceAll(r.Stats.GivenUp, " ", ", "))
 	}

@@ -76,6 +76,9 @@ func sarifInvocation(r pipeline.Review) *sarif.Invocation {
 	if r.Stats.LinterWarning != "" {
 		notify("warning", r.Stats.LinterWarning)
 	}
+	for _, notice := range r.Notices {
+		notify("note", notice.String())
+	}
 	for _, f := range r.Files {
 		if f.Status != pipeline.FileReviewed {
 			notify("warning", f.Path+" "+string(f.Status)+": "+f.Reason)
