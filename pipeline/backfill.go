@@ -6,7 +6,6 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/pipeline/internal/backfill"
-	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/slice"
 	"precedent/store"
 )
@@ -25,7 +24,7 @@ type (
 func (p *Pipeline) importer() *backfill.Importer {
 	return &backfill.Importer{
 		Config: p.cfg, Store: p.store, Models: p.models, Vectors: p.vectors, Book: p.book(),
-		Forge: func() (forge.Adapter, error) { return p.forge() },
+		Forge: p.forge,
 		Repo:  func(ctx context.Context, name string) (store.Repo, error) { return p.ensureRepo(ctx, name, true) },
 	}
 }

@@ -3,12 +3,14 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"net/http"
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/backfill"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/forge/github"
+	"precedent/pipeline/internal/forges"
 	"precedent/pipeline/internal/memory"
 	"precedent/store"
 )
@@ -20,18 +22,43 @@ const maxDeliveryIDLen = 200
 // X-GitHub-Delivery and X-GitHub-Event headers. It gives false for a repeat, for
 // an event that asks nothing of us, and for a repo outside github.repos.
 func (p *Pipeline) AcceptDelivery(ctx context.Context, id, event string, body []byte) (accepted bool, err error) {
-	e, ok, err := github.ParseEvent(event, body)
-	if !ok || e.Comment.Path != "" && p.cfg.Privacy.Withholds(e.Comment.Path) {
+	e, err := github.ParseEvent(event, body)
+	if err != nil {
+		return false, err
+	}
+	return p.accept(ctx, "", forge.Delivery{ID: id, Event: e})
+}
+
+// AcceptWebhook is AcceptDelivery for any forge, by its name or "" for [github].
+// It checks itself that the request knows the secret.
+func (p *Pipeline) AcceptWebhook(ctx context.Context, forgeName, secret string, header http.Header, body []byte) (accepted bool, err error) {
+	f, ok := p.cfg.ForgeNamed(forgeName)
+	if !ok || secret == "" {
+		return false, fault.New(fault.NotFound, "this forge's webhooks are off")
+	}
+	d, err := forges.ReadDelivery(f, secret, header, body)
+	if err != nil {
+		return false, err
+	}
+	return p.accept(ctx, forgeName, d)
+}
+
+func (p *Pipeline) accept(ctx context.Context, forgeName string, d forge.Delivery) (accepted bool, err error) {
+	if path := d.Event.Comment.Path; d.Event.Kind == "" || path != "" && p.cfg.Privacy.Withholds(path) {
+		return false, nil
+	}
+	e, err := d.Event.On(forgeName)
+	if err != nil {
 		return false, err
 	}
 	repo, ok, err := p.addressee(ctx, e)
 	if !ok {
 		return false, err
 	}
-	if id == "" || len(id) > maxDeliveryIDLen {
-		return false, fault.New(fault.InputInvalid, "the delivery needs an X-GitHub-Delivery header of at most %d bytes", maxDeliveryIDLen)
+	if d.ID == "" || len(d.ID) > maxDeliveryIDLen {
+		return false, fault.New(fault.InputInvalid, "the delivery needs an id of at most %d bytes, in a header such as X-GitHub-Delivery", maxDeliveryIDLen)
 	}
-	key := "delivery:" + scrub.Valid(id)
+	key := "delivery:" + scrub.Valid(d.ID)
 	if e.Kind == forge.ReviewAsked {
 		// Each command costs a review. It could come twice under two ids, as the
 		// signature does not cover the id and a repo can have two hooks, so the
@@ -100,7 +127,7 @@ func (p *Pipeline) HandleDelivery(ctx context.Context, ref store.Ref) error {
 }
 
 // DeliveryFailed drops a delivery that will not be tried again. The sweep makes
-// up for it, and it can be sent again from GitHub.
+// up for it, and it can be sent again from the forge.
 func (p *Pipeline) DeliveryFailed(ctx context.Context, ref store.Ref, _ *fault.Error, last bool) error {
 	if !last {
 		return nil
@@ -115,7 +142,7 @@ func (p *Pipeline) DeliveryFailed(ctx context.Context, ref store.Ref, _ *fault.E
 // effect is what an event changes in the database; nil for nothing.
 type effect func(*store.Tx) error
 
-// effectOf does all the asking of GitHub, which no transaction may wait for.
+// effectOf does all the asking of the forge, which no transaction may wait for.
 func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event) (effect, error) {
 	switch e.Kind {
 	case forge.CommentDeleted:
@@ -125,7 +152,7 @@ func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event)
 	case forge.RepoRenamed:
 		return nil, nil // any delivery under a new name has that effect
 	}
-	client, err := p.forge()
+	client, err := p.forge(repo.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +181,7 @@ func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event)
 func (p *Pipeline) reviewEffect(ctx context.Context, client *forge.Client, repo store.Repo, e forge.Event) (effect, error) {
 	number, asked := e.PR, e.Kind == forge.ReviewAsked
 	pr, err := client.PullRequest(ctx, repo.Name, number)
-	if err != nil || !pr.Open || !asked && !p.reviewsUnasked(pr) {
+	if err != nil || !pr.Open || !asked && !p.reviewsUnasked(repo, pr) {
 		return nil, err
 	}
 	// A thumb sends no webhook, and the review should know what was turned
@@ -183,15 +210,16 @@ func (p *Pipeline) followBase(ctx context.Context, tx *store.Tx, pr forge.PullRe
 	return p.addBackgroundReview(ctx, tx, pr.Number, pr.HeadSHA, true)
 }
 
-func (p *Pipeline) reviewsUnasked(pr forge.PullRequest) bool {
-	return pr.Open && (!pr.Draft || p.cfg.GitHub.ReviewDrafts) && (!pr.Bot || p.cfg.GitHub.ReviewBots)
+func (p *Pipeline) reviewsUnasked(repo store.Repo, pr forge.PullRequest) bool {
+	f, _ := p.cfg.ForgeOf(repo.Name)
+	return pr.Open && (!pr.Draft || f.ReviewDrafts) && (!pr.Bot || f.ReviewBots)
 }
 
 // learnComments stores people's review comments as they happen, in any order,
 // and returns the findings that may need a vector. It passes over what a
 // backfill would skip, and what bots write.
 func (p *Pipeline) learnComments(ctx context.Context, tx *store.Tx, comments []forge.Comment) (findingIDs []int64, err error) {
-	options := backfill.ForgeOptions(p.cfg)
+	options := backfill.ForgeOptions(p.cfg, tx.Repo.Name)
 	options.SkipBots = true
 	learned, err := memory.Learn(ctx, tx, options.Comments(comments))
 	return learned.FindingIDs, err

@@ -27,5 +27,5 @@ func FailedCheck(name string, err error) Check { return doctor.FailedCheck(name,
 // Diagnose tries each service that the config turns on, and no other. If repo is
 // given, it also tries to read that on GitHub. Without a store, it checks the rest.
 func (p *Pipeline) Diagnose(ctx context.Context, repo string) []Check {
-	return doctor.Doctor{Config: p.cfg, Store: p.store, Models: p.models, Index: p.index, Forge: p.forge}.Diagnose(ctx, repo)
+	return doctor.Doctor{Config: p.cfg, Store: p.store, Models: p.models, Index: p.index, Forge: p.forges.Client}.Diagnose(ctx, repo)
 }

@@ -3,10 +3,10 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"precedent/internal/fault"
-	"precedent/internal/repo"
 	"precedent/pipeline/internal/forge"
 	"precedent/store"
 )
@@ -15,27 +15,23 @@ import (
 // rename or a transfer. Deliveries come in any order, so the name in one is only
 // a reason to ask the forge.
 
-// allowList returns the test of github.repos. A name goes on allowing its repo
+// allowList returns the test of the forges' repos settings. A name goes on allowing its repo
 // after a rename, but not once the repo belongs to someone else.
 func (p *Pipeline) allowList(ctx context.Context) (func(store.Repo) bool, error) {
 	former, err := p.store.FormerNames(ctx)
 	return func(r store.Repo) bool {
-		return p.cfg.GitHub.Allows(r.Name) || slices.ContainsFunc(former[r.ID], func(name string) bool {
-			return sameOwner(name, r.Name) && p.cfg.GitHub.Allows(name)
+		return p.cfg.Allows(r.Name) || slices.ContainsFunc(former[r.ID], func(name string) bool {
+			return sameOwner(name, r.Name) && p.cfg.Allows(name)
 		})
 	}, err
 }
 
-func sameOwner(a, b string) bool {
-	first, _ := repo.Split(a)
-	second, _ := repo.Split(b)
-	return first == second
-}
+func sameOwner(a, b string) bool { return path.Dir(a) == path.Dir(b) }
 
 // addressee returns the repo under which to store an event, or false if it is not allowed.
 func (p *Pipeline) addressee(ctx context.Context, e forge.Event) (store.Repo, bool, error) {
 	known, found, err := p.store.RepoOnForge(ctx, e.RepoID, e.Repo, e.FormerName)
-	switch allowed := p.cfg.GitHub.Allows(e.Repo); {
+	switch allowed := p.cfg.Allows(e.Repo); {
 	case err != nil || !found && !allowed:
 		return known, false, err
 	case !found:
@@ -53,7 +49,7 @@ func (p *Pipeline) addressee(ctx context.Context, e forge.Event) (store.Repo, bo
 // followDelivery deals with a delivery that names its repo otherwise than we do.
 // If it turns out to belong elsewhere, it is queued there and ours is false.
 func (p *Pipeline) followDelivery(ctx context.Context, r store.Repo, id int64, e forge.Event) (_ store.Repo, ours bool, err error) {
-	client, err := p.forge()
+	client, err := p.forge(r.Name)
 	if err != nil {
 		return r, false, err
 	}
@@ -61,7 +57,7 @@ func (p *Pipeline) followDelivery(ctx context.Context, r store.Repo, id int64, e
 		return r, false, err
 	}
 	former, err := p.store.FormerNames(ctx)
-	if ours = r.Name == e.Repo || slices.Contains(former[r.ID], e.Repo); ours || err != nil || !p.cfg.GitHub.Allows(e.Repo) {
+	if ours = r.Name == e.Repo || slices.Contains(former[r.ID], e.Repo); ours || err != nil || !p.cfg.Allows(e.Repo) {
 		return r, ours, err
 	}
 	other, err := p.store.ClaimRepo(ctx, e.RepoID, e.Repo)

@@ -19,7 +19,7 @@ func TestAnAppReviewsWithTheKeyInItsFile(t *testing.T) {
 	check(t, err)
 	r := newHookRig(t, func(cfg *config.Config) { cfg.GitHub.AppID, cfg.GitHub.AppKeyFile = 42, "not-quoted.pem" })
 	r.github.AppKey, r.github.Login = &key.PublicKey, "precedent[bot]"
-	_, err = r.p.forge()
+	_, err = r.p.forge("acme/shop")
 	wantCode(t, err, fault.ConfigInvalid)
 	wantSame(t, "the error quotes the setting", strings.Contains(err.Error(), "not-quoted"), false)
 

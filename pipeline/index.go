@@ -68,7 +68,7 @@ func (p *Pipeline) IndexResult(ctx context.Context, taskID int64) (IndexResult, 
 
 // IndexSlice fetches, parses, publishes and then embeds, for as long as the slice lasts.
 func (p *Pipeline) IndexSlice(ctx context.Context, s Slice) (done bool, err error) {
-	done, err = p.index.Update(ctx, slice.Slice(s), func() (indexing.Forge, error) { return p.forge() })
+	done, err = p.index.Update(ctx, slice.Slice(s), func() (indexing.Forge, error) { return p.forge(s.Fence.Repo.Name) })
 	if !done || err != nil {
 		return done, err
 	}

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 
 	"precedent/internal/config"
+	"precedent/pipeline/internal/forges"
 	"precedent/pipeline/internal/indexing"
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/vectors"
@@ -45,16 +46,14 @@ type Pipeline struct {
 	models  *models.Models
 	vectors vectors.Writer
 	index   *indexing.Index
-
-	// The forge's client is built on first use, so no credential is read before then.
-	forges forges
+	forges  *forges.Set
 }
 
 // New returns a pipeline. With no store, and so no enqueue, it can only Review.
 func New(cfg *config.Config, s *store.Store, enqueue Enqueue, log *slog.Logger) *Pipeline {
 	m := models.New(cfg, s, log, thisBuild())
 	return &Pipeline{
-		cfg: cfg, store: s, enqueue: enqueue, log: log,
+		cfg: cfg, store: s, enqueue: enqueue, log: log, forges: forges.New(cfg),
 		models: m, index: indexing.New(cfg, s, m, log), vectors: vectors.Writer{Store: s, Models: m, Privacy: cfg.Privacy},
 	}
 }

@@ -50,7 +50,7 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 	if siblings, err := p.store.Siblings(ctx, r.fence.Repo, r.Review); err != nil || siblings.Overtaken {
 		return forge.Published{}, err
 	}
-	client, err := p.forge()
+	client, err := p.forge(r.Repo)
 	if err != nil {
 		return forge.Published{}, err
 	}

@@ -131,17 +131,17 @@ func (p *Pipeline) gather(ctx context.Context, r *heldReview) (ch review.Change,
 	if err != nil || r.PR == 0 {
 		return ch, err
 	}
-	github, err := p.forge()
+	client, err := p.forge(r.Repo)
 	if err != nil {
 		return ch, err
 	}
-	pull, err := github.PullRequest(ctx, r.Repo, r.PR)
+	pull, err := client.PullRequest(ctx, r.Repo, r.PR)
 	if err != nil {
 		return ch, err
 	}
 	r.HeadSHA, r.Author = pull.HeadSHA, pull.Author
 	ch.Description = scrub.Join([]scrub.Text{pull.Title, pull.Body}, "\n\n")
-	raw, omitted, err := github.Diff(ctx, r.Repo, pull)
+	raw, omitted, err := client.Diff(ctx, r.Repo, pull)
 	if err != nil {
 		return ch, err
 	}
@@ -150,7 +150,7 @@ func (p *Pipeline) gather(ctx context.Context, r *heldReview) (ch review.Change,
 		return ch, err
 	}
 	ch.Guidelines, err = p.guidelines(ctx, repo, ch.Files, func(path string) ([]byte, bool, error) {
-		return github.File(ctx, r.Repo, pull.BaseSHA, path)
+		return client.File(ctx, r.Repo, pull.BaseSHA, path)
 	})
 	return ch, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"precedent/internal/config"
 	"precedent/internal/fault"
 	"precedent/internal/repo"
 	"precedent/pipeline/internal/forge"
@@ -18,7 +19,7 @@ const (
 	// firstSweepLookBack covers a weekend. A pull request that has lain idle for
 	// longer missed no delivery, and nobody wants hundreds of those reviewed at once.
 	firstSweepLookBack = 3 * 24 * time.Hour
-	// sweepOverlap allows for GitHub's clock, and for its lists lagging behind.
+	// sweepOverlap allows for the forge's clock, and for its lists lagging behind.
 	sweepOverlap = 10 * time.Minute
 	// Reactions, resolutions and deletions change no date that can be listed by,
 	// so the threads of the pull requests that were active lately are read again.
@@ -29,14 +30,19 @@ const (
 )
 
 // RequestDueSweeps enqueues a sweep of each allowed repo whose turn has come.
-// A repo that github.repos matches only by a pattern is swept once it is known.
-func (p *Pipeline) RequestDueSweeps(ctx context.Context) error {
-	cfg := p.cfg.GitHub
-	if len(cfg.Repos) == 0 || cfg.SweepEvery.Duration == 0 {
-		return nil
+// A repo that is allowed only by a pattern is swept once it is known.
+func (p *Pipeline) RequestDueSweeps(ctx context.Context) (err error) {
+	for _, f := range p.cfg.AllForges() {
+		if len(f.Repos) > 0 && f.SweepEvery.Duration > 0 {
+			err = errors.Join(err, p.requestSweeps(ctx, f))
+		}
 	}
+	return err
+}
+
+func (p *Pipeline) requestSweeps(ctx context.Context, cfg config.Forge) error {
 	for _, glob := range cfg.Repos {
-		if name, err := repo.Name(glob); err == nil {
+		if name, err := repo.On(cfg.Name, glob); err == nil {
 			if _, err := p.store.EnsureRepo(ctx, name); err != nil {
 				return err
 			}
@@ -47,29 +53,29 @@ func (p *Pipeline) RequestDueSweeps(ctx context.Context) error {
 		return err
 	}
 	due, err := p.store.ReposDue(ctx, sweepSchedule, cfg.SweepEvery.Duration)
-	for _, repo := range due {
-		if !allows(repo) {
+	for _, r := range due {
+		if repo.Forge(r.Name) != cfg.Name || !allows(r) {
 			continue
 		}
-		err = errors.Join(err, p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+		err = errors.Join(err, p.store.Write(ctx, store.Fence{Repo: r}, func(tx *store.Tx) error {
 			if claimed, err := tx.ClaimDue(ctx, sweepSchedule, cfg.SweepEvery.Duration); !claimed {
 				return err
 			}
-			return p.enqueue(ctx, tx, StageSweep, repo.ID)
+			return p.enqueue(ctx, tx, StageSweep, r.ID)
 		}))
 	}
 	return err
 }
 
-// Sweep does what the deliveries since the last sweep would have done, as GitHub
-// never sends a missed one again.
+// Sweep does what the deliveries since the last sweep would have done, as a forge
+// seldom sends a missed one again.
 func (p *Pipeline) Sweep(ctx context.Context, ref store.Ref) error {
 	repo, err := p.store.RepoOf(ctx, ref)
 	if err != nil {
 		return err
 	}
 	s := sweep{p: p, repo: repo}
-	if s.client, err = p.forge(); err != nil {
+	if s.client, err = p.forge(repo.Name); err != nil {
 		return err
 	}
 	if ok, err := p.sweepable(ctx, s.client, repo); !ok {
@@ -114,7 +120,7 @@ func (s sweep) write(ctx context.Context, fn func(*store.Tx) error) error {
 
 func (s sweep) review(ctx context.Context, pulls []forge.PullRequest) error {
 	for _, pr := range slices.Backward(pulls) {
-		if !s.p.reviewsUnasked(pr) || pr.UpdatedAt.Before(s.window.WatchedFrom) {
+		if !s.p.reviewsUnasked(s.repo, pr) || pr.UpdatedAt.Before(s.window.WatchedFrom) {
 			continue
 		}
 		err := s.write(ctx, func(tx *store.Tx) error {

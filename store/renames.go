@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	names "precedent/internal/repo"
 )
 
 // RepoOnForge returns the stored repo that the forge knows by that id, whatever
@@ -60,7 +62,10 @@ func (s *Store) RenameRepo(ctx context.Context, repo Repo, forgeID, name string)
 			return nil
 		}
 		var batch pgx.Batch
-		args := pgx.NamedArgs{"id": repo.ID, "old": t.Repo.Name, "new": name, "forge_id": forgeID}
+		args := pgx.NamedArgs{
+			"id": repo.ID, "old": t.Repo.Name, "new": name, "forge_id": forgeID,
+			"old_path": names.Path(t.Repo.Name), "new_path": names.Path(name),
+		}
 		for _, sql := range []string{
 			// Listing the new name in the settings is enough to make an empty repo
 			// of it. One that holds more is kept by its foreign keys.
@@ -72,8 +77,9 @@ func (s *Store) RenameRepo(ctx context.Context, repo Repo, forgeID, name string)
 			`UPDATE finding_embeddings SET repo = @new WHERE repo = @old`,
 			`UPDATE recall_blocks SET repo = @new WHERE repo = @old`,
 			// A sweep knows a pull request's comments by their links.
-			`UPDATE occurrences SET url = overlay(url PLACING @new::text FROM strpos(lower(url), '/' || @old::text || '/pull/') + 1 FOR length(@old))
-			 WHERE repo_id = @id AND strpos(lower(url), '/' || @old || '/pull/') > 0`,
+			`UPDATE occurrences SET url = overlay(url PLACING @new_path::text FROM strpos(lower(url), '/' || @old_path::text || page) + 1 FOR length(@old_path))
+			 FROM unnest('{/pull/, /pulls/, /-/merge_requests/}'::text[]) page
+			 WHERE repo_id = @id AND strpos(lower(url), '/' || @old_path || page) > 0`,
 		} {
 			batch.Queue(sql, args)
 		}

@@ -54,7 +54,8 @@ func (s *Store) PullCommentIDs(ctx context.Context, repo Repo, pr int, pullURL s
 	rows, _ := s.pool.Query(ctx, `
 		WITH threads AS (
 			SELECT source_id FROM occurrences
-			WHERE pr = $2 AND pr > 0 AND repo_id = $1 AND lower(url) = lower($3) || '#discussion_r' || source_id)
+			WHERE pr = $2 AND pr > 0 AND repo_id = $1 AND lower(url) IN (
+				SELECT lower($3) || anchor || source_id FROM unnest('{#discussion_r, #note_, #issuecomment-, /files#issuecomment-}'::text[]) anchor))
 		SELECT source_id::bigint FROM (
 			SELECT source_id FROM threads
 			UNION SELECT source_id FROM replies WHERE repo_id = $1 AND thread_id IN (SELECT source_id FROM threads)) known

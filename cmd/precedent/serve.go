@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -66,6 +67,11 @@ func (s *session) serve(c *cli.Context) error {
 		Token:         strings.TrimSpace(os.Getenv("PRECEDENT_API_TOKEN")),
 		WebhookSecret: strings.TrimSpace(os.Getenv("PRECEDENT_WEBHOOK_SECRET")),
 	}
+	for _, f := range s.cfg.Forges {
+		options.Hooks = append(options.Hooks, server.Hook{
+			Forge: f.Name, Secret: f.WebhookSecret(), Setting: cmp.Or(f.WebhookSecretEnv, f.Setting("webhook_secret_env")),
+		})
+	}
 	s.explainSettings(options)
 	s.log.Info("listening", "url", "http://"+listener.Addr().String())
 
@@ -89,10 +95,12 @@ func (s *session) explainSettings(o server.Options) {
 	case len(o.Token) < shortToken:
 		s.log.Warn("PRECEDENT_API_TOKEN is short enough to guess; `openssl rand -hex 32` makes a good one")
 	}
-	switch {
-	case o.WebhookSecret == "":
-		s.log.Info("PRECEDENT_WEBHOOK_SECRET is not set, so webhooks are off")
-	case len(s.cfg.GitHub.Repos) == 0:
-		s.log.Warn("github.repos is empty, so every webhook will be ignored")
+	for _, f := range s.cfg.AllForges() {
+		switch {
+		case f.WebhookSecret() == "":
+			s.log.Info(cmp.Or(f.WebhookSecretEnv, f.Setting("webhook_secret_env")) + " is not set, so webhooks are off at /webhooks/" + cmp.Or(f.Name, f.Kind))
+		case len(f.Repos) == 0:
+			s.log.Warn(f.Setting("repos") + " is empty, so every webhook will be ignored")
+		}
 	}
 }

@@ -33,6 +33,7 @@ type Config struct {
 	Rules     Rules       `toml:"rules"`
 	Search    Search      `toml:"search"`
 	GitHub    GitHub      `toml:"github"`
+	Forges    []Forge     `toml:"forge"`
 	Privacy   Privacy     `toml:"privacy"`
 	Retention []Retention `toml:"retention"`
 	Indexing  Indexing    `toml:"indexing"`
@@ -98,6 +99,9 @@ func Parse(text string) (*Config, error) {
 	if err := cmp.Or(cfg.validate(), cfg.Rules.validate(cfg.Review, text)); err != nil {
 		return nil, err
 	}
+	for _, f := range cfg.Forges {
+		scrub.Conceal(f.Token(), f.WebhookSecret())
+	}
 	return cfg, nil
 }
 
@@ -145,7 +149,7 @@ func usualDir(variable, home, fallback string) string {
 
 func (c *Config) validate() error {
 	return cmp.Or(c.Embedding.validate(), c.Review.validate(), c.Recall.validate(), c.Search.validate(),
-		c.GitHub.validate(), c.Privacy.validate(), validateRetention(c.Retention), c.Indexing.validate())
+		c.GitHub.validate(), c.validateForges(), c.Privacy.validate(), validateRetention(c.Retention), c.Indexing.validate())
 }
 
 // invalid reports a wrong setting by its full key, such as "embedding.dim".
@@ -172,4 +176,4 @@ func checkURL(key, value string) error {
 	return nil
 }
 
-const credentialsHint = "keys are read from the environment: PRECEDENT_EMBED_API_KEY, PRECEDENT_LLM_API_KEY or OPENAI_API_KEY, and GITHUB_TOKEN"
+const credentialsHint = "keys are read from the environment: PRECEDENT_EMBED_API_KEY, PRECEDENT_LLM_API_KEY or OPENAI_API_KEY, GITHUB_TOKEN, and the variable that a forge's token_env names"

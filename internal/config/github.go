@@ -2,10 +2,7 @@ package config
 
 import (
 	"os"
-	"strings"
 	"time"
-
-	"precedent/internal/repo"
 )
 
 // GitHub says how to reach the forge, and what to do there unasked.
@@ -24,6 +21,10 @@ type GitHub struct {
 	ReviewBots   bool     `toml:"review_bots"`
 	// TrustStrangers lets people with no tie to a repo add to its memory.
 	TrustStrangers bool `toml:"trust_strangers"`
+	// CommitStatus has each posted review set a status on its commit. An open
+	// finding of StatusGate's severity fails it; "" is high, and "none" is no severity.
+	CommitStatus bool   `toml:"commit_status"`
+	StatusGate   string `toml:"status_gate"`
 
 	// SweepEvery is how often to look for missed deliveries; 0 is never.
 	SweepEvery Duration `toml:"sweep_every"`
@@ -35,33 +36,16 @@ func defaultGitHub() GitHub {
 	return GitHub{SweepEvery: Duration{15 * time.Minute}, WriteInterval: Duration{time.Second}}
 }
 
-// Token is read from the environment.
-func (GitHub) Token() string { return strings.TrimSpace(os.Getenv("GITHUB_TOKEN")) }
-
 // AppKey is the App's private key, if the environment holds it.
 func (GitHub) AppKey() string { return os.Getenv("PRECEDENT_GITHUB_APP_KEY") }
 
-// Allows reports whether the repo is on the allow-list.
-func (g GitHub) Allows(name string) bool { return repo.Matches(name, g.Repos...) }
-
 func (g GitHub) validate() error {
-	for _, glob := range g.Repos {
-		owner, name := repo.Split(glob)
-		if !repo.ValidGlob(glob) || owner == "" || name == "" || strings.Contains(glob, " ") {
-			return invalid("github.repos", "holds %.80q, which is not a pattern for owner/name", glob).
-				WithHint(`write "acme/shop" for one repo, "acme/*" for an owner's, or "*/*" for all`)
-		}
-	}
 	switch {
 	case g.AppID < 0:
 		return invalid("github.app_id", "must be above zero")
 	case g.AppID == 0 && g.AppKeyFile != "":
 		return invalid("github.app_key_file", "is set without github.app_id").
 			WithHint("the App's settings page shows its id")
-	case g.SweepEvery.Duration < 0:
-		return invalid("github.sweep_every", "must not be below zero")
-	case g.WriteInterval.Duration < 0 || g.WriteInterval.Duration > time.Minute:
-		return invalid("github.write_interval", "must be between 0s and 1m")
 	}
 	return checkURL("github.api_url", g.APIURL)
 }

@@ -9,11 +9,11 @@ func TestGitHubAllowList(t *testing.T) {
 	t.Parallel()
 	listed := GitHub{Repos: []string{"Acme/*", "other/shop"}}
 	for repo, want := range map[string]bool{"acme/shop": true, "OTHER/Shop": true, "other/shop2": false, "acme-labs/shop": false} {
-		if got := listed.Allows(repo); got != want {
+		if got := (&Config{GitHub: listed}).Allows(repo); got != want {
 			t.Errorf("%s: got %t, want %t", repo, got, want)
 		}
 	}
-	if defaultGitHub().Allows("acme/shop") {
+	if Default().Allows("acme/shop") {
 		t.Error("an empty list allows a repo")
 	}
 }
@@ -33,7 +33,9 @@ func TestGitHubSettingsThatCannotWorkAreNamed(t *testing.T) {
 		{"github.sweep_every", GitHub{SweepEvery: Duration{-1}}},
 		{"github.write_interval", GitHub{WriteInterval: Duration{-1}}},
 	} {
-		if err := test.settings.validate(); err == nil || !strings.HasPrefix(err.Error(), test.key) {
+		cfg := Default()
+		cfg.GitHub = test.settings
+		if err := cfg.validate(); err == nil || !strings.HasPrefix(err.Error(), test.key) {
 			t.Errorf("%+v: got %v, want an error for %s", test.settings, err, test.key)
 		}
 	}

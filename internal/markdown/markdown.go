@@ -32,6 +32,9 @@ func Split(text string) (parts []Part) {
 			parts = append(parts, Part{Lines: lines[i : i+1], first: i})
 			continue
 		}
+		if strings.HasPrefix(info, "suggestion:") { // GitLab adds which lines it replaces
+			info = "suggestion"
+		}
 		code := lines[i+1:]
 		if end := slices.IndexFunc(code, func(line string) bool { return closes(line, fence) }); end >= 0 {
 			code = code[:end]

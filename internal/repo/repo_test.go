@@ -7,7 +7,7 @@ func TestName(t *testing.T) {
 	if got, err := Name(" Acme/Shop.js "); got != "acme/shop.js" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
-	for _, bad := range []string{"", "acme", "acme/", "a/b/c", "../b", "a/..", "a/b?x=1", "a/b\x00", "a/*"} {
+	for _, bad := range []string{"", "acme", "acme/", "a//c", "a/../c", "../b", "a/..", "a/b?x=1", "a/b\x00", "a/*"} {
 		if _, err := Name(bad); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}

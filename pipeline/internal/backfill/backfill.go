@@ -28,7 +28,7 @@ type Importer struct {
 	// Repo returns the named repo, ready to be imported into.
 	Repo func(ctx context.Context, name string) (store.Repo, error)
 	// Forge is called only when the forge is needed, as it reads credentials.
-	Forge func() (forge.Adapter, error)
+	Forge func(repo string) (*forge.Client, error)
 }
 
 // Request asks for a repo's history from GitHub, or for a file's.

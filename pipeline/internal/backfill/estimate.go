@@ -105,13 +105,13 @@ func (e *estimator) readForge(ctx context.Context, req Request) error {
 	if err != nil {
 		return err
 	}
-	client, err := e.Forge()
+	client, err := e.Forge(repo.Name)
 	if err != nil {
 		return err
 	}
 	var since time.Time
 	if !req.Full {
-		if since, err = e.Store.ImportMark(ctx, repo, e.importSettings()); err != nil {
+		if since, err = e.Store.ImportMark(ctx, repo, e.importSettings(repo.Name)); err != nil {
 			return err
 		}
 	}
@@ -121,7 +121,7 @@ func (e *estimator) readForge(ctx context.Context, req Request) error {
 		if err != nil {
 			return err
 		}
-		for _, r := range ForgeOptions(e.Config).Comments(comments) {
+		for _, r := range ForgeOptions(e.Config, repo.Name).Comments(comments) {
 			if err := e.add(ctx, repo.Name, r); err != nil {
 				return err
 			}

@@ -46,7 +46,7 @@ type forgeImport struct {
 }
 
 func (g *forgeImport) step(ctx context.Context) error {
-	client, err := g.Forge()
+	client, err := g.Forge(g.Fence.Repo.Name)
 	if err != nil {
 		return err
 	}
@@ -63,8 +63,9 @@ func (g *forgeImport) step(ctx context.Context) error {
 }
 
 // ForgeOptions says which of the comments that the forge itself hands us are left out.
-func ForgeOptions(cfg *config.Config) history.Options {
-	return history.Options{Withholds: cfg.Privacy.Withholds, SkipStrangers: !cfg.GitHub.TrustStrangers}
+func ForgeOptions(cfg *config.Config, repo string) history.Options {
+	f, _ := cfg.ForgeOf(repo) // a forge that is not set up trusts nobody
+	return history.Options{Withholds: cfg.Privacy.Withholds, SkipStrangers: !f.TrustStrangers}
 }
 
 // forgeRevision changes when a forge's comments that were skipped might now be
@@ -73,13 +74,14 @@ func ForgeOptions(cfg *config.Config) history.Options {
 const forgeRevision = "forge-2"
 
 // importSettings changes when comments that were skipped might now be wanted.
-func (im *Importer) importSettings() string {
-	settings := fmt.Appendf(nil, "%s %s %t %q", history.Revision, forgeRevision, im.Config.GitHub.TrustStrangers, im.Config.Privacy.Patterns())
+func (im *Importer) importSettings(repo string) string {
+	trusting := !ForgeOptions(im.Config, repo).SkipStrangers
+	settings := fmt.Appendf(nil, "%s %s %t %q", history.Revision, forgeRevision, trusting, im.Config.Privacy.Patterns())
 	return fmt.Sprintf("%x", sha256.Sum256(settings))
 }
 
 func (g *forgeImport) begin(ctx context.Context, at *forgeCursor) (err error) {
-	at.Settings = g.importSettings()
+	at.Settings = g.importSettings(g.Fence.Repo.Name)
 	if !g.params.Full {
 		if at.Since, err = g.Store.ImportMark(ctx, g.Fence.Repo, at.Settings); err != nil {
 			return err
@@ -99,7 +101,7 @@ func (g *forgeImport) readPage(ctx context.Context, client forge.History, at *fo
 	if err != nil {
 		return err
 	}
-	records := ForgeOptions(g.Config).Comments(comments)
+	records := ForgeOptions(g.Config, g.Fence.Repo.Name).Comments(comments)
 	for _, comment := range comments {
 		if comment.UpdatedAt.After(at.Newest) {
 			at.Newest = comment.UpdatedAt

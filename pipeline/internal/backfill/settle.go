@@ -17,7 +17,7 @@ import (
 // Settle reads outcomes from a pull request's final diff, if it has been merged.
 // Once it has, or was closed unmerged, it is done with: a later backfill passes it over.
 func (im *Importer) Settle(ctx context.Context, fence store.Fence, number int) error {
-	client, err := im.Forge()
+	client, err := im.Forge(fence.Repo.Name)
 	if err != nil {
 		return err
 	}

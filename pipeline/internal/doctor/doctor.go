@@ -26,7 +26,7 @@ type Doctor struct {
 	Models *models.Models
 	Index  *indexing.Index
 	// Forge is called only if the config or the caller turns GitHub on.
-	Forge func() (*forge.Client, error)
+	Forge func(config.Forge) (*forge.Client, error)
 }
 
 // Health is how a check came out. Only Broken means that something must be mended.
@@ -125,11 +125,12 @@ func probeSchema(context.Context) (Check, error) {
 
 func (d Doctor) probeGitHub(ctx context.Context, repo string) (Check, error) {
 	cfg := d.Config.GitHub
+	github, _ := d.Config.ForgeNamed("")
 	anonymous := Check{
 		Status: Unused, Detail: "no token, so only public repos can be read, and nothing posted",
 		Hint: "set GITHUB_TOKEN; with the gh tool: export GITHUB_TOKEN=$(gh auth token)",
 	}
-	signedIn := cfg.Token() != "" || cfg.AppID != 0
+	signedIn := github.Token() != "" || cfg.AppID != 0
 	// A token may be in the environment for other programs, so alone it turns nothing on.
 	if repo == "" && cfg.APIURL == "" && cfg.AppID == 0 && len(cfg.Repos) == 0 {
 		if signedIn {
@@ -137,7 +138,7 @@ func (d Doctor) probeGitHub(ctx context.Context, repo string) (Check, error) {
 		}
 		return anonymous, nil
 	}
-	client, err := d.Forge()
+	client, err := d.Forge(github)
 	if err != nil {
 		return Check{}, err
 	}

@@ -30,9 +30,8 @@ func inlineBody(f Inline, grounds finding.Grounds, dialect Dialect) string {
 	body = paragraphs(body, prose(f.Rationale, maxRationaleLen))
 	// A suggestion applies to the new file, so removed lines take none.
 	// One cut short would break the code, so it goes in whole or not at all.
-	if dialect.Suggestion != nil && !f.Removed && !f.Suggestion.TrimSpace().IsZero() {
-		label := dialect.Suggestion(max(f.Line, f.EndLine) - f.Line + 1)
-		if with := paragraphs(body, codeBlock(label, f.Suggestion.String())); len(with) <= maxBodyLen {
+	if !f.Removed && !f.Suggestion.TrimSpace().IsZero() {
+		if with := paragraphs(body, suggestion(f, dialect)); len(with) <= maxBodyLen {
 			body = with
 		}
 	}
@@ -40,6 +39,22 @@ func inlineBody(f Inline, grounds finding.Grounds, dialect Dialect) string {
 		body = with
 	}
 	return body
+}
+
+// suggestion is a block that the forge can apply or, where it cannot, one to copy.
+func suggestion(f Inline, dialect Dialect) string {
+	last, label := max(f.Line, f.EndLine), ""
+	if dialect.Suggestion != nil {
+		label = dialect.Suggestion(last - f.Line + 1)
+	}
+	block := codeBlock(label, f.Suggestion.String())
+	switch {
+	case label != "":
+		return block
+	case last == f.Line:
+		return paragraphs(fmt.Sprintf("In place of line %d:", last), block)
+	}
+	return paragraphs(fmt.Sprintf("In place of lines %d to %d:", f.Line, last), block)
 }
 
 func badge(f finding.Finding) string {

@@ -15,7 +15,8 @@ import (
 // Waiting deliveries store it as JSON.
 type Comment struct {
 	ID string `json:"id"`
-	// ThreadID is the ID of the thread's first comment.
+	// ThreadID is the ID of the thread's first comment. It is empty for a command
+	// that was given in the conversation.
 	ThreadID  string     `json:"thread_id"`
 	PR        int        `json:"pr"`
 	URL       string     `json:"url"`
@@ -24,6 +25,9 @@ type Comment struct {
 	Body      scrub.Text `json:"body"`
 	CreatedAt time.Time  `json:"created_at,omitzero"`
 	UpdatedAt time.Time  `json:"updated_at,omitzero"`
+
+	// Marked is set if the body began with the marker of a finding or an answer of ours.
+	Marked bool `json:"marked,omitempty"`
 
 	// Only a thread's first comment has these. Code is the lines of the commented
 	// side of the diff, and ends with the last line that the comment is about.
@@ -66,6 +70,8 @@ type Author struct {
 	Login string `json:"login"`
 	Bot   bool   `json:"bot,omitempty"`
 	Trust Trust  `json:"trust"`
+	// Obeyed is set by Client, and only on a command, if its author may push to the repo.
+	Obeyed bool `json:"obeyed,omitempty"`
 }
 
 // Trust is how closely someone is tied to a repo. The zero value is the safe one.
@@ -98,5 +104,18 @@ type Threads struct {
 
 var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// CleanBody makes the Body of a comment from its raw text.
-func CleanBody(raw string) scrub.Text { return scrub.Clean(strings.TrimSpace(unixLines.Replace(raw))) }
+// SetBody sets Body and Marked from a comment's raw text.
+func (c *Comment) SetBody(raw string) {
+	if c.Marked = HasMarker(raw); c.Marked {
+		_, raw, _ = strings.Cut(raw, markerClose)
+	}
+	c.Body = scrub.Clean(strings.TrimSpace(unixLines.Replace(raw)))
+}
+
+// SetCode takes the comment's code from the file that it was made on, if that has its lines.
+// The file is scrubbed whole, as a secret can begin above those lines or end below them.
+func (c *Comment) SetCode(file []byte) {
+	if lines := scrub.Clean(strings.ReplaceAll(string(file), "\r\n", "\n")).Lines(); c.EndLine <= len(lines) {
+		c.Code, c.CodeAt = lines[:c.EndLine], ""
+	}
+}

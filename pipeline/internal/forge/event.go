@@ -1,6 +1,11 @@
 package forge
 
-import "strings"
+import (
+	"math"
+
+	"precedent/internal/fault"
+	"precedent/internal/repo"
+)
 
 // EventKind is what a webhook delivery asks of us.
 type EventKind string
@@ -15,7 +20,11 @@ const (
 	CommentWritten EventKind = "comment_written" // new or edited
 	CommentDeleted EventKind = "comment_deleted"
 	ThreadsChanged EventKind = "threads_changed"
-	BranchPushed   EventKind = "branch_pushed" // the default one
+	// CommentsChanged is from a forge that does not say which inline comment was written, edited or deleted.
+	CommentsChanged EventKind = "comments_changed"
+	// Addressed is a comment that may be a command or a question for us.
+	Addressed    EventKind = "addressed"
+	BranchPushed EventKind = "branch_pushed" // the default one
 )
 
 // Event is the little that we keep of a delivery. It is scrubbed, and is stored
@@ -33,14 +42,52 @@ type Event struct {
 	// asks for a review. A deleted comment has only its id.
 	CommentID string `json:"comment_id,omitempty"`
 	Author    Author `json:"author,omitzero"`
-	// Comment goes with CommentWritten.
+	// Comment goes with CommentWritten and Addressed.
 	Comment Comment `json:"comment,omitzero"`
 }
 
-// AsksForReview reports whether a comment begins with the review command.
-// Further down it does nothing, so that it can be quoted and discussed.
-func AsksForReview(body string) bool {
-	line, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
-	words := strings.Fields(strings.ToLower(line))
-	return len(words) >= 2 && words[0] == "/precedent" && strings.TrimRight(words[1], ".,!") == "review"
+// Said returns the event of a new comment in a pull request's conversation, as opposed
+// to an inline one. Its Kind is "" unless the comment is a command.
+func Said(c Comment) Event {
+	verb, _, ok := Command(c.Body)
+	if !ok || c.Marked || c.Author.Login == "" {
+		return Event{}
+	}
+	if verb == VerbReview {
+		return Event{Kind: ReviewAsked, PR: c.PR, CommentID: c.ID, Author: c.Author}
+	}
+	c.ThreadID = ""
+	return Event{Kind: Addressed, PR: c.PR, CommentID: c.ID, Author: c.Author, Comment: c}
+}
+
+// Delivery is a webhook's request, once its adapter has found it genuine.
+type Delivery struct {
+	// ID is the same when the forge sends it again.
+	ID string
+	// Event has no Kind if the delivery asks nothing of us. It names its repo as the forge does.
+	Event Event
+}
+
+// On checks an event as an adapter gave it, and returns it with the whole names and id of its repo.
+func (e Event) On(forge string) (_ Event, err error) {
+	if e.Repo, err = repo.On(forge, e.Repo); err != nil {
+		return e, BadDelivery("names no repo")
+	}
+	if e.Kind != RepoRenamed && e.Kind != BranchPushed && (e.PR <= 0 || e.PR > math.MaxInt32) {
+		return e, BadDelivery("names no pull request")
+	}
+	e.RepoID = wholeID(forge, e.RepoID)
+	e.FormerName, _ = repo.On(forge, e.FormerName)
+	return e, nil
+}
+
+// BadDelivery is the error of a genuine delivery that cannot be read.
+func BadDelivery(problem string) error {
+	return fault.New(fault.InputInvalid, "the delivery %s", problem).WithHint("set the webhook's content type to application/json")
+}
+
+// Forged is the error of a delivery whose header does not prove that it knows the secret.
+func (s Site) Forged(header string) error {
+	return fault.New(fault.Unauthorized, "%s is missing or wrong", header).
+		WithHint("the webhook's secret on %s must equal %s", s.Product(), s.WebhookSecretEnv)
 }

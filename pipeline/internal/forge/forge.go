@@ -14,6 +14,9 @@ import (
 
 // Adapter speaks to one forge, and is safe for concurrent use. Its errors are
 // *fault.Error values, the error of the caller's context, or those named here.
+//
+// It is given repos by their whole names, of which repo.Path is the forge's own part.
+// Ids of comments are whole numbers in decimal, and those of inline ones are unique in a repo.
 type Adapter interface {
 	Source
 	History
@@ -25,6 +28,7 @@ type Adapter interface {
 // Source reads pull requests and code. Diffs, files and archives are not yet scrubbed.
 type Source interface {
 	// Repository returns the repo that a name leads to, which may have been renamed since.
+	// An adapter gives the forge's own id and path, which Client makes whole.
 	Repository(ctx context.Context, repo string) (Repository, error)
 	PullRequest(ctx context.Context, repo string, number int) (PullRequest, error)
 	// RecentPullRequests lists those, open or closed, that changed at or after
@@ -52,6 +56,8 @@ type History interface {
 	// keeps those changed at or after it. The first cursor is "", and next is ""
 	// after the last page. Cursors are stored, so their form never changes.
 	Comments(ctx context.Context, repo string, since time.Time, cursor string) (comments []Comment, next string, err error)
+	// PullComments returns all of one pull request's inline comments, oldest first, as Comments gives them.
+	PullComments(ctx context.Context, repo string, pr int) ([]Comment, error)
 	// Complete adds what a comment's payload does not show: the trust of an author
 	// who only seems a stranger, and code that is missing. Comments has done so itself.
 	Complete(ctx context.Context, repo string, comment Comment) (Comment, error)
@@ -68,7 +74,7 @@ type History interface {
 // been stored all the same. Publish reads the markers back and decides.
 type Poster interface {
 	Dialect() Dialect
-	// OwnInline lists the inline comments of ours that begin a thread, oldest first.
+	// OwnInline lists our inline comments, replies included, oldest first.
 	OwnInline(ctx context.Context, repo string, pr int) ([]OwnComment, error)
 	// OwnConversation lists our comments on the pull request as a whole, oldest first.
 	OwnConversation(ctx context.Context, repo string, pr int) ([]OwnComment, error)
@@ -76,7 +82,33 @@ type Poster interface {
 	PostInline(ctx context.Context, repo string, pr int, review Review) error
 	// PostSummary replaces the comment with that id, or adds one if id is "".
 	PostSummary(ctx context.Context, repo string, pr int, id, body string) (OwnComment, error)
+	// PostReply adds to the inline thread whose first comment has that id.
+	PostReply(ctx context.Context, repo string, pr int, threadID, body string) error
+	// SetStatus sets our one status on a commit. Setting it twice does no harm.
+	SetStatus(ctx context.Context, repo string, status Status) error
 }
+
+// StatusName is the name under which a forge lists our status, and a team requires it.
+const StatusName = "precedent"
+
+// Status is what we say of the head of a pull request.
+type Status struct {
+	PR    int
+	SHA   string
+	State State
+	// Description is one short line of our own words. URL may be empty.
+	Description, URL string
+}
+
+// State is the state of a Status, as GitHub spells it.
+type State string
+
+// The states.
+const (
+	Pending State = "pending"
+	Success State = "success"
+	Failure State = "failure"
+)
 
 // The refusals of PostInline that Publish works around.
 var (
@@ -89,8 +121,18 @@ type Dialect struct {
 	// Batches is set if PostInline takes many comments at once. Otherwise it is given one.
 	Batches bool
 	// Suggestion returns the label of a code block that offers to replace that
-	// many lines. It is nil if the forge has no suggestions.
+	// many lines. It is nil if the forge has no suggestions, and gives "" for too many lines.
 	Suggestion func(lines int) string
+	// Defuse, if set, returns a finished body with nothing in it that the forge would run.
+	// It keeps the first line, and gives what the forge will then store, byte for byte.
+	Defuse func(body string) string
+}
+
+func (d Dialect) defused(body string) string {
+	if d.Defuse == nil {
+		return body
+	}
+	return d.Defuse(body)
 }
 
 // Review is the inline comments of one write.
@@ -110,6 +152,8 @@ type Draft struct {
 // OwnComment is a comment that we wrote.
 type OwnComment struct {
 	ID, URL, Author, Body string
+	// ThreadID is as in a Comment. It is empty in the conversation.
+	ThreadID string
 }
 
 // Repository is a repo as it stood when it was read.
@@ -145,21 +189,6 @@ type Omitted struct {
 	Reason string
 	// Unlisted is set on a last entry, which stands for that many files whose names are unknown.
 	Unlisted int
-}
-
-// Client is an adapter with the publisher. A process keeps one for each forge,
-// so that all its writes there are spaced.
-type Client struct {
-	Adapter
-	// Patience is the first wait for a write that may have been stored, but does
-	// not show yet. The later waits double.
-	Patience time.Duration
-	writes   pacer
-}
-
-// NewClient returns a client that leaves writeInterval between two writes.
-func NewClient(adapter Adapter, writeInterval time.Duration) *Client {
-	return &Client{Adapter: adapter, Patience: time.Second, writes: pacer{interval: writeInterval}}
 }
 
 type reserveKey struct{}

@@ -8,6 +8,7 @@ import "strings"
 const (
 	summaryMarker = "<!-- precedent:summary -->"
 	markerOpen    = "<!-- precedent:finding:"
+	answerOpen    = "<!-- precedent:answer:"
 	markerClose   = " -->"
 )
 
@@ -23,14 +24,11 @@ func markedFingerprint(body string) string {
 	return fingerprint
 }
 
-// HasMarker reports whether a comment has the form of a finding of ours. Anyone
-// can copy the form, so it proves nothing about the author.
-func HasMarker(body string) bool { return markedFingerprint(body) != "" }
+// answerMarker begins our answer to the comment with that id.
+func answerMarker(commentID string) string { return answerOpen + commentID + markerClose }
 
-// WithoutMarker drops the marker from a comment that has the form of a finding of ours.
-func WithoutMarker(body string) string {
-	if HasMarker(body) {
-		_, body, _ = strings.Cut(body, markerClose)
-	}
-	return body
+// HasMarker reports whether a comment has the form of a finding or an answer of ours.
+// Anyone can copy the form, so it proves nothing about the author.
+func HasMarker(body string) bool {
+	return markedFingerprint(body) != "" || strings.HasPrefix(body, answerOpen)
 }

@@ -32,7 +32,7 @@ func (p *publisher) readComments(ctx context.Context) error {
 	}
 	p.comments = map[string]OwnComment{}
 	for _, comment := range slices.Backward(own) { // so that the earliest stays
-		if fingerprint := markedFingerprint(comment.Body); fingerprint != "" {
+		if fingerprint := markedFingerprint(comment.Body); fingerprint != "" && comment.ThreadID == comment.ID {
 			p.comments[fingerprint] = comment
 		}
 	}
@@ -53,7 +53,7 @@ func (p *publisher) postReview(ctx context.Context, findings []Inline) error {
 	}
 	review := Review{HeadSHA: p.HeadSHA, Body: fmt.Sprintf("precedent has %s on this commit.", count(len(findings), "comment"))}
 	for _, f := range findings {
-		review.Drafts = append(review.Drafts, Draft{f, inlineBody(f, p.Summary.Grounds, p.Dialect())})
+		review.Drafts = append(review.Drafts, Draft{f, p.Dialect().defused(inlineBody(f, p.Summary.Grounds, p.Dialect()))})
 	}
 	err := p.write(ctx, func(ctx context.Context) error {
 		return p.PostInline(ctx, p.repo, p.PR, review)
@@ -91,10 +91,13 @@ func (p *publisher) inDiff(ctx context.Context, findings []Inline) []Inline {
 			return findings
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(findings), func(f Inline) bool {
-		return !slices.ContainsFunc(p.files, func(file diff.File) bool {
-			return file.Path == f.File && slices.ContainsFunc(file.Hunks, f.within)
-		})
+	return slices.DeleteFunc(slices.Clone(findings), func(f Inline) bool { return !f.In(p.files) })
+}
+
+// In reports whether one hunk of the diff has all the finding's lines.
+func (f Inline) In(files []diff.File) bool {
+	return slices.ContainsFunc(files, func(file diff.File) bool {
+		return file.Path == f.File && slices.ContainsFunc(file.Hunks, f.within)
 	})
 }
 
@@ -120,7 +123,7 @@ func (p *publisher) summaryOf(inline []Inline) string {
 			summary.Findings = append(summary.Findings, f.Finding)
 		}
 	}
-	return summaryBody(p.HeadSHA, summary, p.comments)
+	return p.Dialect().defused(summaryBody(p.HeadSHA, summary, p.comments))
 }
 
 func (p *publisher) postSummary(ctx context.Context, body string) (url string, err error) {

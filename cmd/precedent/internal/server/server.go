@@ -1,5 +1,5 @@
 // Package server is the HTTP server: it decides who may reach the REST API, the
-// web page and the metrics, and takes GitHub's webhooks.
+// web page and the metrics, and takes the forges' webhooks.
 package server
 
 import (
@@ -40,8 +40,10 @@ type Options struct {
 	Store, Health *store.Store
 	Queue         *jobs.Client
 	Log           *slog.Logger
-	// With no Token, all that needs one is closed. With no WebhookSecret, webhooks are off.
+	// With no Token, all that needs one is closed. With no WebhookSecret, GitHub's webhooks are off.
 	Token, WebhookSecret string
+	// Hooks are those of the other forges.
+	Hooks []Hook
 }
 
 // Serve answers requests until ctx ends, and then lets those in hand finish
@@ -83,12 +85,22 @@ func newHandler(ctx context.Context, o Options) (http.Handler, error) {
 	routes := api.New(o.Pipeline, o.Log)
 	rest, lookups := m.Timed("api", gate.guard(routes)), m.Timed("api", gate.guard(inTurn(lookupsAtOnce, lookupWait, routes)))
 
-	mux := http.NewServeMux()
+	mux, large := http.NewServeMux(), make(chan struct{}, largeDeliveries)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		envelope.New("health", nil, nil).Send(w, http.StatusOK)
 	})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) { ready(w, r, o.Health) })
-	mux.Handle("/webhooks/github", m.Timed("webhook", newWebhook(o.WebhookSecret, o.Pipeline, o.Log)))
+	hook := func(path string, hook Hook) {
+		mux.Handle(path, m.Timed("webhook", http.MaxBytesHandler(&webhook{hook, o.Pipeline, o.Log, large}, maxDeliveryBytes)))
+	}
+	hook("/webhooks/github", Hook{Secret: o.WebhookSecret, Setting: "PRECEDENT_WEBHOOK_SECRET"})
+	for _, h := range o.Hooks {
+		hook("/webhooks/"+h.Forge, h)
+	}
+	mux.HandleFunc("/webhooks/", func(w http.ResponseWriter, _ *http.Request) {
+		envelope.Fail(w, "delivery", fault.New(fault.NotFound, "no forge has this webhook").
+			WithHint("the path is /webhooks/github, or /webhooks/ and the name of a [[forge]]"))
+	})
 	mux.Handle("POST /login", m.Timed("login", http.HandlerFunc(gate.login)))
 	mux.HandleFunc("POST /logout", gate.logout)
 

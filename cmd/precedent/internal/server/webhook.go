@@ -5,10 +5,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"mime"
 	"net/http"
-	"net/url"
-	"strings"
 
 	"precedent/cmd/precedent/internal/envelope"
 	"precedent/cmd/precedent/internal/request"
@@ -25,18 +22,22 @@ const (
 	largeDeliveries    = 4
 )
 
+// Hook is one forge's webhook.
+type Hook struct {
+	// Forge is its name, or "" for GitHub.
+	Forge string
+	// Secret is empty if the hook is off. Setting says where it is set.
+	Secret, Setting string
+}
+
 type webhook struct {
-	secret   string
+	Hook
 	pipeline *pipeline.Pipeline
 	log      *slog.Logger
-	large    chan struct{}
+	large    chan struct{} // shared by all hooks
 }
 
-func newWebhook(secret string, p *pipeline.Pipeline, log *slog.Logger) http.Handler {
-	return http.MaxBytesHandler(&webhook{secret, p, log, make(chan struct{}, largeDeliveries)}, maxDeliveryBytes)
-}
-
-// receipt is what GitHub shows under Recent Deliveries.
+// receipt is what a forge shows among its recent deliveries.
 type receipt struct {
 	Accepted bool   `json:"accepted"`
 	Note     string `json:"note,omitempty"`
@@ -44,8 +45,8 @@ type receipt struct {
 
 func (h *webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	const kind = "delivery"
-	if h.secret == "" {
-		envelope.Fail(w, kind, fault.New(fault.NotFound, "webhooks are off").WithHint("set PRECEDENT_WEBHOOK_SECRET, and start the server again"))
+	if h.Secret == "" {
+		envelope.Fail(w, kind, fault.New(fault.NotFound, "webhooks are off").WithHint("set %s, and start the server again", h.Setting))
 		return
 	}
 	if r.Method != http.MethodPost {
@@ -59,40 +60,24 @@ func (h *webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case accepted:
 		envelope.New(kind, receipt{Accepted: true}, nil).Send(w, http.StatusAccepted)
 	default:
-		note := "nothing to do: this is a repeat, an event that asks nothing of precedent, or a repo outside github.repos"
+		note := "nothing to do: this is a repeat, an event that asks nothing of precedent, or a repo that its forge's repos setting does not allow"
 		envelope.New(kind, receipt{Note: note}, nil).Send(w, http.StatusOK)
 	}
 }
 
 func (h *webhook) receive(r *http.Request) (accepted bool, err error) {
-	signature, signed := strings.CutPrefix(r.Header.Get("X-Hub-Signature-256"), "sha256=")
-	if !signed {
-		return false, errSignature()
-	}
-	// GitHub never tries again, so a delivery is stored even after it has hung up.
+	// Few forges try again, so a delivery is stored even after its sender has hung up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), bodyLimit)
 	defer cancel()
 	body, err := h.read(ctx, r.Body)
 	if err != nil {
 		return false, err
 	}
-	if !equal(signature, sign(h.secret, body)) {
-		return false, errSignature()
-	}
-	payload, err := payloadOf(r.Header.Get("Content-Type"), body)
-	if err != nil {
-		return false, err
-	}
-	id := r.Header.Get("X-GitHub-Delivery")
-	if accepted, err = h.pipeline.AcceptDelivery(ctx, id, r.Header.Get("X-GitHub-Event"), payload); err != nil {
-		h.log.Warn("delivery not stored", "delivery", id, "code", envelope.Describe(err).Code)
+	accepted, err = h.pipeline.AcceptWebhook(ctx, h.Forge, h.Secret, r.Header, body)
+	if err != nil && !fault.Is(err, fault.Unauthorized) {
+		h.log.Warn("delivery not stored", "path", r.URL.Path, "code", envelope.Describe(err).Code)
 	}
 	return accepted, err
-}
-
-func errSignature() error {
-	return fault.New(fault.Unauthorized, "X-Hub-Signature-256 is missing or wrong").
-		WithHint("the webhook's secret on GitHub must equal PRECEDENT_WEBHOOK_SECRET")
 }
 
 func (h *webhook) read(ctx context.Context, body io.Reader) ([]byte, error) {
@@ -108,18 +93,4 @@ func (h *webhook) read(ctx context.Context, body io.Reader) ([]byte, error) {
 	}
 	_, err := buffer.ReadFrom(body)
 	return buffer.Bytes(), request.BodyError(err)
-}
-
-// payloadOf unwraps a form, which is what a new webhook on GitHub sends by default.
-func payloadOf(contentType string, body []byte) ([]byte, error) {
-	media, _, _ := mime.ParseMediaType(contentType)
-	// curl labels JSON as a form unless it is told otherwise.
-	if media != "application/x-www-form-urlencoded" || bytes.HasPrefix(body, []byte("{")) {
-		return body, nil
-	}
-	form, err := url.ParseQuery(string(body))
-	if err != nil || !form.Has("payload") {
-		return nil, fault.New(fault.InputInvalid, "the form has no readable payload field")
-	}
-	return []byte(form.Get("payload")), nil
 }

@@ -11,21 +11,15 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/repo"
+	"precedent/pipeline/internal/forge"
 )
 
 // Options say where GitHub is, and who we are there.
 type Options struct {
-	// APIURL is empty for github.com.
-	APIURL string
-	// Token is used unless AppID is set. With neither, public repos can be read.
-	Token  string
+	// Site's URL is empty for github.com, and its Credential is used unless AppID is set.
+	forge.Site
 	AppID  int64
 	AppKey []byte // PEM
-
-	// TrustStrangers lets anyone's thumbs and resolutions count.
-	TrustStrangers bool
-	// Withholds, if set, names the files that are never read for a comment's code.
-	Withholds func(path string) bool
 }
 
 // Client is a forge.Adapter.
@@ -38,20 +32,21 @@ type Client struct {
 	mu            sync.Mutex
 	installations map[string]*github.Client // by owner
 	identity      *identity
-	facts         map[string]fact // about repos and people
+
+	facts forge.Memo[bool]
 }
 
 // New returns a client. It sends nothing.
 func New(options Options) (*Client, error) {
-	server, err := newServer(options.APIURL)
+	server, err := newServer(options.URL)
 	if err != nil {
 		return nil, err
 	}
 	c := &Client{
 		options: options, server: server,
-		installations: map[string]*github.Client{}, facts: map[string]fact{},
+		installations: map[string]*github.Client{},
 	}
-	var signed http.RoundTripper = bearer{token: options.Token, next: server}
+	var signed http.RoundTripper = bearer{token: options.Credential, next: server}
 	if options.AppID != 0 {
 		if signed, err = c.appTransport(); err != nil {
 			return nil, err
@@ -77,6 +72,8 @@ type repoAPI struct {
 	owner, name string
 }
 
+func (api repoAPI) path() string { return "repos/" + api.owner + "/" + api.name }
+
 // call runs fn against the repo, and types its error. What names the thing
 // asked for, such as "the archive".
 func (c *Client) call(ctx context.Context, repo, what string, fn func(repoAPI) error) error {
@@ -84,7 +81,7 @@ func (c *Client) call(ctx context.Context, repo, what string, fn func(repoAPI) e
 	if err != nil {
 		return err
 	}
-	err = classify(ctx, fn(api), what+" of "+repo)
+	err = c.classify(ctx, fn(api), what+" of "+repo)
 	if fault.Is(err, fault.ForgeAuth) && statusOf(err) != http.StatusForbidden && api.Client != c.direct {
 		// The token was revoked, or the App installed anew: look it up again.
 		c.mu.Lock()
@@ -113,7 +110,7 @@ func (c *Client) open(ctx context.Context, name string) (api repoAPI, err error)
 		return api, fault.New(fault.ForgeAuth, "the GitHub App is not installed on %s", name).
 			WithHint("install it there, from the App's settings page")
 	} else if err != nil {
-		return api, classify(ctx, err, "the App's installation on "+name)
+		return api, c.classify(ctx, err, "the App's installation on "+name)
 	}
 	// Each installation needs its own: refreshing a token writes to it.
 	app, err := c.appTransport()

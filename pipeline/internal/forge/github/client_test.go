@@ -44,7 +44,7 @@ func TestAPIURLIsUnderstoodHoweverItIsWritten(t *testing.T) {
 		"https://acme.example/git/api/v3":   {"https://acme.example/git/api/v3", "https://acme.example/git/api/graphql"},
 		"https://proxy.acme.example/github": {"https://proxy.acme.example/github", "https://proxy.acme.example/github/graphql"},
 	} {
-		c, sent := newClient(t, Options{APIURL: apiURL, Token: "test-token"}), &recorder{}
+		c, sent := newClient(t, at(apiURL, "test-token")), &recorder{}
 		c.server.next = sent
 		_, _, err := c.File(t.Context(), shop, "abc", "docs/a b#.md")
 		check(t, err)
@@ -70,13 +70,13 @@ func asApp(t *testing.T) func(*fakegithub.Server, *Options) {
 func TestEveryCredentialWorksOnEveryLayout(t *testing.T) {
 	t.Parallel()
 	credentials := map[string]func(*fakegithub.Server, *Options){
-		"token":    func(s *fakegithub.Server, o *Options) { s.RequireToken = o.Token },
-		"workflow": func(s *fakegithub.Server, o *Options) { s.RequireToken, s.Login = o.Token, "github-actions[bot]" },
+		"token":    func(s *fakegithub.Server, o *Options) { s.RequireToken = o.Credential },
+		"workflow": func(s *fakegithub.Server, o *Options) { s.RequireToken, s.Login = o.Credential, "github-actions[bot]" },
 		"app":      asApp(t),
 	}
 	layouts := map[string]func(*fakegithub.Server, *Options){
 		"root":            func(*fakegithub.Server, *Options) {},
-		"enterprise":      func(s *fakegithub.Server, o *Options) { s.Enterprise, o.APIURL = true, "/api/v3" },
+		"enterprise":      func(s *fakegithub.Server, o *Options) { s.Enterprise, o.URL = true, "/api/v3" },
 		"bare enterprise": func(s *fakegithub.Server, _ *Options) { s.Enterprise = true },
 	}
 	for who, credential := range credentials {
@@ -119,7 +119,7 @@ func TestAppTokenIsKeptUntilItIsRevoked(t *testing.T) {
 	err := read("other/repo")
 	wantFault(t, err, fault.ForgeAuth, false)
 	wantText(t, err.Error(), "not installed on other/repo")
-	_, err = New(Options{APIURL: r.url, AppID: 42, AppKey: []byte("no key")})
+	_, err = New(Options{Site: at(r.url, "").Site, AppID: 42, AppKey: []byte("no key")})
 	wantFault(t, err, fault.ConfigInvalid, false)
 }
 
@@ -193,10 +193,10 @@ func TestNothingIsSentWhileTheQuotaIsSpent(t *testing.T) {
 func TestCancellingIsNoFaultOfGitHubs(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
-	c := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+	c := newClient(t, at(serve(t, http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
 		cancel()
 		<-req.Context().Done()
-	}))})
+	})), ""))
 	_, err := c.PullRequest(ctx, shop, 7)
 	wantFault(t, err, fault.Interrupted, true)
 }
@@ -208,7 +208,7 @@ func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { ret
 func TestAStalledRequestEnds(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		c := newClient(t, Options{APIURL: "http://127.0.0.1:1"})
+		c := newClient(t, at("http://127.0.0.1:1", ""))
 		c.server.next = roundTripper(func(req *http.Request) (*http.Response, error) {
 			<-req.Context().Done()
 			return nil, req.Context().Err()
@@ -251,12 +251,12 @@ func TestCredentialsStayOnTheirHost(t *testing.T) {
 	_, err := r.PullRequest(t.Context(), shop, 7)
 	wantFault(t, err, fault.ForgeRejected, false)
 
-	linking := newClient(t, Options{Token: "test-token", APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	linking := newClient(t, at(serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.FormValue("page") == "1" {
 			w.Header().Set("Link", "<"+otherURL+`/user?page=2>; rel="next"`)
 		}
 		_, _ = io.WriteString(w, `[{"id": 1`+req.URL.Query().Get("page")+`}]`)
-	}))})
+	})), "test-token"))
 	if comments, err := linking.pullComments(t.Context(), shop, 7); err != nil || len(comments) != 2 {
 		t.Errorf("got %d comments and error %v, want both pages", len(comments), err)
 	}
@@ -283,7 +283,7 @@ func TestCredentialsStayOnTheirHost(t *testing.T) {
 
 func TestARenamedRepoIsFollowedButNoWriteBecomesARead(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, func(s *fakegithub.Server, o *Options) { s.RequireToken = o.Token })
+	r := newRig(t, func(s *fakegithub.Server, o *Options) { s.RequireToken = o.Credential })
 	r.github.Fail(fakegithub.Fault{Status: 301, Header: http.Header{"Location": {"/repos/acme/shop/pulls/7"}}})
 	if pr, err := r.PullRequest(t.Context(), "acme/old", 7); err != nil || pr.HeadSHA != head {
 		t.Errorf("got %+v and error %v", pr, err)

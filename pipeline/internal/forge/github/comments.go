@@ -9,13 +9,11 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/google/go-github/v93/github"
 
 	"precedent/internal/fault"
-	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
 )
 
@@ -45,7 +43,7 @@ func (c *Client) Comments(ctx context.Context, repo string, since time.Time, cur
 		raw, resp, err = onePage(&at, func(at github.ListOptions) (raw []json.RawMessage, _ *github.Response, _ error) {
 			query.Set("page", strconv.Itoa(at.Page))
 			query.Set("per_page", strconv.Itoa(at.PerPage))
-			req, err := api.NewRequest(ctx, http.MethodGet, "repos/"+repo+"/pulls/comments?"+query.Encode(), nil)
+			req, err := api.NewRequest(ctx, http.MethodGet, api.path()+"/pulls/comments?"+query.Encode(), nil)
 			if err != nil {
 				return nil, nil, err
 			}
@@ -66,14 +64,34 @@ func (c *Client) Comments(ctx context.Context, repo string, since time.Time, cur
 	default:
 		next = fmt.Sprintf("%d %s %d", following, start, at.PerPage)
 	}
+	comments, err = c.decodeAll(ctx, repo, raw)
+	return comments, next, err
+}
+
+// PullComments returns all of one pull request's inline comments.
+func (c *Client) PullComments(ctx context.Context, repo string, pr int) ([]forge.Comment, error) {
+	listed, err := c.pullComments(ctx, repo, pr)
+	if err != nil {
+		return nil, err
+	}
+	raw := make([]json.RawMessage, len(listed))
+	for i, comment := range listed {
+		if raw[i], err = json.Marshal(comment); err != nil {
+			return nil, err
+		}
+	}
+	return c.decodeAll(ctx, repo, raw)
+}
+
+func (c *Client) decodeAll(ctx context.Context, repo string, raw []json.RawMessage) (comments []forge.Comment, err error) {
 	for _, one := range raw {
 		comment, err := c.Complete(ctx, repo, DecodeComment(one))
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		comments = append(comments, comment)
 	}
-	return comments, next, nil
+	return comments, nil
 }
 
 // Complete asks about an author who seems a stranger, and reads the code of a
@@ -99,10 +117,7 @@ func (c *Client) Complete(ctx context.Context, repo string, comment forge.Commen
 	if err != nil && !unoffered(err) {
 		return comment, err
 	}
-	// The file is scrubbed whole, as a secret can begin above the comment's lines or end below them.
-	if lines := scrub.Clean(strings.ReplaceAll(string(content), "\r\n", "\n")).Lines(); comment.EndLine <= len(lines) {
-		comment.Code, comment.CodeAt = lines[:comment.EndLine], ""
-	}
+	comment.SetCode(content)
 	return comment, nil
 }
 

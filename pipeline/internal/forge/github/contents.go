@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/google/go-github/v93/github"
 
@@ -19,18 +18,11 @@ import (
 	"precedent/pipeline/internal/forge"
 )
 
-const (
-	archiveTimeout  = 30 * time.Minute
-	maxArchiveBytes = 4 << 30
-)
-
 // Repository follows GitHub's redirect from a name that the repo once had.
 func (c *Client) Repository(ctx context.Context, name string) (found forge.Repository, err error) {
 	err = c.call(ctx, name, "the repo", func(api repoAPI) error {
 		got, _, err := api.Repositories.Get(ctx, api.owner, api.name)
-		// A server that leaves the name out has not changed it.
-		current, _ := repo.Name(got.GetFullName())
-		found = forge.Repository{ID: repoID(got.GetID()), Name: cmp.Or(current, name), Private: got.GetPrivate()}
+		found = forge.Repository{ID: repoID(got.GetID()), Name: got.GetFullName(), Private: got.GetPrivate()}
 		return err
 	})
 	return found, err
@@ -130,15 +122,15 @@ func (c *Client) Resolve(ctx context.Context, repo, ref string) (sha string, err
 // in one top folder. Errors in reading it are typed too.
 func (c *Client) Archive(ctx context.Context, repo, sha string) (archive io.ReadCloser, err error) {
 	err = c.call(ctx, repo, "the archive", func(api repoAPI) error {
-		req, err := api.NewRequest(ctx, http.MethodGet, "repos/"+repo+"/tarball/"+url.PathEscape(sha), nil)
+		req, err := api.NewRequest(ctx, http.MethodGet, api.path()+"/tarball/"+url.PathEscape(sha), nil)
 		if err != nil {
 			return err
 		}
 		download := api.Client.Client()
-		download.Timeout = archiveTimeout
+		download.Timeout = forge.ArchiveTimeout
 		download.Transport = archiveRoute{server: c.server, signed: download.Transport}
 		download.CheckRedirect = func(req *http.Request, via []*http.Request) error {
-			if len(via) > maxRedirects || req.URL.Scheme != "https" && c.server.root.Scheme == "https" {
+			if len(via) > forge.MaxRedirects || req.URL.Scheme != "https" && c.server.root.Scheme == "https" {
 				return http.ErrUseLastResponse
 			}
 			return nil
@@ -152,7 +144,7 @@ func (c *Client) Archive(ctx context.Context, repo, sha string) (archive io.Read
 			_ = body.Close()
 			return err
 		}
-		archive = typedReader{ctx: ctx, what: "the archive of " + repo, ReadCloser: http.MaxBytesReader(nil, body, maxArchiveBytes)}
+		archive = c.options.Stream(ctx, http.MaxBytesReader(nil, body, forge.MaxArchiveBytes), "the archive of "+repo)
 		return nil
 	})
 	return archive, err
@@ -167,22 +159,8 @@ type archiveRoute struct {
 
 func (r archiveRoute) RoundTrip(req *http.Request) (*http.Response, error) {
 	// A renamed repo is first moved within the API.
-	if req.Response == nil || req.Response.StatusCode == http.StatusMovedPermanently && r.server.serves(req.URL) {
+	if req.Response == nil || req.Response.StatusCode == http.StatusMovedPermanently && forge.SameHost(req.URL, r.server.root) {
 		return r.signed.RoundTrip(req)
 	}
 	return r.server.next.RoundTrip(req)
-}
-
-type typedReader struct {
-	io.ReadCloser
-	ctx  context.Context
-	what string
-}
-
-func (r typedReader) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
-	if err != io.EOF {
-		err = classify(r.ctx, err, r.what)
-	}
-	return n, err
 }

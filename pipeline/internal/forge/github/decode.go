@@ -112,11 +112,10 @@ func (c ReviewComment) Decode(readTime func(string) (time.Time, bool)) forge.Com
 		Author: c.author(), URL: scrub.Clean(c.HTMLURL).String(), Path: scrub.Valid(c.Path),
 		CreatedAt: created, UpdatedAt: updated,
 	}
+	comment.SetBody(c.Body)
 	if comment.IsReply() {
-		comment.Body = forge.CleanBody(c.Body)
 		return comment
 	}
-	comment.Body = forge.CleanBody(forge.WithoutMarker(c.Body))
 	comment.Line, comment.EndLine = c.lines()
 	hunk := diff.CommentHunk(c.DiffHunk)
 	comment.Code, comment.LeadAdded = c.code(hunk), forge.LeadAdded(hunk, comment.EndLine-comment.Line+1)

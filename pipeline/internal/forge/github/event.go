@@ -1,13 +1,20 @@
 package github
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"math"
+	"mime"
+	"net/http"
+	"net/url"
 	"slices"
+	"strings"
+
+	"github.com/google/go-github/v93/github"
 
 	"precedent/internal/fault"
 	"precedent/internal/repo"
+	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
 )
 
@@ -40,43 +47,57 @@ type payload struct {
 
 var eventNames = []string{"pull_request", "issue_comment", "pull_request_review_comment", "pull_request_review_thread", "push", "repository"}
 
-// ParseEvent reads a delivery, given its X-GitHub-Event header. It gives false
-// for one that asks nothing of us.
-func ParseEvent(name string, body []byte) (forge.Event, bool, error) {
+// ParseEvent reads a delivery, given its X-GitHub-Event header. The event has
+// no Kind if it asks nothing of us.
+func ParseEvent(name string, body []byte) (forge.Event, error) {
 	if len(body) > MaxEventBytes {
-		return forge.Event{}, false, fault.New(fault.InputTooLarge, "the delivery is larger than %d MiB", MaxEventBytes>>20)
+		return forge.Event{}, fault.New(fault.InputTooLarge, "the delivery is larger than %d MiB", MaxEventBytes>>20)
 	}
 	if !slices.Contains(eventNames, name) {
-		return forge.Event{}, false, nil
+		return forge.Event{}, nil
 	}
 	var sent payload
 	if json.Unmarshal(body, &sent) != nil {
-		return forge.Event{}, false, errPayload("is not the JSON of a " + name + " event")
+		return forge.Event{}, forge.BadDelivery("is not the JSON of a " + name + " event")
 	}
 	event := forge.Event{Kind: sent.kind(name), PR: max(sent.PullRequest.Number, sent.Issue.Number)}
-	if event.Kind == "" {
-		return forge.Event{}, false, nil
-	}
 	var err error
-	if event.Repo, err = repo.Name(sent.Repository.FullName); err != nil {
-		return forge.Event{}, false, errPayload("names no repo")
-	}
-	event.RepoID = repoID(sent.Repository.ID)
-	if event.Kind == forge.RepoRenamed {
-		owner, base := repo.Split(event.Repo)
+	switch event.Kind {
+	case forge.RepoRenamed:
+		owner, base := repo.Split(sent.Repository.FullName)
 		from := sent.Changes.Owner.From
-		event.FormerName, _ = repo.Name(cmp.Or(from.Organization.Login, from.User.Login, owner) + "/" + cmp.Or(sent.Changes.Repository.Name.From, base))
-	} else if event.Kind != forge.BranchPushed && (event.PR <= 0 || event.PR > math.MaxInt32) {
-		return forge.Event{}, false, errPayload("names no pull request")
-	}
-	if event.Kind == forge.ReviewAsked || event.Kind == forge.CommentWritten || event.Kind == forge.CommentDeleted {
+		event.FormerName = cmp.Or(from.Organization.Login, from.User.Login, owner) + "/" + cmp.Or(sent.Changes.Repository.Name.From, base)
+	case forge.Addressed:
+		said := forge.Comment{ID: sent.Comment.ID.String(), PR: event.PR, Author: sent.Comment.author(), URL: scrub.Clean(sent.Comment.HTMLURL).String()}
+		said.SetBody(sent.Comment.Body)
+		if event = forge.Said(said); event.Kind != "" && sent.Comment.ID == 0 {
+			err = forge.BadDelivery("names no comment")
+		}
+	case forge.CommentWritten, forge.CommentDeleted:
 		err = addComment(&event, sent.Comment)
 	}
-	return event, err == nil, err
+	event.Repo, event.RepoID = sent.Repository.FullName, repoID(sent.Repository.ID)
+	return event, err
 }
 
-func errPayload(problem string) error {
-	return fault.New(fault.InputInvalid, "the delivery %s", problem).WithHint("set the webhook's content type to application/json")
+// ReadDelivery checks a webhook's signature, and reads it.
+func ReadDelivery(site forge.Site, secret string, header http.Header, body []byte) (d forge.Delivery, err error) {
+	const signature = "X-Hub-Signature-256"
+	if !strings.HasPrefix(header.Get(signature), "sha256=") || github.ValidateSignature(header.Get(signature), body, []byte(secret)) != nil {
+		return d, site.Forged(signature)
+	}
+	// A new webhook sends a form by default, and curl labels JSON as one unless it is told otherwise.
+	media, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	if media == "application/x-www-form-urlencoded" && !bytes.HasPrefix(body, []byte("{")) {
+		form, err := url.ParseQuery(string(body))
+		if err != nil || !form.Has("payload") {
+			return d, fault.New(fault.InputInvalid, "the form has no readable payload field")
+		}
+		body = []byte(form.Get("payload"))
+	}
+	d.ID = header.Get("X-GitHub-Delivery")
+	d.Event, err = ParseEvent(header.Get("X-GitHub-Event"), body)
+	return d, err
 }
 
 func (p payload) kind(name string) forge.EventKind {
@@ -94,14 +115,14 @@ func (p payload) kind(name string) forge.EventKind {
 	case "pull_request_review_thread resolved", "pull_request_review_thread unresolved":
 		return forge.ThreadsChanged
 	case "pull_request_review_comment created", "pull_request_review_comment edited":
-		if !forge.HasMarker(p.Comment.Body) { // a review remembers its own findings
+		if !forge.HasMarker(p.Comment.Body) { // a review remembers its own findings, and our answers are not remembered
 			return forge.CommentWritten
 		}
 	case "pull_request_review_comment deleted":
 		return forge.CommentDeleted
 	case "issue_comment created":
-		if p.Issue.PullRequest != nil && p.Comment.User.Login != "" && forge.AsksForReview(p.Comment.Body) {
-			return forge.ReviewAsked
+		if p.Issue.PullRequest != nil {
+			return forge.Addressed
 		}
 	case "push ":
 		if !p.Deleted && p.Ref == "refs/heads/"+p.Repository.DefaultBranch {
@@ -114,7 +135,7 @@ func (p payload) kind(name string) forge.EventKind {
 // addComment copies into the event as much of the comment as its kind needs.
 func addComment(e *forge.Event, c ReviewComment) error {
 	if c.ID == 0 {
-		return errPayload("names no comment")
+		return forge.BadDelivery("names no comment")
 	}
 	e.CommentID = c.ID.String()
 	if e.Kind == forge.CommentDeleted {
@@ -128,7 +149,7 @@ func addComment(e *forge.Event, c ReviewComment) error {
 	// Thumbs are read from the thread afresh, as a delivery's may be out of date.
 	e.Comment.ThumbsUp, e.Comment.ThumbsDown = 0, 0
 	if why := e.Comment.Unreadable; why != nil && why.Code == fault.InputInvalid {
-		return errPayload("has a date that cannot be read")
+		return forge.BadDelivery("has a date that cannot be read")
 	}
 	return nil
 }

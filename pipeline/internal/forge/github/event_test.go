@@ -55,7 +55,7 @@ func eventCases() []eventCase {
 		{said("\r\n /Precedent  review, please\r\nI pushed a fix."), forge.ReviewAsked},
 		{said("> /precedent review"), ""},
 		{said("Try /precedent review"), ""},
-		{said("/precedent reviewed it"), ""},
+		{said("/precedent reviewed it"), forge.Addressed},
 		{raw("issue_comment", `"action":"created","issue":{"number":7},"comment":{"id":1,"user":{"login":"maintainer"},"body":"/precedent review"}`), ""},
 		{raw("ping", `"zen":"Keep it simple."`), ""},
 	}
@@ -64,7 +64,7 @@ func eventCases() []eventCase {
 func TestEventsAreToldApart(t *testing.T) {
 	t.Parallel()
 	for _, test := range eventCases() {
-		got, ok, err := ParseEvent(test.Event, test.Body)
+		got, ok, err := parse(test.Event, test.Body)
 		if err != nil || got.Kind != test.want || ok != (test.want != "") || ok && got.Repo != shop {
 			t.Errorf("%s %s: got %+v, %t, %v; want %q", test.Event, test.Body, got, ok, err, test.want)
 		}
@@ -110,10 +110,10 @@ func TestABadDeliveryIsRefused(t *testing.T) {
 		"", "payload=%7B%7D", "[]", `{"action":"created"}`, `{"action":"created","repository":{"full_name":"../.."}}`,
 		start + `}`, start + `,"pull_request":{"number":7}}`, start + `,"pull_request":{"number":9999999999},"comment":{"id":1}}`,
 	} {
-		_, _, err := ParseEvent("pull_request_review_comment", []byte(body))
+		_, _, err := parse("pull_request_review_comment", []byte(body))
 		wantFault(t, err, fault.InputInvalid, false)
 	}
-	_, _, err := ParseEvent("push", make([]byte, MaxEventBytes+1))
+	_, _, err := parse("push", make([]byte, MaxEventBytes+1))
 	wantFault(t, err, fault.InputTooLarge, false)
 }
 
@@ -122,7 +122,7 @@ func FuzzParseEvent(f *testing.F) {
 		f.Add(test.Event, test.Body)
 	}
 	f.Fuzz(func(t *testing.T, name string, body []byte) {
-		event, ok, err := ParseEvent(name, body)
+		event, ok, err := parse(name, body)
 		if err != nil && (ok || !fault.Is(err, fault.InputInvalid)) {
 			t.Fatalf("got %t and error %v", ok, err)
 		}
@@ -132,4 +132,14 @@ func FuzzParseEvent(f *testing.F) {
 			t.Errorf("cannot store %s: %v", stored, err)
 		}
 	})
+}
+
+// parse reads a delivery as far as the pipeline does before it stores one.
+func parse(name string, body []byte) (forge.Event, bool, error) {
+	event, err := ParseEvent(name, body)
+	if err == nil && event.Kind != "" {
+		event, err = event.On("")
+		return event, err == nil, err
+	}
+	return forge.Event{}, false, err
 }

@@ -37,7 +37,7 @@ func (f failure) touches(path ...any) bool {
 // GraphQL, or none for these credentials, that is a final failure and no error.
 func (c *Client) graphQL(ctx context.Context, repo, what, query string, variables map[string]any, data any) ([]failure, error) {
 	unavailable := []failure{{Type: "FORBIDDEN"}}
-	if c.options.Token == "" && c.options.AppID == 0 && c.server.root.Host == "api.github.com" {
+	if c.options.Credential == "" && c.options.AppID == 0 && c.server.root.Host == "api.github.com" {
 		return unavailable, nil // it would answer with a rate limit of zero, for ever
 	}
 	var answer struct {

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"precedent/internal/config"
 	"precedent/internal/testkit/fakegithub"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/forge/forgetest"
@@ -31,18 +32,25 @@ func newRig(t *testing.T, adjust ...func(*fakegithub.Server, *Options)) *rig {
 	r := &rig{github: fakegithub.New()}
 	r.repo = r.github.Repo(shop)
 	r.repo.SetPull(fakegithub.Pull{Number: 7, Head: head, Diff: forgetest.Diff})
-	options := Options{Token: "test-token"}
+	options := at("", "test-token")
 	for _, fn := range adjust {
 		fn(r.github, &options)
 	}
 	r.url = serve(t, r.github)
-	options.APIURL = r.url + options.APIURL
+	options.URL = r.url + options.URL
 	r.Client = newClient(t, options)
 	return r
 }
 
 // restart stands for another process, which knows only what GitHub tells it.
 func (r *rig) restart(t *testing.T) { r.Client = newClient(t, r.options) }
+
+// at returns the options of [github] with that address and token.
+func at(apiURL, token string) Options {
+	site := forge.Site{Forge: config.Default().AllForges()[0], Credential: token}
+	site.URL = apiURL
+	return Options{Site: site}
+}
 
 func newClient(t *testing.T, options Options) *Client {
 	t.Helper()

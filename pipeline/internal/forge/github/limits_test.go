@@ -81,12 +81,12 @@ func TestThreadsSurviveAQueryThatAsksTooMuch(t *testing.T) {
 func TestASecondaryLimitWithStatus200IsWaitedOut(t *testing.T) {
 	t.Parallel()
 	for retryAfter, want := range map[string]time.Duration{"300": 5 * time.Minute, "": time.Minute} {
-		c := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		c := newClient(t, at(serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", retryAfter)
 			w.Header().Set("X-RateLimit-Remaining", "4000")
 			w.Header().Set("X-RateLimit-Reset", strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10))
 			_, _ = fmt.Fprint(w, `{"errors":[{"message":"You have exceeded a secondary rate limit."}]}`)
-		}))})
+		})), ""))
 		before := time.Now()
 		_, err := c.Threads(t.Context(), shop, 7)
 		wantFault(t, err, fault.ForgeRateLimited, true)

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/go-github/v93/github"
 
@@ -81,7 +80,7 @@ func (c *Client) askWhoAmI(ctx context.Context, repo string) (id identity, err e
 		user, _, err = c.direct.Users.Get(ctx, "")
 		id = identity{login: user.GetLogin(), integration: statusOf(err) == http.StatusForbidden}
 	}
-	if err = classify(ctx, err, "our own account"); !unoffered(err) || statusOf(err) == http.StatusUnauthorized {
+	if err = c.classify(ctx, err, "our own account"); !unoffered(err) || statusOf(err) == http.StatusUnauthorized {
 		return id, err
 	}
 	var answer struct{ Viewer struct{ Login string } }
@@ -127,42 +126,15 @@ func (c *Client) permission(ctx context.Context, repo, login string) (level *git
 	return level, err
 }
 
-const (
-	factLifetime = time.Hour
-	maxFacts     = 10_000
-)
-
-type fact struct {
-	holds   bool
-	expires time.Time
-}
-
 // recall returns a fact that GitHub gave lately, or else asks. What GitHub will not say is false.
 func (c *Client) recall(key string, ask func() (bool, error)) (bool, error) {
-	if holds, known := c.known(key); known {
-		return holds, nil
-	}
-	holds, err := ask()
-	if err != nil && !unoffered(err) {
-		return false, err
-	}
-	c.note(key, holds)
-	return holds, nil
-}
-
-func (c *Client) known(key string) (holds, known bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.facts[key].holds, time.Now().Before(c.facts[key].expires)
-}
-
-func (c *Client) note(key string, holds bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.facts) >= maxFacts {
-		clear(c.facts)
-	}
-	c.facts[key] = fact{holds, time.Now().Add(factLifetime)}
+	return c.facts.Ask(key, func() (bool, error) {
+		holds, err := ask()
+		if unoffered(err) {
+			err = nil
+		}
+		return holds, err
+	})
 }
 
 // isInsider reports whether someone was let into a private repo, or was given a
@@ -173,13 +145,13 @@ func (c *Client) isInsider(ctx context.Context, repo, login string) (bool, error
 		found, err := c.Repository(ctx, repo)
 		return found.Private, err
 	})
-	if _, hidden := c.known("hidden roles " + repo); private || err != nil || login == "" || hidden {
+	if _, hidden := c.facts.Known("hidden roles " + repo); private || err != nil || login == "" || hidden {
 		return private, err
 	}
 	return c.recall("role "+repo+" "+login, func() (bool, error) {
 		level, err := c.permission(ctx, repo, login)
 		if unoffered(err) && fault.Is(err, fault.ForgeAuth) {
-			c.note("hidden roles "+repo, true) // asking about the next person would only spend the rate limit
+			c.facts.Note("hidden roles "+repo, true) // asking about the next person would only spend the rate limit
 		}
 		return writes(level) || level.GetRoleName() == "triage", err
 	})
@@ -190,10 +162,10 @@ func (c *Client) isInsider(ctx context.Context, repo, login string) (bool, error
 func (c *Client) Probe(ctx context.Context) (login string, err error) {
 	if c.options.AppID != 0 {
 		app, _, err := c.direct.Apps.Get(ctx, "")
-		return app.GetSlug(), classify(ctx, err, "the App")
+		return app.GetSlug(), c.classify(ctx, err, "the App")
 	}
 	user, _, err := c.direct.Users.Get(ctx, "")
-	typed := classify(ctx, err, "the token's account")
+	typed := c.classify(ctx, err, "the token's account")
 	if statusOf(err) == http.StatusForbidden && fault.Is(typed, fault.ForgeAuth) {
 		return "", nil
 	}

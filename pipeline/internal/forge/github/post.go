@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -33,7 +34,7 @@ func ownComment(c comment) forge.OwnComment {
 	}
 }
 
-// OwnInline lists the inline comments of ours that begin a thread.
+// OwnInline lists our inline comments, replies included.
 func (c *Client) OwnInline(ctx context.Context, repo string, pr int) (own []forge.OwnComment, err error) {
 	me, err := c.whoAmI(ctx, repo)
 	if err != nil {
@@ -41,8 +42,10 @@ func (c *Client) OwnInline(ctx context.Context, repo string, pr int) (own []forg
 	}
 	all, err := c.pullComments(ctx, repo, pr)
 	for _, comment := range all {
-		if comment.GetInReplyTo() == 0 && me.wrote(comment.GetUser(), comment.GetAuthorAssociation()) {
-			own = append(own, ownComment(comment))
+		if me.wrote(comment.GetUser(), comment.GetAuthorAssociation()) {
+			ours := ownComment(comment)
+			ours.ThreadID = strconv.FormatInt(cmp.Or(comment.GetInReplyTo(), comment.GetID()), 10)
+			own = append(own, ours)
 		}
 	}
 	return own, err
@@ -117,4 +120,26 @@ func (c *Client) PostSummary(ctx context.Context, repo string, pr int, id, body 
 	}
 	c.wroteAs(written.GetUser())
 	return ownComment(written), nil
+}
+
+// PostReply adds to an inline thread.
+func (c *Client) PostReply(ctx context.Context, repo string, pr int, threadID, body string) error {
+	first, _ := strconv.ParseInt(threadID, 10, 64) // GitHub refuses 0
+	return c.call(ctx, repo, fmt.Sprintf("a reply on pull request %d", pr), func(api repoAPI) error {
+		written, _, err := api.PullRequests.CreateCommentInReplyTo(ctx, api.owner, api.name, pr, body, first)
+		c.wroteAs(written.GetUser())
+		return err
+	})
+}
+
+// SetStatus adds a commit status, which takes the place of our last one there.
+func (c *Client) SetStatus(ctx context.Context, repo string, status forge.Status) error {
+	request := github.RepoStatus{Context: new(forge.StatusName), State: new(string(status.State)), Description: &status.Description}
+	if status.URL != "" {
+		request.TargetURL = &status.URL
+	}
+	return c.call(ctx, repo, "a commit status", func(api repoAPI) error {
+		_, _, err := api.Repositories.CreateStatus(ctx, api.owner, api.name, status.SHA, request)
+		return err
+	})
 }

@@ -85,7 +85,7 @@ func TestAServerThatSaysNothingOfAuthorsGetsEachCommentOnce(t *testing.T) {
 		for _, path := range []string{"/user", "/graphql"} {
 			r.github.Fail(fakegithub.Fault{Path: path, Status: http.StatusNotFound, Times: fakegithub.Always})
 		}
-		r.options.APIURL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		r.options.URL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 			answer := httptest.NewRecorder()
 			r.github.ServeHTTP(answer, req)
 			body := answer.Body.String()

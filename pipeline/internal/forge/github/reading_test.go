@@ -133,10 +133,10 @@ func TestReviewCommentsArePaged(t *testing.T) {
 		}
 	}
 
-	circle := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	circle := newClient(t, at(serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Link", `</?page=1>; rel="next"`)
 		_, _ = io.WriteString(w, "[]")
-	}))})
+	})), ""))
 	_, _, err := circle.Comments(t.Context(), shop, time.Time{}, "")
 	wantFault(t, err, fault.ForgeRejected, false)
 	_, err = circle.pullComments(t.Context(), shop, 7)
@@ -185,10 +185,10 @@ func TestThreadsAreOptionalButAnOutageIsNot(t *testing.T) {
 		{200, `{"errors":[{"message":"Something went wrong while executing your query."}]}`, fault.ForgeUnavailable},
 		{200, `{"errors":[{"type":"RATE_LIMITED"}]}`, fault.ForgeRateLimited},
 	} {
-		c := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		c := newClient(t, at(serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(test.status)
 			_, _ = io.WriteString(w, test.body)
-		}))})
+		})), ""))
 		threads, err := c.Threads(t.Context(), shop, 7)
 		if len(threads.States) > 0 || (len(threads.Unread) == 1) != (test.code == "") || (err == nil) != (test.code == "") || err != nil && !fault.Is(err, test.code) {
 			t.Errorf("%d %s: got %v and error %v, want code %q", test.status, test.body, threads, err, test.code)
@@ -226,14 +226,14 @@ func TestListsAreReadWholeWithoutALinkHeader(t *testing.T) {
 	for name, test := range map[string]struct{ comments, step int }{
 		"several pages": {250, pageSize}, "full pages only": {200, pageSize}, "a server that ignores the page": {pageSize, 0},
 	} {
-		c := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := newClient(t, at(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			page, _ := strconv.Atoi(r.FormValue("page"))
 			var items []string
 			for id := max(page-1, 0) * test.step; id < test.comments && len(items) < pageSize; id++ {
 				items = append(items, fmt.Sprintf(`{"id": %d}`, id+1))
 			}
 			_, _ = io.WriteString(w, "["+strings.Join(items, ",")+"]")
-		}))})
+		})), ""))
 		whole, err := c.pullComments(t.Context(), shop, 7)
 		check(t, err)
 		paged := map[string]bool{}
@@ -254,13 +254,13 @@ func TestListsAreReadWholeWithoutALinkHeader(t *testing.T) {
 func TestAnAnswerThatIsNoDiffIsNotAnEmptyChange(t *testing.T) {
 	t.Parallel()
 	for _, answer := range []string{"", `{"number": 7}`} {
-		c := newClient(t, Options{APIURL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := newClient(t, at(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body := answer
 			if strings.HasSuffix(r.URL.Path, "/files") {
 				body = `[{"filename": "a.go", "status": "added", "patch": "@@ -0,0 +1 @@\n+a()"}, {"filename": "huge.sql", "status": "removed"}]`
 			}
 			_, _ = io.WriteString(w, body)
-		}))})
+		})), ""))
 		raw, omitted, err := c.Diff(t.Context(), shop, forge.PullRequest{Number: 7, ChangedFiles: 2})
 		check(t, err)
 		files, err := diff.Parse(bytes.NewReader(raw))

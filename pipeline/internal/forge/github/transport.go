@@ -7,18 +7,11 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/google/go-github/v93/github"
 
 	"precedent/internal/fault"
-)
-
-const (
-	requestTimeout = time.Minute
-	headerTimeout  = 30 * time.Second
-	maxBodyBytes   = 128 << 20
-	maxRedirects   = 5
+	"precedent/pipeline/internal/forge"
 )
 
 // layout is where a server keeps its API.
@@ -57,8 +50,8 @@ func newServer(apiURL string) (*server, error) {
 	}
 	root.Path += "/"
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.ResponseHeaderTimeout = headerTimeout
-	s := &server{root: root, next: transport, maxBody: maxBodyBytes}
+	transport.ResponseHeaderTimeout = forge.HeaderTimeout
+	s := &server{root: root, next: transport, maxBody: forge.MaxBodyBytes}
 	s.layout.Store(int32(kind))
 	return s, nil
 }
@@ -68,21 +61,7 @@ func (s *server) client(signed http.RoundTripper) (*github.Client, error) {
 	return github.NewClient(
 		github.WithURLs(new(s.root.String()), nil),
 		github.WithUserAgent("precedent"),
-		github.WithHTTPClient(&http.Client{Transport: &reserve{next: signed}, Timeout: requestTimeout, CheckRedirect: s.checkRedirect}))
-}
-
-// checkRedirect follows a renamed repo, but never to another host, which would
-// be handed our credentials, and never by turning a write into a read, which
-// would look like success.
-func (s *server) checkRedirect(req *http.Request, via []*http.Request) error {
-	if len(via) > maxRedirects || req.Method != via[0].Method || !s.serves(req.URL) {
-		return http.ErrUseLastResponse
-	}
-	return nil
-}
-
-func (s *server) serves(u *url.URL) bool {
-	return u.Scheme == s.root.Scheme && strings.EqualFold(u.Host, s.root.Host)
+		github.WithHTTPClient(&http.Client{Transport: &reserve{next: signed}, Timeout: forge.RequestTimeout, CheckRedirect: forge.CheckRedirect}))
 }
 
 func (s *server) RoundTrip(req *http.Request) (*http.Response, error) {
