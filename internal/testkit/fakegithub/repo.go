@@ -29,6 +29,7 @@ type Repo struct {
 	comments      []*Comment // by ascending id
 	reviews       []Review
 	issueComments []*IssueComment
+	statuses      []Status
 }
 
 // Repo returns the repo "owner/name", and creates it if it is new.

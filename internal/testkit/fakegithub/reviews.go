@@ -74,6 +74,39 @@ func (r *Repo) createReview(w http.ResponseWriter, req *http.Request) {
 	reply(w, http.StatusOK, object{"id": r.server.nextID(), "user": user(r.server.Login), "state": "COMMENTED", "commit_id": commit})
 }
 
+// createReply takes only replies, and those only to the first comment of a thread.
+func (r *Repo) createReply(w http.ResponseWriter, req *http.Request) {
+	var asked struct {
+		Body      string `json:"body"`
+		InReplyTo int64  `json:"in_reply_to"`
+	}
+	pull := r.pull(w, req)
+	if pull == nil || !decode(w, req, &asked) {
+		return
+	}
+	problem := bodyProblem(asked.Body)
+	if first := r.comment(asked.InReplyTo); first == nil || first.PR != pull.Number || first.InReplyTo != 0 {
+		problem = "in_reply_to is invalid"
+	}
+	if problem != "" {
+		refuse(w, http.StatusUnprocessableEntity, "Validation Failed", object{"resource": "PullRequestReviewComment", "code": "custom", "message": problem})
+		return
+	}
+	written := r.addComment(Comment{InReplyTo: asked.InReplyTo, Author: r.server.Login, Body: asked.Body})
+	reply(w, http.StatusCreated, r.showComment(&written))
+}
+
+// Replies returns the replies to a thread's first comment, oldest first.
+func (r *Repo) Replies(id int64) (replies []Comment) {
+	defer r.server.lock()()
+	for _, c := range r.comments {
+		if c.InReplyTo == id {
+			replies = append(replies, *c)
+		}
+	}
+	return replies
+}
+
 func (c draftComment) anchorProblem(files []*gitdiff.File) string {
 	switch {
 	case c.StartLine >= c.Line || c.StartLine == 0 && c.StartSide != "":

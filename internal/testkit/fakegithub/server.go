@@ -113,6 +113,8 @@ func New() *Server {
 		"GET /pulls/{pr}":                       (*Repo).getPull,
 		"GET /pulls/{pr}/{part}":                (*Repo).getPullPart,
 		"POST /pulls/{pr}/reviews":              (*Repo).createReview,
+		"POST /pulls/{pr}/comments":             (*Repo).createReply,
+		"POST /statuses/{sha}":                  (*Repo).createStatus,
 		"GET /issues/{pr}/comments":             (*Repo).listIssueComments,
 		"POST /issues/{pr}/comments":            (*Repo).createIssueComment,
 		"PATCH /issues/comments/{id}":           (*Repo).editIssueComment,
