@@ -2,8 +2,12 @@
 package forgetest
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
@@ -11,138 +15,128 @@ import (
 	"precedent/pipeline/internal/forge"
 )
 
-// Each test's server starts with pull request 7 of Repo, at Head, and no commit.
-const (
-	Repo = "acme/shop"
-	Head = "1234567890abcdef1234567890abcdef12345678"
-)
+// Cart is the change of most pull requests here. It puts 200 lines in cart.go in place of two.
+var Cart = Change{Before: Files{"cart.go": "old()\nolder()\n"}, After: Files{"cart.go": totals(200)}}
 
-// Diff is that pull request's: it adds 200 lines to cart.go in place of two.
-var Diff = "diff --git a/cart.go b/cart.go\n--- a/cart.go\n+++ b/cart.go\n" +
-	"@@ -1,2 +1,200 @@\n-old()\n-older()\n" + strings.Repeat("+total += price\n", 200)
+func total(line int) string { return fmt.Sprintf("total += price // %d", line) }
 
-// Server is a forge, real or fake, as the suite arranges and inspects it.
-type Server interface {
-	// Connect returns a new adapter, signed in as "precedent-bot", as a new process would have.
-	Connect(*testing.T) forge.Adapter
-	// Commit puts a commit at the head of the default branch.
-	Commit(sha string, files map[string]string)
-	// Chat has someone else write an inline comment, whose id it returns, and one in the conversation.
-	Chat(pr int) (id string)
-	// Fail spoils the next request of a kind.
-	Fail(Request, Failure)
-	// Posted returns all that stands on pull request 7, whoever wrote it.
-	Posted() Posted
+func totals(lines int) (text string) {
+	for line := range lines {
+		text += total(line+1) + "\n"
+	}
+	return text
 }
 
-// Request is a kind of request that the suite makes fail.
-type Request string
-
-// The kinds.
-const (
-	ReadAccount      Request = "read account"
-	ReadInline       Request = "read inline"
-	ReadConversation Request = "read conversation"
-	WriteInline      Request = "write inline"
-	WriteSummary     Request = "write summary"
-)
-
-// Failure is an answer with that Status, or a dropped connection if it is 0.
-// The request's work is done first if Stored, or after Late more requests.
-type Failure struct {
-	Status, Late int
-	Stored       bool
-}
-
-// Posted is what stands on a pull request, oldest first.
-type Posted struct {
-	// Reviews counts the batches of inline comments, on a forge that has them.
-	Reviews, Edits int
-	Inline         []Placed
-	Conversation   []string
-}
-
-// Placed is an inline comment. StartLine is 0 for a comment on one line.
-type Placed struct {
-	ID, Commit, Body string
-	StartLine, Line  int
-	Removed          bool
-}
-
-// Run tests the adapter that the servers connect. Each call of start gives a new server.
+// Run tests the adapter that the servers connect. Each call of start gives a new repo.
 func Run(t *testing.T, start func(*testing.T) Server) {
-	s := suite{start}
-	for name, test := range map[string]func(*testing.T){
-		"PublishPostsOneReviewAndOneSummary":    s.publishPostsOneReviewAndOneSummary,
-		"ARewordedFindingIsNotPostedAgain":      s.aRewordedFindingIsNotPostedAgain,
-		"AWriteOfUnknownOutcomeIsMadeOnce":      s.aWriteOfUnknownOutcomeIsMadeOnce,
-		"NothingIsSentIfMarkersCannotBeRead":    s.nothingIsSentIfMarkersCannotBeRead,
-		"BeforeSendGuardsEveryWrite":            s.beforeSendGuardsEveryWrite,
-		"ARefusedAnchorMovesToTheSummary":       s.aRefusedAnchorMovesToTheSummary,
-		"OnlyTheMostSevereAreInline":            s.onlyTheMostSevereAreInline,
-		"BodiesFitTheLimit":                     s.bodiesFitTheLimit,
-		"FilesAndRefs":                          s.filesAndRefs,
-		"ACommentIsDeletedOnlyIfTheForgeSaysSo": s.aCommentIsDeletedOnlyIfTheForgeSaysSo,
+	// A repo is slow to make on a real server, so the tests that keep to their own pull requests share one.
+	shared := start(t)
+	shared.Commit(t, Cart.Before)
+	for name, test := range map[string]func(*testing.T, Server){
+		"PublishPostsOneReviewAndOneSummary":    publishPostsOneReviewAndOneSummary,
+		"ARewordedFindingIsNotPostedAgain":      aRewordedFindingIsNotPostedAgain,
+		"OnlyOurOwnMarkersCount":                onlyOurOwnMarkersCount,
+		"AWriteOfUnknownOutcomeIsMadeOnce":      aWriteOfUnknownOutcomeIsMadeOnce,
+		"NothingIsSentIfMarkersCannotBeRead":    nothingIsSentIfMarkersCannotBeRead,
+		"BeforeSendGuardsEveryWrite":            beforeSendGuardsEveryWrite,
+		"ARefusedAnchorMovesToTheSummary":       aRefusedAnchorMovesToTheSummary,
+		"OnlyTheMostSevereAreInline":            onlyTheMostSevereAreInline,
+		"BodiesFitTheLimit":                     bodiesFitTheLimit,
+		"AReplyJoinsItsThread":                  aReplyJoinsItsThread,
+		"TheLastStatusStands":                   theLastStatusStands,
+		"CommentsComeWithTheirCodeAndThreads":   commentsComeWithTheirCodeAndThreads,
+		"ThreadsHaveTheirStates":                threadsHaveTheirStates,
+		"ACommentIsDeletedOnlyIfTheForgeSaysSo": aCommentIsDeletedOnlyIfTheForgeSaysSo,
+		"PeopleAreToldApart":                    peopleAreToldApart,
+		"TheTokenFollowsNoRedirectElsewhere":    theTokenFollowsNoRedirectElsewhere,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t)
+			test(t, shared)
+		})
+	}
+	for name, test := range map[string]func(*testing.T, Server){
+		"FilesAndRefs":                filesAndRefs,
+		"PullRequestsAndTheirDiffs":   pullRequestsAndTheirDiffs,
+		"AWalkOfHistoryMissesNothing": aWalkOfHistoryMissesNothing,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, start(t))
 		})
 	}
 }
 
-type suite struct{ start func(*testing.T) Server }
-
+// rig is a client that reaches the server through a proxy of its own.
 type rig struct {
-	Server
 	*forge.Client
+	server Server
+	proxy  *proxy
+	repo   string
+	// pr and head are set by newRig.
+	pr   int
+	head string
 }
 
-func (s suite) newRig(t *testing.T) *rig {
-	r := &rig{Server: s.start(t)}
+func connect(t *testing.T, server Server) *rig {
+	r := &rig{server: server, proxy: newProxy(t, server), repo: server.Info().Repo}
 	r.restart(t)
 	return r
 }
 
+// newRig connects, and opens a pull request that makes the change Cart.
+func newRig(t *testing.T, server Server) *rig {
+	r := connect(t, server)
+	r.pr, r.head = server.Open(t, Pull{Title: "Add up the cart", Change: Cart})
+	return r
+}
+
 func (r *rig) restart(t *testing.T) {
-	r.Client = forge.NewClient(r.Connect(t), 0)
-	r.Patience = 0 // a Failure is late by requests, not by time
+	r.Client = forge.NewClient(r.server.Connect(t, r.proxy.url), 0)
+	r.Patience = 0 // a failure is late by requests, not by time
+}
+
+// publication is a whole review of the rig's pull request.
+func (r *rig) publication(inline ...forge.Inline) forge.Publication {
+	return forge.Publication{PR: r.pr, HeadSHA: r.head, Inline: inline, Summary: forge.Summary{ModelRan: true}}
 }
 
 func (r *rig) publish(t *testing.T, pub forge.Publication) forge.Published {
 	t.Helper()
-	published, err := r.Publish(t.Context(), Repo, pub)
+	published, err := r.Publish(t.Context(), r.repo, pub)
 	Check(t, err)
 	return published
 }
 
-func (r *rig) wantPosted(t *testing.T, reviews, inline, conversation int) {
+func (r *rig) wantPosted(t *testing.T, reviews, inline, conversation int) Posted {
 	t.Helper()
 	const counts = "%d reviews, %d inline comments and %d in the conversation"
-	p := r.Posted()
+	p := r.server.Posted(t, r.pr)
 	if r.Dialect().Batches && p.Reviews != reviews || len(p.Inline) != inline || len(p.Conversation) != conversation {
 		t.Fatalf("got "+counts+", want "+counts, p.Reviews, len(p.Inline), len(p.Conversation), reviews, inline, conversation)
 	}
+	return p
 }
 
-func (r *rig) summary() string {
-	conversation := r.Posted().Conversation
-	return conversation[len(conversation)-1]
+func (p Posted) summary() string { return p.Conversation[len(p.Conversation)-1] }
+
+// comment begins a thread on an added line of the rig's pull request.
+func (r *rig) comment(t *testing.T, author string, line int, body string) (id string) {
+	return r.reply(t, author, line, "", body)
 }
 
-// InlineAt is a finding on one line of the Diff.
+func (r *rig) reply(t *testing.T, author string, line int, to, body string) (id string) {
+	return r.server.Comment(t, r.pr, Remark{Author: author, Path: "cart.go", Line: line, ReplyTo: to, Body: body})
+}
+
+// InlineAt is a finding on one line of the change Cart.
 func InlineAt(line int, severity finding.Severity) forge.Inline {
-	code := scrub.Sprintf("total += price // %d", line)
+	code := scrub.Clean(total(line))
 	return forge.Inline{Finding: finding.Finding{
 		File: "cart.go", Line: line, EndLine: line, Severity: severity, Category: "bug", QuotedCode: code,
 		Title: scrub.Sprintf("Problem on line %d.", line), Rationale: scrub.Sprintf("Reason for line %d.", line),
 		Fingerprint: finding.Fingerprint("cart.go", "bug", code),
 	}}
-}
-
-// Publication is a whole review of pull request 7.
-func Publication(inline ...forge.Inline) forge.Publication {
-	return forge.Publication{PR: 7, HeadSHA: Head, Inline: inline, Summary: forge.Summary{ModelRan: true}}
 }
 
 // Check ends the test if there is an error.
@@ -168,5 +162,12 @@ func WantText(t *testing.T, text string, parts ...string) {
 		if !strings.Contains(text, part) {
 			t.Errorf("%q is missing from:\n%.3000s", part, text)
 		}
+	}
+}
+
+func wantEqual[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if d := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateComparable(scrub.Text{})); d != "" {
+		t.Errorf("%s (-want +got):\n%s", what, d)
 	}
 }

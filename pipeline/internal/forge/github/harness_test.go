@@ -12,14 +12,19 @@ import (
 	"precedent/pipeline/internal/forge/forgetest"
 )
 
-const shop, head = forgetest.Repo, forgetest.Head
+const shop, head = "acme/shop", "1234567890abcdef1234567890abcdef12345678"
 
 var (
-	inlineAt, publication      = forgetest.InlineAt, forgetest.Publication
+	inlineAt                   = forgetest.InlineAt
 	check, wantFault, wantText = forgetest.Check, forgetest.WantFault, forgetest.WantText
 )
 
-// rig is a client on a fake that has pull request 7 of the contract suite.
+// publication is a whole review of pull request 7.
+func publication(inline ...forge.Inline) forge.Publication {
+	return forge.Publication{PR: 7, HeadSHA: head, Inline: inline, Summary: forge.Summary{ModelRan: true}}
+}
+
+// rig is a client on a fake whose pull request 7 makes the change forgetest.Cart.
 type rig struct {
 	*Client
 	github *fakegithub.Server
@@ -31,7 +36,7 @@ func newRig(t *testing.T, adjust ...func(*fakegithub.Server, *Options)) *rig {
 	t.Helper()
 	r := &rig{github: fakegithub.New()}
 	r.repo = r.github.Repo(shop)
-	r.repo.SetPull(fakegithub.Pull{Number: 7, Head: head, Diff: forgetest.Diff})
+	r.repo.SetPull(fakegithub.Pull{Number: 7, Head: head, Diff: forgetest.Cart.Diff()})
 	options := at("", "test-token")
 	for _, fn := range adjust {
 		fn(r.github, &options)
