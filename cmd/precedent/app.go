@@ -43,7 +43,7 @@ func (s *session) app() *cli.App {
 
 func commonFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "text", Usage: "`FORMAT`: text or json; a review also takes sarif"},
+		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "text", Usage: "`FORMAT`: text or json; a review also takes sarif or codequality"},
 		&cli.BoolFlag{Name: "verbose", Usage: "log in detail", DisableDefaultText: true},
 	}
 }
@@ -51,6 +51,7 @@ func commonFlags() []cli.Flag {
 // prepare gives every command the common flags and the same manners.
 func (s *session) prepare(commands []*cli.Command) {
 	for _, cmd := range commands {
+		explainRepoFlag(cmd)
 		cmd.Flags = append(cmd.Flags, commonFlags()...)
 		cmd.OnUsageError = usageError
 		// Otherwise `search help` would not search.
@@ -65,10 +66,13 @@ func (s *session) prepare(commands []*cli.Command) {
 		action := cmd.Action
 		cmd.Action = func(c *cli.Context) error {
 			if cmd.ArgsUsage == "" && c.Args().Present() {
-				return usageError(c, errors.New("unexpected argument "+c.Args().First()), false)
+				return unknownWord(c, "unexpected argument")
 			}
-			if !slices.Contains([]string{"text", "json"}, s.format) && (s.format != "sarif" || cmd.Name != "review") {
+			if !slices.Contains([]string{"text", "json"}, s.format) && (!isReport(s.format) || cmd.Name != "review") {
 				return usageError(c, errors.New("this command has no output format "+s.format), false)
+			}
+			if err := s.resolveRepoFlag(c); err != nil {
+				return err
 			}
 			return action(c)
 		}
@@ -77,7 +81,7 @@ func (s *session) prepare(commands []*cli.Command) {
 
 func chooseCommand(c *cli.Context) error {
 	if c.Args().Present() {
-		return usageError(c, errors.New("unknown command "+c.Args().First()), false)
+		return unknownWord(c, "unknown command")
 	}
 	if c.Command.Name == c.App.Name {
 		return cli.ShowAppHelp(c)
@@ -86,7 +90,20 @@ func chooseCommand(c *cli.Context) error {
 }
 
 func usageError(c *cli.Context, err error, _ bool) error {
-	return fault.New(fault.Usage, "%v", err).WithHint("see `%s --help`", c.Command.HelpName)
+	// The flag package has no type for this error.
+	if typed, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); ok {
+		return unknownFlag(c, typed)
+	}
+	return misuse(c, err.Error(), "")
+}
+
+// misuse is a usage error, with what was probably meant if that is known.
+func misuse(c *cli.Context, message, meant string) error {
+	err := fault.New(fault.Usage, "%s", message)
+	if meant != "" {
+		return err.WithHint("did you mean `%s`? See `%s --help`", meant, c.Command.HelpName)
+	}
+	return err.WithHint("see `%s --help`", c.Command.HelpName)
 }
 
 // main runs one command line and returns the exit status.

@@ -54,6 +54,26 @@ func TestBadUsageNamesItsCause(t *testing.T) {
 	}
 }
 
+func TestAMistypedWordGetsASuggestion(t *testing.T) {
+	t.Parallel()
+	h := newHomeWithoutDatabase(t, "")
+	for args, meant := range map[string]string{
+		"reveiw --staged --repo a/b": "precedent review", "serach --help": "precedent search", "db stpo": "precedent db stop",
+		"rules aprove r1 --repo a/b": "precedent rules approve", "rules --repo a/b lern --dry-run": "precedent rules learn",
+		"review --stagd": "--staged", "review working": "--working", "rules --rpeo a/b": "--repo", "purge --all --dryrun=true": "--dry-run",
+		"version": "--version", "xylophone": "", "review --zzz": "",
+	} {
+		err := h.fails(exitUsage, fault.Usage, strings.Fields(args)...)
+		_, got, _ := strings.Cut(err.Hint, "did you mean `")
+		if got, _, _ = strings.Cut(got, "`"); got != meant {
+			t.Errorf("%s: %s; %s", args, err.Message, err.Hint)
+		}
+	}
+	if out := h.ok("help", "review"); !strings.Contains(out, "--working") {
+		t.Errorf("help review:\n%s", out)
+	}
+}
+
 func TestASignalEndsAReadFromAStalledPipe(t *testing.T) {
 	t.Parallel()
 	stalled, never := io.Pipe()

@@ -22,6 +22,8 @@ func arrange(app *cli.App, args []string) commandLine {
 	line := commandLine{format: "text"}
 	commands, known := app.Commands, app.Flags
 	var flags, operands []string
+	// mistyped is set if a word stands where only a command can. An unknown flag before it may own it, as its value.
+	mistyped, takesOperands, flagsKnown := false, false, true
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
@@ -31,18 +33,21 @@ func arrange(app *cli.App, args []string) commandLine {
 		if arg == "-" || !strings.HasPrefix(arg, "-") {
 			if at := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(arg) }); at >= 0 && len(operands) == 0 {
 				line.command = append(line.command, commands[at].Name)
+				takesOperands = commands[at].ArgsUsage != ""
 				commands, known = commands[at].Subcommands, commands[at].Flags
 			} else {
+				mistyped = mistyped || len(commands) > 0 && len(operands) == 0 && !takesOperands && flagsKnown && arg != "help" && arg != "h"
 				operands = append(operands, arg)
 			}
 			continue
 		}
 		flags = append(flags, arg)
 		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		flagsKnown = flagsKnown && slices.Contains(flagNames(known), name)
 		if !hasValue && takesValue(known, name) {
 			if i++; i == len(args) {
 				// The parser reports the missing value, if nothing follows the flag.
-				operands = nil
+				operands, mistyped = nil, false
 				break
 			}
 			value = args[i]
@@ -54,6 +59,10 @@ func arrange(app *cli.App, args []string) commandLine {
 		case "verbose":
 			line.verbose = value != "false"
 		}
+	}
+	if mistyped {
+		// The flags are those of the command that was meant, and would be blamed first.
+		flags = nil
 	}
 	if len(operands) > 0 {
 		flags = append(flags, "--")

@@ -16,9 +16,9 @@ import (
 func (s *session) backfillCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "backfill",
-		Usage: "import review history from GitHub, or from a file",
+		Usage: "import review history from the repo's forge, or from a file",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "repo", Usage: "the `OWNER/NAME` to read from GitHub, or to import the file under"},
+			&cli.StringFlag{Name: "repo", Usage: "the `REPO` to read from its forge, or to import the file under"},
 			&cli.StringFlag{Name: "from", Usage: "a `FILE` of GitHub comments, JSON Lines, CSV, SARIF or rdjson", TakesFile: true},
 			&cli.StringFlag{Name: "checkout", Value: ".", Usage: "the `DIR` that holds the code which an analyser's results point at"},
 			&cli.StringFlag{Name: "dates", Usage: "the `ORDER` of a date such as 01/02/2024: dmy or mdy"},
@@ -41,9 +41,11 @@ func (s *session) backfill(c *cli.Context) error {
 		defer func() { _ = file.Close() }()
 		req.From = file
 	case req.Repo == "":
-		return usageError(c, errors.New("name a repo on GitHub with --repo, or a file with --from"), false)
+		return usageError(c, errors.New("name a repo with --repo, or a file with --from"), false)
 	case c.IsSet("checkout") || c.IsSet("dates"):
 		return usageError(c, errors.New("--checkout and --dates go with --from"), false)
+	case s.offForge != nil:
+		return s.offForge
 	}
 	if err := s.open(); err != nil {
 		return err

@@ -25,12 +25,15 @@ func (s *session) doctorCommand() *cli.Command {
 		Usage: "check each dependency, and say how to mend it",
 		Description: "It contacts only the services that the config turns on, and sends them none of your code.\n" +
 			"A remote model is asked one short question, which the provider may charge for.",
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "repo", Usage: "also check that `OWNER/NAME` can be read on GitHub"}},
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "repo", Usage: "also check that its forge lets us read `REPO`"}},
 		Action: s.doctor,
 	}
 }
 
 func (s *session) doctor(c *cli.Context) (err error) {
+	if s.offForge != nil {
+		return s.offForge
+	}
 	name := c.String("repo")
 	if name != "" {
 		if name, err = repo.Name(name); err != nil {

@@ -16,7 +16,7 @@ func (s *session) evalCommand() *cli.Command {
 		Description: "Replays the repo's stored history in time order, apart from its real data. A remote embedder is sent\n" +
 			"a bounded sample, under the catalog's ceilings. The exit status is 1 if a gate fails.",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "repo", Usage: "the repo, as `OWNER/NAME`"},
+			&cli.StringFlag{Name: "repo", Usage: "the `REPO` to measure"},
 			&cli.StringFlag{Name: "out", Usage: "write evidence.json and report.html in `DIR`", DefaultText: "a new folder beside config.toml"},
 		},
 		Action: func(c *cli.Context) error {

@@ -12,7 +12,7 @@ func (s *session) exportCommand() *cli.Command {
 		Name:  "export",
 		Usage: "write a repo's history and rules to standard output, in a form that backfill reads",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "repo", Usage: "the `OWNER/NAME` to export"},
+			&cli.StringFlag{Name: "repo", Usage: "the `REPO` to export"},
 			&cli.StringFlag{Name: "format", Value: "jsonl", Usage: "`FORMAT`: jsonl or csv"},
 		},
 		Action: func(c *cli.Context) error {

@@ -21,28 +21,12 @@ func (s *session) indexCommand() *cli.Command {
 			"Run it again after a change: only what changed is read.",
 		Flags: []cli.Flag{
 			repoOfCodeFlag(),
-			&cli.BoolFlag{Name: "github", Usage: "have a worker read the repo from GitHub, in place of DIR", DisableDefaultText: true},
-			&cli.StringFlag{Name: "ref", Usage: "with --github, the branch, tag or commit `REF`", DefaultText: "the default branch"},
+			&cli.BoolFlag{Name: "from-forge", Aliases: []string{"github"}, Usage: "have a worker read the repo from its forge, in place of DIR", DisableDefaultText: true},
+			&cli.StringFlag{Name: "ref", Usage: "with --from-forge, the branch, tag or commit `REF`", DefaultText: "the default branch"},
 			detachFlag(),
 		},
 		Action: s.index,
 	}
-}
-
-func repoOfCodeFlag() cli.Flag {
-	return &cli.StringFlag{Name: "repo", Usage: "the repo's `OWNER/NAME`", DefaultText: "the checkout's origin"}
-}
-
-// repoOfCode returns --repo, or else the origin of the checkout that holds dir.
-func (s *session) repoOfCode(c *cli.Context, dir string) (string, error) {
-	repo := c.String("repo")
-	if !c.IsSet("repo") {
-		repo, _ = pipeline.OriginOf(s.ctx, dir)
-	}
-	if repo == "" {
-		return "", usageError(c, errors.New("name the repo with --repo OWNER/NAME"), false)
-	}
-	return repo, nil
 }
 
 func (s *session) index(c *cli.Context) error {
@@ -87,17 +71,17 @@ func (s *session) index(c *cli.Context) error {
 
 func (s *session) indexRequest(c *cli.Context) (request pipeline.IndexRequest, err error) {
 	request.Dir, request.Ref = c.Args().First(), c.String("ref")
-	switch github := c.Bool("github"); {
+	switch fromForge := c.Bool("from-forge"); {
 	case c.NArg() > 1:
 		err = errors.New("give one folder")
-	case github && c.NArg() > 0:
-		err = errors.New("give either DIR or --github")
-	case !github && c.IsSet("ref"):
-		err = errors.New("--ref needs --github")
+	case fromForge && c.NArg() > 0:
+		err = errors.New("give either DIR or --from-forge")
+	case !fromForge && c.IsSet("ref"):
+		err = errors.New("--ref needs --from-forge")
 	case c.NArg() > 0 && request.Dir == "", c.IsSet("ref") && request.Ref == "":
 		// Usually a script's unset variable, which must not pass for the default.
 		err = errors.New("DIR or --ref is empty")
-	case !github && request.Dir == "":
+	case !fromForge && request.Dir == "":
 		// From a folder below the top, "." would replace the index with a part of it.
 		if _, request.Dir = pipeline.OriginOf(s.ctx, "."); request.Dir == "" {
 			err = errors.New("this is not a git checkout, so name the folder to index")
@@ -105,6 +89,9 @@ func (s *session) indexRequest(c *cli.Context) (request pipeline.IndexRequest, e
 	}
 	if err != nil {
 		return request, usageError(c, err, false)
+	}
+	if request.Dir == "" && s.offForge != nil {
+		return request, s.offForge
 	}
 	request.Repo, err = s.repoOfCode(c, cmp.Or(request.Dir, "."))
 	return request, err

@@ -15,7 +15,7 @@ func (s *session) jobsCommand() *cli.Command {
 	return &cli.Command{
 		Name:   "jobs",
 		Usage:  "list unfinished and failed reviews and tasks; cancel or retry one",
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "repo", Usage: "list only those of `OWNER/NAME`"}},
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "repo", Usage: "list only those of `REPO`"}},
 		Action: s.listJobs,
 		Subcommands: []*cli.Command{
 			{Name: "cancel", Usage: "stop a job, wherever it runs", ArgsUsage: "ID", Action: s.withJob(s.cancelJob)},

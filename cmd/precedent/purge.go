@@ -21,7 +21,7 @@ func (s *session) purgeCommand() *cli.Command {
 		Name:  "purge",
 		Usage: "delete what is stored, by repo, age or author",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "repo", Usage: "the `OWNER/NAME` to purge"},
+			&cli.StringFlag{Name: "repo", Usage: "the `REPO` to purge"},
 			&cli.BoolFlag{Name: "all", Usage: "purge every repo", DisableDefaultText: true},
 			&cli.StringFlag{Name: "older-than", Usage: "only what is older than `AGE`, such as 365d"},
 			&cli.StringFlag{Name: "author", Usage: "only what `LOGIN` wrote"},

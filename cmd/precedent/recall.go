@@ -19,9 +19,9 @@ func (s *session) recallCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "recall",
 		Usage:     "show the precedents of a diff and the rules that it breaks, with no model",
-		UsageText: "precedent recall --repo OWNER/NAME --diff FILE\nprecedent recall --batch FILE",
+		UsageText: "precedent recall --repo REPO --diff FILE\nprecedent recall --batch FILE",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "repo", Usage: "search the history of `OWNER/NAME`"},
+			&cli.StringFlag{Name: "repo", Usage: "search the history of `REPO`"},
 			&cli.StringFlag{Name: "diff", Usage: "read a unified diff from `FILE`; - is standard input"},
 			&cli.StringFlag{Name: "batch", Usage: `answer each {"id","repo","diff"} line of ` + "`FILE`" + ` with an {"id","precedents"} line`},
 			&cli.BoolFlag{Name: "all", Usage: "also list precedents under the threshold, and the rules that a model would be offered", DisableDefaultText: true},

@@ -18,7 +18,7 @@ func (s *session) reembedCommand() *cli.Command {
 		Description: "The old vectors serve recall until a repo's new ones are complete, and are then deleted.\n" +
 			"If it is interrupted, run it again: nothing is embedded twice.",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "repo", Usage: "move only `OWNER/NAME`", DefaultText: "every repo"},
+			&cli.StringFlag{Name: "repo", Usage: "move only `REPO`", DefaultText: "every repo"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "show the findings, tokens and cost, and send nothing", DisableDefaultText: true},
 			detachFlag(),
 		},

@@ -11,9 +11,16 @@ import (
 	"precedent/cmd/precedent/internal/render"
 	"precedent/internal/fault"
 	"precedent/internal/finding"
-	"precedent/internal/repo"
 	"precedent/pipeline"
 )
+
+// The formats that only a review has, which other programs read.
+const (
+	formatSARIF       = "sarif"
+	formatCodeQuality = "codequality"
+)
+
+func isReport(format string) bool { return format == formatSARIF || format == formatCodeQuality }
 
 func (s *session) reviewCommand() *cli.Command {
 	return &cli.Command{
@@ -22,13 +29,14 @@ func (s *session) reviewCommand() *cli.Command {
 		Description: "With --repo or --pr the review is a job, and recalls that repo's history.\n" +
 			"Without them it runs in this process and touches no database.",
 		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "working", Usage: "review all that is not yet committed: staged, unstaged and untracked", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "staged", Usage: "review the staged changes", DisableDefaultText: true},
 			&cli.StringFlag{Name: "from", Usage: "review what changed since the branch left `REV`"},
 			&cli.StringFlag{Name: "to", Usage: "with --from, the last `REV` to review", DefaultText: "HEAD"},
 			&cli.StringFlag{Name: "commit", Usage: "review the commit `REV`"},
 			&cli.StringFlag{Name: "diff", Usage: "review the diff in `FILE`; - is standard input"},
-			&cli.StringFlag{Name: "pr", Usage: "review the pull request `OWNER/NAME#N`, or the one at a URL"},
-			&cli.StringFlag{Name: "repo", Usage: "recall the history of `OWNER/NAME`"},
+			&cli.StringFlag{Name: "pr", Usage: "review the pull or merge request `REPO#N`, the one at a URL, or number N of --repo"},
+			&cli.StringFlag{Name: "repo", Usage: "recall the history of `REPO`"},
 			&cli.BoolFlag{Name: "post", Usage: "comment on the pull request, and remember the findings", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "remember", Usage: "remember the findings without posting them", DisableDefaultText: true},
 			&cli.StringFlag{Name: "findings", Usage: "take a linter's findings from the SARIF `FILE`"},
@@ -45,10 +53,10 @@ func (s *session) review(c *cli.Context) error {
 		return usageError(c, err, false)
 	}
 	if c.IsSet("pr") {
-		if err := s.load(); err != nil {
+		if err := cmp.Or(s.offForge, s.load()); err != nil {
 			return err
 		}
-		if err := repo.CheckHost(c.String("pr"), s.cfg.GitHub.APIURL); err != nil {
+		if req.Repo, req.PR, err = s.cfg.Sites().Pull(c.String("pr"), req.Repo); err != nil {
 			return err
 		}
 	}
@@ -75,8 +83,8 @@ func (s *session) review(c *cli.Context) error {
 	reached := gate != "" && slices.ContainsFunc(slices.Concat(review.Findings, review.Unplaced), func(f finding.Finding) bool {
 		return f.Severity.Rank() >= gate.Rank() && !slices.Contains(review.Dismissed, f.Fingerprint)
 	})
-	// A gate and code scanning both take silence for approval.
-	if (gate != "" || s.format == "sarif") && !reached && review.Error == nil {
+	// A gate and the reader of a report both take silence for approval.
+	if (gate != "" || isReport(s.format)) && !reached && review.Error == nil {
 		review.Error = incomplete(review)
 	}
 	if err := s.printReview(review); err != nil || !reached {
@@ -106,25 +114,23 @@ func reviewFlags(c *cli.Context) (req pipeline.ReviewRequest, gate finding.Sever
 			return req, "", fmt.Errorf("--%s is empty", name)
 		}
 	}
-	sources := slices.DeleteFunc([]bool{c.Bool("staged"), c.IsSet("from"), c.IsSet("commit"), c.IsSet("diff"), c.IsSet("pr")},
+	sources := slices.DeleteFunc([]bool{c.Bool("working"), c.Bool("staged"), c.IsSet("from"), c.IsSet("commit"), c.IsSet("diff"), c.IsSet("pr")},
 		func(given bool) bool { return !given })
 	switch {
 	case c.IsSet("to") && !c.IsSet("from"):
 		return req, "", errors.New("--to needs --from")
 	case len(sources) != 1:
-		return req, "", errors.New("give exactly one of --staged, --from, --commit, --diff and --pr")
+		return req, "", errors.New("give exactly one of --working, --staged, --from, --commit, --diff and --pr")
 	case c.String("diff") == "-" && c.String("findings") == "-":
 		return req, "", errors.New("--diff and --findings cannot both read standard input")
-	case c.Bool("detach") && (c.IsSet("gate") || c.String("output") == "sarif"):
-		return req, "", errors.New("--detach leaves no result for --gate or SARIF")
+	case c.Bool("detach") && (c.IsSet("gate") || isReport(c.String("output"))):
+		return req, "", errors.New("--detach leaves no result for --gate or a report")
 	case c.Bool("detach") && !c.IsSet("repo") && !c.IsSet("pr"):
 		return req, "", errors.New("--detach needs --repo or --pr")
-	case c.IsSet("pr"):
-		req.Repo, req.PR, err = repo.Pull(c.String("pr"), req.Repo)
-	case !c.IsSet("diff"):
-		req.Git = &pipeline.GitChange{Dir: ".", Commit: c.String("commit"), From: c.String("from"), To: c.String("to")}
+	case !c.IsSet("diff") && !c.IsSet("pr"):
+		req.Git = &pipeline.GitChange{Dir: ".", Commit: c.String("commit"), From: c.String("from"), To: c.String("to"), Working: c.Bool("working")}
 	}
-	if err == nil && c.IsSet("gate") {
+	if c.IsSet("gate") {
 		if gate, err = finding.ParseSeverity(c.String("gate")); err != nil {
 			err = fmt.Errorf("--gate: %w", err)
 		}
@@ -157,8 +163,15 @@ func (s *session) printReview(review pipeline.Review) error {
 	if review.Error != nil {
 		failure = review.Error
 	}
-	if s.format == "sarif" {
+	switch s.format {
+	case formatSARIF:
 		return cmp.Or(render.SARIF(s.stdout, review, version()), failure)
+	case formatCodeQuality:
+		// The report has room for nothing but issues.
+		page := render.NewPage(wantsColour(s.stderr))
+		render.BesideCodeQuality(page, review)
+		_, _ = page.WriteTo(s.stderr)
+		return cmp.Or(render.CodeQuality(s.stdout, review, cmp.Or(review.Error, incomplete(review))), failure)
 	}
 	return s.print(review, failure, func(page *render.Page) { render.Review(page, review) })
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func (s *session) rulesCommand() *cli.Command {
-	repo := func() cli.Flag { return &cli.StringFlag{Name: "repo", Usage: "the rules of `OWNER/NAME`"} }
+	repo := func() cli.Flag { return &cli.StringFlag{Name: "repo", Usage: "the rules of `REPO`"} }
 	parts := func() []cli.Flag {
 		return []cli.Flag{
 			repo(),

@@ -14,6 +14,7 @@ import (
 	"precedent/cmd/precedent/internal/metrics"
 	"precedent/cmd/precedent/internal/render"
 	"precedent/internal/config"
+	"precedent/internal/repo"
 	"precedent/jobs"
 	"precedent/pipeline"
 	"precedent/store"
@@ -30,6 +31,12 @@ type session struct {
 	format  string
 	verbose bool
 	printed bool
+
+	// offForge is set if --repo came from an address on a host that no forge has. What is stored under
+	// that name may be used, but a command must not ask GitHub, where the name is someone else's.
+	offForge error
+	// named is the repo that an address or the checkout gave.
+	named repo.Place
 
 	log      *slog.Logger
 	cfg      *config.Config
@@ -65,6 +72,7 @@ func (s *session) open() error {
 	}
 	s.pipeline = pipeline.New(s.cfg, s.store, s.queue.Enqueue, s.log)
 	s.own = jobs.NewOwnWorker(s.store, s.pipeline, s.log, metrics.Observer(s.store, s.log))
+	s.noteFormerName()
 	return nil
 }
 

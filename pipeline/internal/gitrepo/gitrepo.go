@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"precedent/internal/fault"
-	"precedent/internal/repo"
 )
 
 // Repo is a git working tree. Paths are relative to its top.
@@ -173,13 +172,4 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	paths := strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
-}
-
-// Origin returns the owner/name of the remote called origin, or "" if it has none.
-func (r *Repo) Origin(ctx context.Context) string {
-	remote, err := r.line(ctx, "config", "--get", "remote.origin.url")
-	if err != nil {
-		return ""
-	}
-	return repo.OfRemote(remote)
 }

@@ -9,7 +9,6 @@ import (
 	"math"
 
 	"precedent/internal/finding"
-	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/jsonscan"
 	"precedent/pipeline/internal/sarif"
@@ -146,6 +145,6 @@ func (f *file) fromResult(r sarif.Result, url string) Record {
 	t.SourceID = fmt.Sprintf("result-%x", sum[:12])
 	record := f.opened(t)
 	record.Problem = map[Reason]string{NoCode: problem, NoText: "the result has no message"}[record.Skip]
-	record.Repo, _ = repo.OfAddress(r.Repo.String())
+	record.Repo, _ = f.Sites.OfAddress(r.Repo.String())
 	return record
 }

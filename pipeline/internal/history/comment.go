@@ -7,7 +7,6 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/markdown"
-	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/forge/github"
@@ -24,7 +23,7 @@ func (o Options) githubComment(raw []byte) Record {
 	// A data frame may have rewritten the dates.
 	r := o.Comment(c.Decode(exactTime))
 	if r.ThreadID != "" {
-		r.Repo, _ = repo.OfAddress(cmp.Or(c.PullURL, c.HTMLURL, c.URL))
+		r.Repo, _ = o.Sites.OfAddress(cmp.Or(c.PullURL, c.HTMLURL, c.URL))
 	}
 	return r
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"precedent/internal/finding"
+	"precedent/internal/repo"
 	"precedent/internal/scrub"
 	"precedent/internal/textfile"
 	"precedent/store"
@@ -82,8 +83,10 @@ type Record struct {
 type Options struct {
 	// Withholds reports whether a file must never reach a provider.
 	Withholds func(path string) bool
-	// SkipStrangers and SkipBots apply to GitHub's comments.
+	// SkipStrangers and SkipBots apply to a forge's comments.
 	SkipStrangers, SkipBots bool
+	// Sites turn the addresses in a file into the names of repos.
+	Sites repo.Sites
 	// Checkout is a folder that holds the code which an analyser's results point at.
 	Checkout string
 	// Dates is the order of a date such as 01/02/2024, if the user has said.

@@ -133,13 +133,13 @@ func (c *cells) id() string {
 	return id
 }
 
-func (c *cells) repo() string {
+func (c *cells) repo(sites repo.Sites) string {
 	if c.word("repo") == "" {
 		return ""
 	}
-	name, err := repo.OfAddress(c.row["repo"])
+	name, err := sites.OfAddress(c.row["repo"])
 	if err != nil {
-		c.reject("repo", "not owner/name")
+		c.reject("repo", "not owner/name, forge/group/project or the address of one repo")
 	}
 	return name
 }
@@ -230,7 +230,7 @@ func outcomeSource(t store.Thread) store.OutcomeSource {
 // fromRow reads a row that starts on the given line.
 func (f *file) fromRow(line int, fields row) Record {
 	c := cells{row: fields}
-	t, repo := c.thread(), c.repo()
+	t, repo := c.thread(), c.repo(f.Sites)
 	var swappable bool
 	if written := c.word("created_at"); written != "" {
 		var ok bool

@@ -50,7 +50,7 @@ func (f *file) emitRow(line int, fields row) error {
 		return f.emit(line, f.fromRow(line, fields))
 	}
 	c := cells{row: fields}
-	repo := c.repo()
+	repo := c.repo(f.Sites)
 	var r Record
 	// A repo with no thread exports each rule as a row of its own.
 	if c.bad != nil || c.word("file")+c.word("quoted_code")+c.word("rationale") != "" {

@@ -18,7 +18,7 @@ var skipReasons = map[string]string{
 	"no_code":               "no code to remember",
 	"no_text":               "no comment",
 	"never_send":            "on a never-send file",
-	"stranger":              "by someone with no tie to the repo; github.trust_strangers lets them in",
+	"stranger":              "by someone with no tie to the repo; the forge's trust_strangers setting lets them in",
 	"purged":                "purged or forgotten; --full lets them back in",
 	"duplicate_id":          "an id that was used before",
 	"other_repo":            "of another repo than --repo",
@@ -47,7 +47,7 @@ func Backfill(p *Page, b pipeline.Backfill, detached bool) {
 		p.Line("%s cannot be recalled: the provider refused the code, or a never-send rule holds it back", Count(b.NotEmbedded, "finding"))
 	}
 	if b.UnreadPulls > 0 {
-		p.Line("GitHub did not give all thumbs and resolutions of %s. They need a token; --full asks again", Count(b.UnreadPulls, "pull request"))
+		p.Line("The forge did not give all thumbs and resolutions of %s. They need a token; --full asks again", Count(b.UnreadPulls, "pull request"))
 	}
 	if b.UnsettledPulls > 0 {
 		p.Line("A rate limit or an outage left the outcomes of %s unread. A later backfill reads them", Count(b.UnsettledPulls, "pull request"))
