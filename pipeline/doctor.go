@@ -25,7 +25,7 @@ const (
 func FailedCheck(name string, err error) Check { return doctor.FailedCheck(name, err) }
 
 // Diagnose tries each service that the config turns on, and no other. If repo is
-// given, it also tries to read that on GitHub. Without a store, it checks the rest.
+// given, it also tries to read that on its forge. Without a store, it checks the rest.
 func (p *Pipeline) Diagnose(ctx context.Context, repo string) []Check {
 	return doctor.Doctor{Config: p.cfg, Store: p.store, Models: p.models, Index: p.index, Forge: p.forges.Client}.Diagnose(ctx, repo)
 }

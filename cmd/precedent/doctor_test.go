@@ -86,3 +86,22 @@ func TestDoctorGoesOnPastWhatIsBroken(t *testing.T) {
 	h.write("config.toml", "[embedding]\nenabeld = true")
 	h.wantChecks(exitUsage, map[string]string{"config": "failed did you mean enabled"})
 }
+
+func TestDoctorChecksEachForgeWithItsOwnToken(t *testing.T) {
+	t.Parallel()
+	key, corp := rand.Text(), fakegithub.New()
+	corp.RequireToken, corp.Login = key, "reviewer"
+	trap := listenOnLoopback(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("contacted: %s", r.URL) }))
+	h := newHome(t, fmt.Sprintf(`forge = [
+		{name = "corp", kind = "github", url = %q, token_env = "CORP_TOKEN", webhook_secret_env = "CORP_SECRET"},
+		{name = "other", kind = "github", url = %q, token_env = "OTHER_TOKEN"},
+	]`, listenOnLoopback(t, corp), trap))
+	h.env = append(h.env, "HTTPS_PROXY="+trap, "GITHUB_TOKEN="+key, "CORP_TOKEN="+rand.Text())
+	h.wantChecks(exitFailed, map[string]string{"forge corp": "failed CORP_TOKEN", "forge other": "warning OTHER_TOKEN is not set"})
+	h.env = append(h.env, "CORP_TOKEN="+key)
+	h.wantChecks(0, map[string]string{"forge corp": "warning CORP_SECRET is not set"})
+	h.env = append(h.env, "CORP_SECRET="+rand.Text())
+	h.wantChecks(0, map[string]string{"forge corp": "ok reviewer"})
+	h.wantChecks(exitFailed, map[string]string{"forge corp": "failed corp/acme/absent", "github": "off not tried"}, "--repo", "corp/acme/absent")
+	h.wantChecks(exitFailed, map[string]string{"forge group": "failed no [[forge]] has that name"}, "--repo", "group/sub/shop")
+}

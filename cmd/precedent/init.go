@@ -31,6 +31,10 @@ func (s *session) initCommand() *cli.Command {
 			&cli.StringFlag{Name: "embedding-base-url", Usage: "`URL` of the embedding server; implies --provider openai"},
 			&cli.IntFlag{Name: "embedding-dim", Usage: "width `N` of the embedding model's vectors", DefaultText: "1536"},
 			&cli.StringFlag{Name: "github-api-url", Usage: "`URL` of the API of a GitHub Enterprise Server"},
+			&cli.StringFlag{Name: "forge", Usage: "also use a forge of this `KIND`: gitlab, or gitea for Forgejo too; a terminal is asked for the rest"},
+			&cli.StringFlag{Name: "forge-url", Usage: "`URL` of that forge's pages"},
+			&cli.StringFlag{Name: "forge-name", Usage: "`NAME` with which the names of that forge's repos begin", DefaultText: "its kind"},
+			&cli.StringFlag{Name: "forge-token-env", Usage: "the `VARIABLE` that holds that forge's token", DefaultText: "GITLAB_TOKEN or GITEA_TOKEN"},
 		},
 		Action: s.initialise,
 	}
@@ -44,7 +48,11 @@ type initResult struct {
 }
 
 func (s *session) initialise(c *cli.Context) error {
-	text, chosen, err := firstConfig(c)
+	forge, err := s.firstForge(c)
+	if err != nil {
+		return err
+	}
+	text, chosen, err := firstConfig(c, forge)
 	if err != nil {
 		return err
 	}
@@ -95,16 +103,15 @@ func createFile(path, text string) error {
 }
 
 // firstConfig fills in the template, and reports whether any flag went into it.
-func firstConfig(c *cli.Context) (text string, chosen bool, err error) {
+func firstConfig(c *cli.Context, forge config.Forge) (text string, chosen bool, err error) {
 	provider := "local"
 	if c.String("embedding-model") != "" || c.String("embedding-base-url") != "" {
 		if provider = "openai"; c.String("provider") == "local" {
 			return "", false, usageError(c, errors.New("the local embedder has no model and no URL"), false)
 		}
 	}
-	// setting is the flag's value if it has one, and else an example in a comment.
-	setting := func(key, flag, example string) string {
-		value := c.Value(flag)
+	// setting is the value if there is one, and else an example in a comment.
+	setting := func(key string, value any, example string) string {
 		if value == "" || value == 0 {
 			return "# " + key + " = " + example
 		}
@@ -115,15 +122,24 @@ func firstConfig(c *cli.Context) (text string, chosen bool, err error) {
 	}
 	providerLine := fmt.Sprintf("provider = %q", provider)
 	if c.String("provider") != "" {
-		providerLine = setting("provider", "provider", "")
+		providerLine = setting("provider", c.Value("provider"), "")
+	}
+	forgeHeader := "[[forge]]"
+	if forge.Kind == "" {
+		forgeHeader = "# " + forgeHeader
 	}
 	text = fmt.Sprintf(configTemplate, providerLine,
-		setting("model", "embedding-model", `"text-embedding-3-small"`),
-		setting("dim", "embedding-dim", "1536"),
-		setting("base_url", "embedding-base-url", `"http://localhost:11434/v1"`),
-		setting("model", "model", `"name-of-a-chat-model"`),
-		setting("base_url", "base-url", `"http://localhost:11434/v1"`),
-		setting("api_url", "github-api-url", `"https://github.example.com/api/v3"`))
+		setting("model", c.Value("embedding-model"), `"text-embedding-3-small"`),
+		setting("dim", c.Value("embedding-dim"), "1536"),
+		setting("base_url", c.Value("embedding-base-url"), `"http://localhost:11434/v1"`),
+		setting("model", c.Value("model"), `"name-of-a-chat-model"`),
+		setting("base_url", c.Value("base-url"), `"http://localhost:11434/v1"`),
+		setting("api_url", c.Value("github-api-url"), `"https://github.example.com/api/v3"`),
+		forgeHeader,
+		setting("name", forge.Name, `"work"`),
+		setting("kind", forge.Kind, `"gitlab"`),
+		setting("url", forge.URL, `"https://git.example.com"`),
+		setting("token_env", forge.TokenEnv, `"GITLAB_TOKEN"`))
 	return text, chosen, err
 }
 
@@ -157,6 +173,17 @@ enabled = true
 %s
 ## The repos that "precedent serve" reviews when a webhook arrives.
 # repos = ["acme/*"]
+
+## A GitLab, or a Gitea or Forgejo (kind "gitea"). Its repos are NAME/group/project.
+## Repeat the section for each forge. See docs/forges.md.
+%s
+%s
+%s
+%s
+%s
+## For "precedent serve": the variable with the secret of /webhooks/NAME, and the repos to review.
+# webhook_secret_env = "FORGE_WEBHOOK_SECRET"
+# repos = ["acme/**"]
 
 [privacy]
 ## Files that never reach a provider, beside built-in ones such as .env and *.pem.

@@ -3,9 +3,12 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"precedent/internal/config"
 	"precedent/internal/fault"
@@ -40,7 +43,7 @@ func TestInitTurnsOnLocalMemoryAndNeverOverwrites(t *testing.T) {
 		t.Errorf("wrote:\n%s", text)
 	}
 	uncommented := regexp.MustCompile(`(?m)^# (\w+ = |\[\[)`).ReplaceAllString(text, "$1")
-	if all, err := config.Parse(uncommented); err != nil || len(all.Retention) != 1 {
+	if all, err := config.Parse(uncommented); err != nil || len(all.Retention) != 1 || len(all.Forges) != 1 {
 		t.Errorf("the examples are not valid settings: %v", err)
 	}
 
@@ -68,6 +71,42 @@ func TestInitFlags(t *testing.T) {
 	e := cfg.Embedding
 	if cfg.Review.Model != awkward || cfg.Review.BaseURL != url || cfg.GitHub.APIURL != url+"/g" || cfg.Indexing.Enabled ||
 		e.Local() || e.Model != "small" || e.Dim != 768 || e.BaseURL != url+"/e" {
+		t.Errorf("wrote:\n%s", text)
+	}
+}
+
+func TestInitAddsAForge(t *testing.T) {
+	t.Parallel()
+	h, path := newcomer(t)
+	const url = "https://git.corp.example/tools"
+	h.fails(exitUsage, fault.Usage, "init", "--forge", "gitlab")
+	h.fails(exitUsage, fault.Usage, "init", "--forge-url", url)
+	if err := h.fails(exitUsage, fault.ConfigInvalid, "init", "--forge", "gitlab", "--forge-url", url, "--forge-token-env", "the-token-itself"); strings.Contains(err.Message, "itself") {
+		t.Errorf("the token is quoted: %s", err.Message)
+	}
+	if out := h.ok("init", "--forge", "Forgejo", "--forge-url", url); !strings.Contains(out, "GITEA_TOKEN") || !strings.Contains(out, "gitea/GROUP/PROJECT") {
+		t.Errorf("it does not say how to go on:\n%s", out)
+	}
+	if cfg, text := readConfig(t, path); !reflect.DeepEqual(cfg.Forges, []config.Forge{{Name: "gitea", Kind: "gitea", URL: url, TokenEnv: "GITEA_TOKEN"}}) {
+		t.Errorf("wrote:\n%s", text)
+	}
+}
+
+func TestInitAsksATerminalForTheRestOfAForge(t *testing.T) {
+	t.Parallel()
+	h, path := newcomer(t)
+	keyboard, terminal, err := pty.Open()
+	check(t, err)
+	t.Cleanup(func() { _, _ = keyboard.Close(), terminal.Close() })
+	_, err = keyboard.WriteString("https://git.corp.example\nwork\n\n")
+	check(t, err)
+	cmd := h.command("init", "--forge", "gitlab")
+	cmd.Stdin = terminal
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "[GITLAB_TOKEN]") {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	want := []config.Forge{{Name: "work", Kind: "gitlab", URL: "https://git.corp.example", TokenEnv: "GITLAB_TOKEN"}}
+	if cfg, text := readConfig(t, path); !reflect.DeepEqual(cfg.Forges, want) {
 		t.Errorf("wrote:\n%s", text)
 	}
 }

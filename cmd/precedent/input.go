@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"precedent/internal/fault"
 )
@@ -29,6 +32,23 @@ func (s *session) input(name string) (io.ReadCloser, error) {
 		return s.interruptible(file), nil
 	}
 	return file, err
+}
+
+// ask reads one line from a terminal. The end of its input gives "".
+func (s *session) ask(question string) (string, error) {
+	_, _ = fmt.Fprint(s.stderr, question)
+	// Read aside, so that an interrupt need not wait for the end of a line.
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(s.stdin).ReadString('\n')
+		answers <- strings.TrimSpace(line)
+	}()
+	select {
+	case answer := <-answers:
+		return answer, nil
+	case <-s.ctx.Done():
+		return "", s.ctx.Err()
+	}
 }
 
 // interruptible lets a signal end a read from a terminal or a stalled pipe.

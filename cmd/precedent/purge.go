@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -104,19 +103,8 @@ func (s *session) confirmPurge(req pipeline.PurgeRequest) error {
 	if _, err := page.WriteTo(s.stderr); err != nil {
 		return err
 	}
-	_, _ = fmt.Fprint(s.stderr, "Delete these for good? [y/N] ")
-	// Read aside, so that an interrupt need not wait for the end of a line.
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(s.stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-s.ctx.Done():
+	if answer, _ := s.ask("Delete these for good? [y/N] "); strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
+		return nil
 	}
 	return fault.New(fault.Interrupted, "nothing was purged")
 }

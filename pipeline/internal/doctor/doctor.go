@@ -11,7 +11,6 @@ import (
 
 	"precedent/internal/config"
 	"precedent/internal/fault"
-	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/indexing"
 	"precedent/pipeline/internal/models"
@@ -25,7 +24,7 @@ type Doctor struct {
 	Store  *store.Store
 	Models *models.Models
 	Index  *indexing.Index
-	// Forge is called only if the config or the caller turns GitHub on.
+	// Forge is called only for a forge that the config or the caller turns on.
 	Forge func(config.Forge) (*forge.Client, error)
 }
 
@@ -63,21 +62,22 @@ func FailedCheck(name string, err error) Check {
 // probeTimeout leaves a local server time to load its model.
 const probeTimeout = 2 * time.Minute
 
+type probe struct {
+	name string
+	run  func(context.Context) (Check, error)
+}
+
 // Diagnose runs the checks side by side. They send only words of their own.
 func (d Doctor) Diagnose(ctx context.Context, repo string) []Check {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	type probe struct {
-		name string
-		run  func(context.Context) (Check, error)
-	}
 	var probes []probe
 	if d.Store != nil {
 		probes = []probe{{"postgres", d.probePostgres}, {"schema", probeSchema}}
 	}
-	probes = append(probes, probe{"embedder", d.probeEmbedder}, probe{"review model", d.probeModel},
-		probe{"github", func(ctx context.Context) (Check, error) { return d.probeGitHub(ctx, repo) }},
-		probe{"admission", d.probeAdmission})
+	probes = append(probes, probe{"embedder", d.probeEmbedder}, probe{"review model", d.probeModel})
+	probes = append(probes, d.forgeProbes(repo)...)
+	probes = append(probes, probe{"admission", d.probeAdmission})
 
 	checks := make([]Check, len(probes))
 	var group sync.WaitGroup
@@ -121,41 +121,6 @@ func (d Doctor) probePostgres(ctx context.Context) (Check, error) {
 // probeSchema has nothing to ask: a store opens only at this version.
 func probeSchema(context.Context) (Check, error) {
 	return healthy("up to date, at version %d", store.SchemaVersion()), nil
-}
-
-func (d Doctor) probeGitHub(ctx context.Context, repo string) (Check, error) {
-	cfg := d.Config.GitHub
-	github, _ := d.Config.ForgeNamed("")
-	anonymous := Check{
-		Status: Unused, Detail: "no token, so only public repos can be read, and nothing posted",
-		Hint: "set GITHUB_TOKEN; with the gh tool: export GITHUB_TOKEN=$(gh auth token)",
-	}
-	signedIn := github.Token() != "" || cfg.AppID != 0
-	// A token may be in the environment for other programs, so alone it turns nothing on.
-	if repo == "" && cfg.APIURL == "" && cfg.AppID == 0 && len(cfg.Repos) == 0 {
-		if signedIn {
-			return Check{Status: Unused, Detail: "GITHUB_TOKEN is set, and was not tried", Hint: "to try it: precedent doctor --repo OWNER/NAME"}, nil
-		}
-		return anonymous, nil
-	}
-	client, err := d.Forge(github)
-	if err != nil {
-		return Check{}, err
-	}
-	check := anonymous
-	check.Status = Limited
-	if signedIn {
-		login, err := client.Probe(ctx)
-		if err != nil {
-			return Check{}, err
-		}
-		check = healthy("signed in as %s", scrub.Clean(cmp.Or(login, "an installation or a workflow")))
-	}
-	if repo != "" {
-		_, err = client.Resolve(ctx, repo, "")
-		check.Detail += "; " + repo + " can be read"
-	}
-	return check, err
 }
 
 func (d Doctor) probeAdmission(ctx context.Context) (Check, error) {

@@ -10,7 +10,11 @@ import (
 // Checks lists what doctor found, with each mend under its check.
 func Checks(page *Page, checks []pipeline.Check) {
 	styles := map[pipeline.Health]Style{pipeline.Healthy: Green, pipeline.Unused: Dim, pipeline.Limited: Yellow, pipeline.Broken: Red}
-	const statusWidth, nameWidth = 9, 14
+	const statusWidth = 9
+	nameWidth := 0
+	for _, check := range checks {
+		nameWidth = max(nameWidth, len(check.Name)+2)
+	}
 	for _, check := range checks {
 		first, rest, _ := strings.Cut(check.Detail, "\n")
 		page.Line("%s%s%s", styles[check.Status].Of(fmt.Sprintf("%-*s", statusWidth, check.Status)),

@@ -11,6 +11,7 @@ func Initialised(page *Page, written, kept []string, cfg *config.Config) {
 	for _, path := range kept {
 		page.Line("Kept %s as it was", path)
 	}
+	token := "the forge's token"
 	if cfg != nil {
 		page.Line("")
 		if cfg.Embedding.Local() {
@@ -24,11 +25,19 @@ func Initialised(page *Page, written, kept []string, cfg *config.Config) {
 		} else {
 			page.Line("Scrubbed diffs go to %s for review. Its key is PRECEDENT_LLM_API_KEY, or else OPENAI_API_KEY.", cfg.Review.Model)
 		}
+		token = "GITHUB_TOKEN"
+		for _, f := range cfg.Forges {
+			page.Line("A repo on %s is named %s/GROUP/PROJECT.", f.URL, f.Name)
+			token = f.TokenEnv
+		}
+		if len(cfg.Forges) == 0 {
+			page.Line("For repos on GitLab, Gitea or Forgejo, fill in [[forge]].")
+		}
 	}
 	page.Line("\n%s", Bold.Of("Next:"))
 	page.Table([][]string{
 		{"  precedent doctor", "# start the database, and check the set-up"},
-		{"  precedent backfill --repo OWNER/NAME", "# learn the repo's past reviews, with GITHUB_TOKEN set"},
-		{"  precedent review --staged --repo OWNER/NAME", "# in its checkout, review what you have staged"},
+		{"  precedent backfill --repo .", "# in a checkout, learn its past reviews, with " + token + " set"},
+		{"  precedent review --working --repo .", "# review what you have not yet committed"},
 	})
 }
