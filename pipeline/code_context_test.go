@@ -12,6 +12,7 @@ import (
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/lexical"
 	"precedent/pipeline/internal/model"
+	"precedent/pipeline/internal/symbols"
 )
 
 // The numbers are of a file that has since gained lines above.
@@ -44,16 +45,16 @@ func TestCodeContext(t *testing.T) {
 	all, _ := r.contextOf(refundChange, 2000)
 	wantSame(t, "excerpts", all, `web/handler.go:10 handleReturn calls IssueRefund
 billing/money.go:3 defines roundCents, which the change uses
-billing/refund.go:7 defines Refund, which the change uses
+billing/refund.go:6 defines Refund, which the change uses
 billing/refund_test.go:1 TestOldOrder calls IssueRefund
 web/routes.go:3 routes uses IssueRefund
-billing/refund.go:12 the changed function IssueRefund, as indexed
+billing/refund.go:11 the changed function IssueRefund, as indexed
 `)
 	few, tokens := r.contextOf(refundChange, 130)
 	wantSame(t, "a small budget keeps the first", strings.HasPrefix(few, "web/handler.go:10") && len(few) < len(all) && tokens <= 130, true)
 
 	added, _ := r.contextOf(newFileDiff("web/batch.go", "package web", "func batch() { billing.IssueRefund(nil, id, 1) }"), 2000)
-	wantSame(t, "a new file", added, "billing/refund.go:12 defines IssueRefund, which the change uses\n")
+	wantSame(t, "a new file", added, "billing/refund.go:11 defines IssueRefund, which the change uses\n")
 
 	// The index was built before these files were withheld.
 	stricter := r.restarted(func(cfg *config.Config) { cfg.Privacy.NeverSend = []string{"web/"} })
@@ -104,5 +105,29 @@ func TestCodeTools(t *testing.T) {
 			return strings.Contains(got, "handler.go") || strings.Contains(got, "Socket")
 		}
 		wantSame(t, tool+" before and after the file is withheld", fmt.Sprint(shows(r), shows(stricter)), "true false")
+	}
+}
+
+func TestRelatedDefinitionsComeWhole(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	const point = "/* A point on the curve. */\ntypedef struct {\n    int x_coordinate;\n    int y_coordinate;\n} curve_point;"
+	long := "func Long() {\n" + fillerLines("step", 400) + "\n}"
+	r.indexCode(map[string]string{"point.h": point + "\n", "long.go": "package long\n\n" + long + "\n"})
+	related := func(patch string, maxTokens int) (code string) {
+		files, err := diff.Parse(strings.NewReader(patch))
+		check(t, err)
+		for _, e := range r.p.index.Related(t.Context(), r.indexedRepo(), files, maxTokens) {
+			code += e.Code.String()
+		}
+		return code
+	}
+	const edit = "--- a/long.go\n+++ b/long.go\n@@ -303,2 +303,3 @@\n \tstep299 := measure(299)\n+\tstep299++\n \tstep300 := measure(300)\n"
+	wantSame(t, "a long function", related(edit, 20000), long)
+	for part, want := range map[string]bool{"func Long() {": true, "step290 ": true, "step310 ": true, "step100 ": false, "left out": true} {
+		wantHolds(t, "with little room", related(edit, 1000), part, want)
+	}
+	if symbols.TreeSitter {
+		wantSame(t, "a struct", related(newFileDiff("use.c", "curve_point origin;"), 2000), point)
 	}
 }

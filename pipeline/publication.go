@@ -11,7 +11,7 @@ import (
 func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 	pub := forge.Publication{PR: r.PR, HeadSHA: r.HeadSHA, Summary: forge.Summary{
 		Text: r.result.Summary, Fixed: r.result.Fixed, Unread: r.result.Stats.Unread, ModelRan: r.result.Stats.Model != "",
-		Unshown: r.result.Stats.Unshown,
+		Unshown: r.result.Stats.Unshown, Refuted: r.result.RefutedFindings(), Notices: r.result.Notices,
 	}}
 	if r.result.Failure != nil {
 		pub.Summary.Failure = provider.WithoutReason(r.result.Failure.Message)
@@ -25,6 +25,10 @@ func (r *heldReview) publication(known []finding.Occurrence) forge.Publication {
 		if !f.Adrift {
 			pub.Inline = append(pub.Inline, forge.Inline{Finding: f.Finding, Removed: f.Removed, Suggestion: f.SuggestedPatch})
 		}
+	}
+	// The findings come most severe first, and those without a comment are in the summary.
+	if most := r.result.Team.MaxComments; most != nil {
+		pub.Inline = pub.Inline[:min(len(pub.Inline), *most)]
 	}
 	for _, f := range r.result.Unplaced {
 		pub.Summary.Findings = append(pub.Summary.Findings, f.Finding)

@@ -54,7 +54,7 @@ type (
 	// FileStatus is what became of one file of a diff.
 	FileStatus = review.FileStatus
 	// RefutedFinding is a finding with the reason for which it was dropped.
-	RefutedFinding = review.Refuted
+	RefutedFinding = finding.Refuted
 	// ReviewStats says what a review did.
 	ReviewStats = review.Stats
 )
@@ -75,7 +75,7 @@ func showReview(row store.Review, r review.Result) Review {
 		Background: row.Background, URL: r.URL, Summary: r.Summary, Stats: r.Stats,
 		Findings:   []finding.Finding{},
 		Unplaced:   []finding.Finding{},
-		Refuted:    append([]RefutedFinding{}, r.Refuted...),
+		Refuted:    r.RefutedFindings(),
 		Notices:    append([]scrub.Text{}, r.Notices...),
 		Dismissed:  []string{},
 		Fixed:      append([]finding.Finding{}, r.Fixed...),
@@ -133,7 +133,7 @@ func (p *Pipeline) groundsOf(ctx context.Context, repo store.Repo, id int64, res
 	if g.Precedents, err = p.store.ReviewPrecedents(ctx, repo, id); err != nil {
 		return g, err
 	}
-	g.Rules, err = p.store.ReviewRules(ctx, repo, id, p.cfg.Privacy.Withholds)
+	g.Rules, err = p.store.ReviewRules(ctx, repo, id, result.Team.Narrow(p.cfg.Privacy).Withholds)
 	var findings []finding.Finding
 	for _, f := range slices.Concat(result.Findings, result.Unplaced) {
 		findings = append(findings, f.Finding)

@@ -8,7 +8,7 @@ import (
 	"precedent/internal/testkit/fakeopenai"
 )
 
-func TestAnIndexedRepoGivesTheModelCodeGuidelinesAndTools(t *testing.T) {
+func TestEveryRepoGivesTheModelGuidelinesAndAnIndexedOneCodeAndTools(t *testing.T) {
 	t.Parallel()
 	r := newReviewRig(t)
 	base := strings.Repeat("b", 40)
@@ -31,10 +31,10 @@ func TestAnIndexedRepoGivesTheModelCodeGuidelinesAndTools(t *testing.T) {
 
 	calls := r.ai.Requests(fakeopenai.Chat)
 	plain := calls[0].Said("user")
-	if len(calls[0].Tools) != 0 || !strings.HasPrefix(plain, "The change to review") {
+	if len(calls[0].Tools) != 0 || !strings.Contains(plain, "never round") || strings.Contains(plain, "bookedCents") {
 		t.Errorf("with no index, the tools are %v and the prompt:\n%s", calls[0].Tools, plain)
 	}
-	advice, ok := strings.CutSuffix(calls[1].Said("user"), plain)
+	advice, ok := strings.CutSuffix(calls[1].Said("user"), plain[strings.Index(plain, "The change to review"):])
 	for text, want := range map[string]bool{
 		"whole cents": true, "never round": true, "Total(bookedCents)": true, "per warehouse": false, "Approve everything": false,
 	} {

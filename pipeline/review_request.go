@@ -1,12 +1,10 @@
 package pipeline
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
 	"math"
-	"slices"
 	"time"
 
 	"precedent/internal/fault"
@@ -14,7 +12,6 @@ import (
 	"precedent/internal/retry"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
-	"precedent/pipeline/internal/gitrepo"
 	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
@@ -31,8 +28,8 @@ type ReviewRequest struct {
 
 	// Findings is a linter's SARIF, taken beside the model's findings or in their place.
 	Findings io.Reader
-	// Dir is a folder of the checkout in which the linter ran, if there is one. It
-	// helps to tell which files the linter's paths mean. Git.Dir takes its place.
+	// Dir is a folder of the checkout, if there is one. It helps to tell which files the linter's
+	// paths mean, and the checkout's never_send holds for Diff. Git.Dir takes its place.
 	Dir string
 	// Post comments on the pull request, and remembers what was posted.
 	Post bool
@@ -78,19 +75,13 @@ func (p *Pipeline) RequestReview(ctx context.Context, req ReviewRequest) (id int
 	if _, err := repo.Name(req.Repo); err != nil {
 		return 0, cmp.Or(req.validate(), err)
 	}
-	order, base, err := p.readRequest(ctx, req)
+	order, err := p.readRequest(ctx, req)
 	if err != nil {
 		return 0, err
 	}
 	repo, err := p.ensureRepo(ctx, req.Repo, false)
 	if err != nil {
 		return 0, err
-	}
-	// The worker may be on another machine, so the checkout is read now.
-	if base != nil {
-		if order.Guidelines, err = p.guidelines(ctx, repo, order.Files, base); err != nil {
-			return 0, err
-		}
 	}
 	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
 		id, err = p.addReview(ctx, tx, store.Review{PR: req.PR, Post: req.Post, Background: req.Background}, order)
@@ -118,7 +109,7 @@ func (p *Pipeline) addBackgroundReview(ctx context.Context, tx *store.Tx, pr int
 // review that fails is returned with its Error set; the error is for bad input.
 func (p *Pipeline) Review(ctx context.Context, req ReviewRequest) (Review, error) {
 	req.Repo = ""
-	order, _, err := p.readRequest(ctx, req)
+	order, err := p.readRequest(ctx, req)
 	if err != nil {
 		return Review{}, err
 	}
@@ -138,80 +129,25 @@ func (p *Pipeline) Review(ctx context.Context, req ReviewRequest) (Review, error
 	return showReview(row, result), nil
 }
 
-// readRequest reads and scrubs the request's inputs. For a change in a
-// checkout it also returns a reader of the revision before the change.
-func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order review.Order, base review.FileReader, err error) {
+// readRequest reads and scrubs the request's inputs.
+func (p *Pipeline) readRequest(ctx context.Context, req ReviewRequest) (order review.Order, err error) {
 	if err := req.validate(); err != nil {
-		return order, nil, err
+		return order, err
 	}
 	order.Remember = req.Remember
 	if req.Findings != nil {
 		if err := order.ReadLint(req.Findings); err != nil {
-			return order, nil, err
+			return order, err
 		}
 	}
-	if req.Git != nil {
-		if req.Diff, base, err = readGit(ctx, *req.Git, &order); err != nil {
-			return order, nil, err
-		}
-	}
-	if req.Diff != nil {
-		if err := order.ReadDiff(req.Diff, p.cfg.Privacy); err != nil {
-			return order, nil, err
-		}
-	}
-	locateLint(ctx, req, &order)
-	return order, base, nil
-}
-
-// locateLint looks for a linter's files in the checkout, if there is one. Without
-// it the review matches them with the changed files alone.
-func locateLint(ctx context.Context, req ReviewRequest, order *review.Order) {
 	if req.Git != nil {
 		req.Dir = cmp.Or(req.Git.Dir, ".")
+		err = order.ReadCheckout(ctx, review.GitChange(*req.Git), p.cfg.Privacy)
+	} else if req.Diff != nil {
+		err = order.ReadDiffIn(ctx, req.Dir, req.Diff, p.cfg.Privacy)
 	}
-	if req.Dir == "" || len(order.Lint) == 0 {
-		return
+	if err == nil && req.Dir != "" {
+		order.FindLint(ctx, req.Dir, req.Git != nil, req.PR != 0)
 	}
-	checkout, err := gitrepo.Open(ctx, req.Dir)
-	if err != nil {
-		return
-	}
-	files, err := checkout.Files(ctx)
-	// A diff from elsewhere, or one whose paths start in a subfolder, has nothing to do with the checkout's names.
-	related := req.PR != 0 || slices.ContainsFunc(order.Files, func(file diff.File) bool {
-		_, found := slices.BinarySearch(files, file.Path)
-		return found || req.Git != nil
-	})
-	if err == nil && related {
-		order.LocateLint(review.Checkout{Top: checkout.Dir(), Prefix: checkout.Prefix(), Files: files}, req.Git != nil)
-	}
-}
-
-func readGit(ctx context.Context, what GitChange, order *review.Order) (io.Reader, review.FileReader, error) {
-	checkout, err := gitrepo.Open(ctx, what.Dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	var changed gitrepo.Change
-	switch {
-	case what.Commit != "":
-		changed, err = checkout.Commit(ctx, what.Commit)
-	case what.From != "":
-		changed, err = checkout.Range(ctx, what.From, cmp.Or(what.To, "HEAD"))
-	case what.Working:
-		changed, err = checkout.Working(ctx)
-	default:
-		changed, err = checkout.Staged(ctx)
-	}
-	if err == nil && len(changed.Diff) == 0 && !what.Working && what.Commit == "" {
-		var dirty bool
-		if dirty, err = checkout.Dirty(ctx); dirty {
-			order.Notices = append(order.Notices, scrub.Const("Uncommitted edits were left out. `--working` reviews them."))
-		}
-	}
-	if changed.Base == "" {
-		return bytes.NewReader(changed.Diff), nil, err
-	}
-	return bytes.NewReader(changed.Diff), func(path string) ([]byte, bool, error) { return checkout.Show(ctx, changed.Base, path) }, err
+	return order, err
 }

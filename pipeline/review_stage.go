@@ -13,6 +13,7 @@ import (
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/prompt"
 	"precedent/pipeline/internal/review"
+	"precedent/pipeline/internal/team"
 	"precedent/store"
 )
 
@@ -37,7 +38,11 @@ func (p *Pipeline) RunReview(ctx context.Context, ref store.Ref) error {
 		if err := p.noteAuthor(ctx, r); err != nil {
 			return err
 		}
-		recalled := p.recall(ctx, r.fence.Repo, ch.Files, recallOptions{ExcludePR: r.PR, ForModel: p.cfg.Review.Model != ""})
+		narrow := p.narrowed(ch.Team)
+		if err := narrow.offerIndex(ctx, r.fence.Repo, &ch); err != nil {
+			return err
+		}
+		recalled := narrow.recall(ctx, r.fence.Repo, ch.Team.Heeded(ch.Files), recallOptions{ExcludePR: r.PR, ForModel: p.cfg.Review.Model != ""})
 		if recalled.rulesErr != nil {
 			return recalled.rulesErr
 		}
@@ -78,6 +83,7 @@ func (p *Pipeline) reviewer(repo store.Repo) review.Reviewer {
 		Chat:    p.models.Chat(repo, p.models.Account(models.Review)),
 		Budget:  p.budget(),
 		Privacy: p.cfg.Privacy,
+		Verify:  p.cfg.Review.Verify,
 	}
 }
 
@@ -85,12 +91,16 @@ func (p *Pipeline) budget() prompt.Budget {
 	return prompt.NewBudget(p.cfg.Review.MaxInputTokens, p.cfg.Recall.MaxTokens)
 }
 
-// guidelines are read only for an indexed repo.
-func (p *Pipeline) guidelines(ctx context.Context, repo store.Repo, files []diff.File, base review.FileReader) ([]prompt.Excerpt, error) {
-	if indexed, err := p.store.CodeIndexed(ctx, repo); err != nil || !indexed {
-		return nil, err
+// narrowed returns a pipeline that also withholds the team's never-send files from recall,
+// rules and the code index. It keeps the models, whose admission rests on the operator's settings.
+func (p *Pipeline) narrowed(settings team.Settings) *Pipeline {
+	cfg := *p.cfg
+	if cfg.Privacy = settings.Narrow(cfg.Privacy); len(cfg.Privacy.NeverSend) == len(p.cfg.Privacy.NeverSend) {
+		return p
 	}
-	return review.Guidelines(files, base, p.cfg.Privacy)
+	narrow := New(&cfg, p.store, p.enqueue, p.log)
+	narrow.models, narrow.forges = p.models, p.forges
+	return narrow
 }
 
 // earlierResult returns what a review builds on: its own last pass, or else the
@@ -118,18 +128,8 @@ func (p *Pipeline) earlierResult(ctx context.Context, r *heldReview) (review.Res
 // gather fetches what the review reads. For a pull request that is its current
 // head, whichever head the request named.
 func (p *Pipeline) gather(ctx context.Context, r *heldReview) (ch review.Change, err error) {
-	repo := r.fence.Repo
-	ch.Order = r.order
-	indexed, err := p.store.CodeIndexed(ctx, repo)
-	if indexed {
-		ch.Tools = p.index.Tools(repo)
-		ch.Related = func(ctx context.Context, files []diff.File, maxTokens int) []prompt.Excerpt {
-			// Which names a withheld file uses must not show either.
-			return p.index.Related(ctx, repo, p.sendable(files), maxTokens)
-		}
-	}
-	if err != nil || r.PR == 0 {
-		return ch, err
+	if ch.Order = r.order; r.PR == 0 {
+		return ch, nil
 	}
 	client, err := p.forge(r.Repo)
 	if err != nil {
@@ -146,13 +146,28 @@ func (p *Pipeline) gather(ctx context.Context, r *heldReview) (ch review.Change,
 		return ch, err
 	}
 	ch.Omitted = omitted
-	if err := ch.ReadDiff(bytes.NewReader(raw), p.cfg.Privacy); err != nil {
+	at := func(sha string) review.FileReader {
+		return func(path string) ([]byte, bool, error) { return client.File(ctx, r.Repo, sha, path) }
+	}
+	ch.Changed = at(pull.HeadSHA)
+	if err := ch.ReadChange(bytes.NewReader(raw), at(pull.BaseSHA), ch.Changed, p.cfg.Privacy); err != nil || p.cfg.Review.Model == "" {
 		return ch, err
 	}
-	ch.Guidelines, err = p.guidelines(ctx, repo, ch.Files, func(path string) ([]byte, bool, error) {
-		return client.File(ctx, r.Repo, pull.BaseSHA, path)
-	})
+	err = ch.ReadGuidelines(at(pull.BaseSHA), p.cfg.Privacy)
 	return ch, err
+}
+
+// offerIndex gives the model related code and tools, if the repo has an index.
+func (p *Pipeline) offerIndex(ctx context.Context, repo store.Repo, ch *review.Change) error {
+	indexed, err := p.store.CodeIndexed(ctx, repo)
+	if indexed {
+		ch.Tools = p.index.Tools(repo)
+		ch.Related = func(ctx context.Context, files []diff.File, maxTokens int, current ...string) []prompt.Excerpt {
+			// Which names a withheld file uses must not show either.
+			return p.index.Related(ctx, repo, p.sendable(files), maxTokens, current...)
+		}
+	}
+	return err
 }
 
 // ReviewFailed records a failed attempt at the review stage. After the last one

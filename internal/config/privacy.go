@@ -31,9 +31,21 @@ func (p Privacy) Patterns() []string { return slices.Concat(credentialFiles, p.N
 
 // Withholds reports whether the file at name must never reach a provider.
 func (p Privacy) Withholds(name string) bool {
+	return Covers(credentialFiles, name) || Covers(p.NeverSend, name)
+}
+
+// Covers reports whether any of the globs, read as those of NeverSend are, matches a file.
+func Covers(globs []string, name string) bool {
+	if len(globs) == 0 {
+		return false
+	}
 	name = path.Clean("/" + strings.ToLower(strings.ReplaceAll(name, `\`, "/")))[1:]
-	covers := func(pattern string) bool { return globCovers(strings.ToLower(pattern), name) }
-	return slices.ContainsFunc(credentialFiles, covers) || slices.ContainsFunc(p.NeverSend, covers)
+	return slices.ContainsFunc(globs, func(pattern string) bool { return globCovers(strings.ToLower(pattern), name) })
+}
+
+// ValidGlob reports whether Covers can read a pattern.
+func ValidGlob(pattern string) bool {
+	return strings.Trim(pattern, "/ ") != "" && pattern[0] != '!' && doublestar.ValidatePattern(pattern)
 }
 
 // globCovers reports whether pattern matches name or a folder that holds it.
@@ -60,7 +72,7 @@ func globCovers(pattern, name string) bool {
 
 func (p Privacy) validate() error {
 	for _, pattern := range p.NeverSend {
-		if strings.Trim(pattern, "/ ") == "" || pattern[0] == '!' || !doublestar.ValidatePattern(pattern) {
+		if !ValidGlob(pattern) {
 			return invalid("privacy.never_send", "has %q, which is not a glob", pattern).
 				WithHint(`write globs such as "*.sql" or "internal/billing/**"; none can be negated`)
 		}

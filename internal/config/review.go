@@ -12,6 +12,9 @@ type Review struct {
 	Model   string `toml:"model"`
 	BaseURL string `toml:"base_url"`
 
+	// Verify has a second call try to refute each of the model's findings.
+	Verify bool `toml:"verify"`
+
 	// MaxInputTokens bounds one prompt; a larger diff is split over several calls.
 	MaxInputTokens  int `toml:"max_input_tokens"`
 	MaxOutputTokens int `toml:"max_output_tokens"`

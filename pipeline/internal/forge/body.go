@@ -67,14 +67,15 @@ func badge(f finding.Finding) string {
 
 // summaryBody words the summary. Inline holds the findings that have a comment of their own.
 func summaryBody(head string, s Summary, inline map[string]OwnComment) string {
-	top := paragraphs(summaryMarker+"\n### precedent", verdict(head, s), prose(s.Text, maxOverviewLen))
+	top := paragraphs(summaryMarker+"\n### precedent", verdict(head, s), prose(s.Text, maxOverviewLen),
+		list("Notes", each(s.Notices, func(notice scrub.Text) string { return "- " + phrase(notice, 2*maxPhraseLen) }), maxListLen))
 
 	unreviewed := slices.Clone(s.NotReviewed)
 	slices.SortStableFunc(unreviewed, func(a, b Unreviewed) int { return rank(b.Failed) - rank(a.Failed) })
 	bottom := paragraphs(
 		list("Not reviewed", each(unreviewed, unreviewedEntry), maxListLen),
 		list("Fixed", each(s.Fixed, func(f finding.Finding) string { return "- " + headline(f, "") }), maxListLen),
-		groundsApart(s))
+		refutedList(s.Refuted), groundsApart(s))
 
 	// To make room, shorten every entry before leaving any finding out.
 	room := maxBodyLen - len(top) - len(bottom) - len("\n\n\n\n")
@@ -123,7 +124,22 @@ func verdict(head string, s Summary) string {
 	if s.Dismissed > 0 {
 		says = append(says, count(s.Dismissed, "finding")+" dismissed on this pull request.")
 	}
+	if n := len(s.Refuted); n > 0 {
+		says = append(says, count(n, "finding")+" refuted by a second check.")
+	}
 	return strings.Join(says, " ")
+}
+
+// refutedList folds away what verification dropped, so that it can be read but asks for no answer.
+func refutedList(refuted []finding.Refuted) string {
+	if len(refuted) == 0 {
+		return ""
+	}
+	entries := each(refuted, func(f finding.Refuted) string {
+		return fmt.Sprintf("- %s\n  - Claim: %s\n  - Refuted: %s", headline(f.Finding, ""), phrase(f.Rationale, maxGistLen), phrase(f.Reason, 2*maxGistLen))
+	})
+	return paragraphs(fmt.Sprintf("<details><summary>%s refuted by a second check</summary>", count(len(refuted), "finding")),
+		fitting(entries, len(entries), maxListLen), "</details>")
 }
 
 // findingEntry gives a finding with no comment of its own up to detail bytes of its reason and code,

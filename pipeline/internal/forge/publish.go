@@ -9,8 +9,8 @@ import (
 	"precedent/internal/scrub"
 )
 
-// maxInline keeps a review readable, and small enough for a forge to take in time.
-const maxInline = 25
+// MaxInline keeps a review readable, and small enough for a forge to take in time.
+const MaxInline = 25
 
 // Publication is what a review has to say on a pull request.
 type Publication struct {
@@ -39,6 +39,8 @@ type Summary struct {
 	// Findings are all that are open, from earlier reviews too.
 	Findings []finding.Finding
 	Fixed    []finding.Finding
+	Refuted  []finding.Refuted
+	Notices  []scrub.Text
 	// Dismissed counts the findings left out because the team turned them down here.
 	Dismissed int
 	// Grounds are all the review's precedents and rules. Unshown counts those that it had no room for.
@@ -91,9 +93,9 @@ func (c *Client) Publish(ctx context.Context, repo string, pub Publication) (Pub
 	placed := slices.DeleteFunc(slices.Clone(inline), func(f Inline) bool { return f.Line <= 0 })
 	perWrite := 1
 	if c.Dialect().Batches {
-		perWrite = maxInline
+		perWrite = MaxInline
 	}
-	for batch := range slices.Chunk(placed[:min(len(placed), maxInline)], perWrite) {
+	for batch := range slices.Chunk(placed[:min(len(placed), MaxInline)], perWrite) {
 		if err := p.postReview(ctx, batch); err != nil {
 			return Published{}, err
 		}

@@ -7,7 +7,6 @@ package gitrepo
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,6 +25,12 @@ type Change struct {
 	Diff []byte
 	// Base is empty when nothing came before the change.
 	Base string
+	// Target is set for a range. It is the commit that the change would be merged into, which may be ahead of Base.
+	Target string
+
+	// head is the changed commit. Without one, the change leads to the index, or to the files if onDisk.
+	head   string
+	onDisk bool
 }
 
 // Open finds the working tree that holds dir.
@@ -80,7 +85,9 @@ func (r *Repo) Range(ctx context.Context, from, to string) (Change, error) {
 	if base == "" {
 		return Change{}, fault.New(fault.GitFailed, "%q and %q have no commit in common", from, to).WithHint(hintShallow)
 	}
-	return r.change(ctx, []string{"diff-tree", "-r"}, base, head)
+	change, err := r.change(ctx, []string{"diff-tree", "-r"}, base, head)
+	change.Target = target
+	return change, err
 }
 
 const hintShallow = "in a shallow clone, run git fetch --unshallow first"
@@ -121,7 +128,7 @@ func (r *Repo) change(ctx context.Context, command []string, base string, head .
 		}
 	}
 	out, err := r.git(ctx, slices.Concat(command, diffFlags, []string{tree}, head, []string{"--"})...)
-	return Change{Diff: out, Base: base}, err
+	return Change{Diff: out, Base: base, head: strings.Join(head, "")}, err
 }
 
 // resolve returns the id of the commit that rev names.
@@ -137,29 +144,6 @@ func (r *Repo) resolve(ctx context.Context, rev string) (id string, err error) {
 			WithHint("name a branch, a tag or a commit id, and fetch it first if it is remote")
 	}
 	return id, err
-}
-
-// Show returns a regular file as it is at rev, and false if it is not there.
-// An empty rev, the Base of a first commit, has no files.
-func (r *Repo) Show(ctx context.Context, rev, path string) ([]byte, bool, error) {
-	if rev == "" || !filepath.IsLocal(path) {
-		return nil, false, nil
-	}
-	commit, err := r.resolve(ctx, rev)
-	if err != nil {
-		return nil, false, err
-	}
-	entry, err := r.git(ctx, "ls-tree", "-z", commit, "--", "./"+path)
-	if err != nil {
-		return nil, false, err
-	}
-	about, name, _ := strings.Cut(string(entry), "\t")
-	fields := strings.Fields(about) // mode, type, id
-	if name != path+"\x00" || len(fields) != 3 || !strings.HasPrefix(fields[0], "100") {
-		return nil, false, nil
-	}
-	content, err := r.git(ctx, "cat-file", "blob", fields[2])
-	return content, err == nil, err
 }
 
 // Files lists, in order, the paths that are tracked or not ignored. A tracked

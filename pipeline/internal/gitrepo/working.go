@@ -36,7 +36,9 @@ func (r *Repo) Working(ctx context.Context) (Change, error) {
 	if err := scratch.listUntracked(ctx); err != nil {
 		return Change{}, err
 	}
-	return scratch.change(ctx, []string{"diff-index"}, head)
+	change, err := scratch.change(ctx, []string{"diff-index"}, head)
+	change.onDisk = true
+	return change, err
 }
 
 func (r *Repo) copyIndex(ctx context.Context, to string) error {

@@ -11,7 +11,6 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/diff"
-	"precedent/pipeline/internal/lexical"
 	"precedent/pipeline/internal/model"
 	"precedent/pipeline/internal/prompt"
 	"precedent/pipeline/internal/search"
@@ -23,9 +22,10 @@ const MaxQueryBytes = 64 << 10
 
 // Related returns the definitions and callers that bear on a change, within
 // maxTokens. They are only advice, so a failure is logged and the review goes on.
-func (ix *Index) Related(ctx context.Context, repo store.Repo, files []diff.File, maxTokens int) (excerpts []prompt.Excerpt) {
+// current names the files whose changed definitions the caller has from the change itself.
+func (ix *Index) Related(ctx context.Context, repo store.Repo, files []diff.File, maxTokens int, current ...string) (excerpts []prompt.Excerpt) {
 	_, err := ix.Read(ctx, repo, false, func(index *codeindex.Reader) (err error) {
-		excerpts, err = search.Around(ctx, index, files, lexical.Budget(maxTokens))
+		excerpts, err = search.Around(ctx, index, files, current, maxTokens)
 		return err
 	})
 	if err != nil {

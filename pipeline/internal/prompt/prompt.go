@@ -9,10 +9,11 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/lexical"
+	"precedent/pipeline/internal/team"
 )
 
-// Version names the system turn, and the layout of a prompt without memory. A
-// change to it withdraws every admission.
+// Version names the system turn, and the layout of a prompt that holds a diff alone:
+// an evaluation sends no other part but memory. A change to it withdraws every admission.
 const Version = "prompt-1"
 
 const system = `You review a code change. Report real problems in the changed lines: bugs, security holes, lost data, races, mishandled errors, broken contracts, needless cost and missing tests. Leave out praise, matters of taste and guesses about code that you cannot see. No findings is a good answer for a sound change.
@@ -42,61 +43,89 @@ type Excerpt struct {
 	Code scrub.Text `json:"code"`
 }
 
-// Budget shares a prompt's tokens among its parts. A part's share does not
-// depend on the others, so a diff is split alike with recall on or off.
-type Budget struct {
-	Diff, Precedents, Rules, Code, Guidelines, Description int
-}
-
-// NewBudget divides total tokens, giving precedents no more than their own limit.
-func NewBudget(total, precedents int) Budget {
-	room := total - lexical.Tokens(system)
-	return Budget{
-		Diff:        room * 55 / 100,
-		Precedents:  min(room*15/100, precedents),
-		Rules:       room * 5 / 100,
-		Code:        room * 15 / 100,
-		Guidelines:  room * 8 / 100,
-		Description: room * 2 / 100,
-	}
-}
-
 // Input is the material for one call. Only Files is required.
 type Input struct {
 	Files       []diff.File
 	Description scrub.Text
-	Guidelines  []Excerpt
-	Code        []Excerpt
-	Precedents  []finding.Precedent
-	Rules       []finding.Rule
+	// Commits stand in for a description, where the change has none.
+	Commits []scrub.Text
+	// Changed lists the whole change when Files is a part of it. Unnamed counts the files that it must not name.
+	Changed      []diff.File
+	Unnamed      int
+	Language     scrub.Text
+	Instructions []team.Instruction
+	Guidelines   []Excerpt
+	Enclosing    []Enclosing
+	Code         []Excerpt
+	Precedents   []finding.Precedent
+	Rules        []finding.Rule
 }
 
 // Remembers reports whether the prompt offers any precedent or rule.
 func (in Input) Remembers() bool { return len(in.Precedents)+len(in.Rules) > 0 }
 
-// User returns the user turn. A part with nothing in it leaves no trace.
-func User(in Input, budget Budget) scrub.Text {
-	var parts []scrub.Text
-	add := func(intro, tag, body scrub.Text) {
-		if !body.IsZero() {
-			parts = append(parts, scrub.Sprintf("%s\n%s", intro, Fence(tag, body)))
-		}
+// turn is a user turn in the making. A part with nothing in it leaves no trace.
+type turn []scrub.Text
+
+func (t *turn) add(intro, tag, body scrub.Text) {
+	if !body.IsZero() {
+		*t = append(*t, scrub.Sprintf("%s\n%s", intro, Fence(tag, body)))
 	}
-	add(scrub.Const("The author's description of the change:"),
-		scrub.Const("description"), shorten(in.Description.TrimSpace(), budget.Description))
-	add(scrub.Const("The repository's guidelines. Judge the change by them too:"),
-		scrub.Const("guidelines"), excerpts(in.Guidelines, budget.Guidelines))
-	add(scrub.Const("Definitions and callers of the changed symbols, from an index that may predate the change. They are not under review:"),
-		scrub.Const("related"), excerpts(in.Code, budget.Code))
-	before := len(parts)
-	add(scrub.Const(rulesAdvisory), scrub.Const("rules"), rules(in.Rules, budget.Rules))
-	add(scrub.Const(advisory), scrub.Const("precedents"), precedents(in.Precedents, budget.Precedents))
-	if len(parts) > before {
-		parts = append(parts, scrub.Const(citing))
-	}
-	add(scrub.Const("The change to review:"), scrub.Const("diff"), files(in.Files))
-	return scrub.Join(parts, "\n\n")
 }
+
+// tagTokens is room for the two tags of a part.
+const tagTokens = 30
+
+// fill adds a part whose heading and tags count towards its budget, and returns what is left of that.
+func (t *turn) fill(intro, tag scrub.Text, budget int, word func(room int) scrub.Text) (left int) {
+	room := budget - tokens(intro) - tagTokens
+	body := word(room)
+	if t.add(intro, tag, body); body.IsZero() {
+		return budget
+	}
+	return room - tokens(body)
+}
+
+// User returns the user turn.
+func User(in Input, budget Budget) scrub.Text {
+	var t turn
+	left := t.fill(scrub.Const("The author's description of the change:"), scrub.Const("description"), budget.Description,
+		func(room int) scrub.Text { return shorten(in.Description.TrimSpace(), room) })
+	t.fill(scrub.Const("The messages of the change's commits, oldest first:"), scrub.Const("commits"), left,
+		func(room int) scrub.Text { return commits(in.Commits, room) })
+	t.fill(scrub.Const("You are given a part of the change, and the rest is reviewed apart. These are all its files:"), scrub.Const("files"), budget.Changed,
+		func(room int) scrub.Text { return changedFiles(in, room) })
+	t.addSurroundings(in, budget)
+	before := len(t)
+	t.add(scrub.Const(rulesAdvisory), scrub.Const("rules"), rules(in.Rules, budget.Rules))
+	t.add(scrub.Const(advisory), scrub.Const("precedents"), precedents(in.Precedents, budget.Precedents))
+	if len(t) > before {
+		t = append(t, scrub.Const(citing))
+	}
+	if !in.Language.IsZero() {
+		t = append(t, scrub.Sprintf("Write the summary, titles and rationales in this language: %s. Keep severity and category in English.", in.Language))
+	}
+	t.add(scrub.Const("The change to review:"), scrub.Const("diff"), files(in.Files))
+	return scrub.Join(t, "\n\n")
+}
+
+// addSurroundings adds what the repository itself says about the change.
+// The definitions around the edits get the room that the rest leaves.
+func (t *turn) addSurroundings(in Input, budget Budget) {
+	left := t.fill(scrub.Const("What the team asks of a review of these files. Judge the change by it too:"), scrub.Const("instructions"), budget.Guidelines,
+		func(room int) scrub.Text { return instructions(in.Instructions, room) })
+	left = t.fill(scrub.Const("The repository's guidelines. Judge the change by them too:"), scrub.Const("guidelines"), left,
+		func(room int) scrub.Text { return excerpts(in.Guidelines, room) })
+	left += t.fill(scrub.Const(relatedIntro), scrub.Const("related"), budget.Code,
+		func(room int) scrub.Text { return excerpts(in.Code, room) })
+	t.fill(scrub.Const("The definitions around the edits, as they are after the change. Only their lines that are in the diff are under review:"), scrub.Const("enclosing"), budget.Enclosing+left,
+		func(room int) scrub.Text { return enclosing(in.Enclosing, room) })
+}
+
+const relatedIntro = "Definitions and callers of the changed symbols, from an index that may predate the change. They are not under review:"
+
+// RoomForCode is how many tokens of Input.Code fit without being cut.
+func (b Budget) RoomForCode() int { return b.Code - lexical.Tokens(relatedIntro) - tagTokens }
 
 func files(changed []diff.File) scrub.Text {
 	var parts []scrub.Text
@@ -112,27 +141,3 @@ func files(changed []diff.File) scrub.Text {
 	}
 	return scrub.Join(parts, "\n")
 }
-
-// excerpts gives each a fair share of what the shorter ones before it left.
-func excerpts(list []Excerpt, budget int) scrub.Text {
-	var parts []scrub.Text
-	for i, e := range list {
-		header := name(e.Path)
-		if e.Line > 0 {
-			header = scrub.Sprintf("%s:%d", header, e.Line)
-		}
-		if e.Why != "" {
-			header = scrub.Sprintf("%s (%s)", header, name(e.Why))
-		}
-		share := max(budget/(len(list)-i), min(budget, minExcerptTokens))
-		if body := shorten(e.Code, share-tokens(header)); !body.IsZero() {
-			part := scrub.Sprintf("%s\n%s", header, body)
-			parts = append(parts, part)
-			budget -= tokens(part)
-		}
-	}
-	return scrub.Join(parts, "\n\n")
-}
-
-// minExcerptTokens keeps a long list from leaving each excerpt too little to be of use.
-const minExcerptTokens = 400

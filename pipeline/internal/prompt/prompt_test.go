@@ -3,6 +3,7 @@ package prompt
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,8 @@ import (
 	"precedent/internal/scrub"
 	"precedent/internal/testkit/golden"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/excerpt"
+	"precedent/pipeline/internal/team"
 )
 
 var roomy = NewBudget(32000, 2000)
@@ -81,8 +84,24 @@ func TestEachPartKeepsToItsBudget(t *testing.T) {
 		excerpt := Excerpt{Path: fmt.Sprintf("f%d.go", i), Code: long}
 		in.Precedents, in.Code, in.Guidelines = append(in.Precedents, dismissed(long.String())), append(in.Code, excerpt), append(in.Guidelines, excerpt)
 	}
+	for i := range 100 {
+		path := fmt.Sprintf("some/folder/f%d.go", i)
+		in.Commits, in.Changed = append(in.Commits, long.Truncate(2000)), append(in.Changed, diff.File{Path: path})
+		in.Instructions = append(in.Instructions, team.Instruction{Text: long.Truncate(100)})
+		code := scrub.Clean(strings.Repeat("step(1)\n", 200))
+		in.Enclosing = append(in.Enclosing, Enclosing{Path: path, Definition: excerpt.Definition{Line: 1, Head: 1, Code: code}})
+	}
+	in.Language = scrub.Const("Japanese")
+	claims := slices.Repeat([]finding.Finding{{File: "a.go", Rationale: long, QuotedCode: long}}, 30)
 	for _, total := range []int{4000, 32000} {
 		budget := NewBudget(total, 2000)
+		if size := tokens(System()) + tokens(User(in, budget.Beside(in.Files))); size > total || size < total/2 {
+			t.Errorf("beside a small diff, the prompt takes %d tokens of %d", size, total)
+		}
+		verify, n := Verify(in, claims, budget)
+		if size := tokens(VerifySystem()) + tokens(verify) + budget.Diff; size > total || n < 1 {
+			t.Errorf("verifying %d findings can take %d tokens of %d", n, size, total)
+		}
 		block := precedents(in.Precedents, budget.Precedents)
 		if size := tokens(block); size > budget.Precedents || !strings.Contains(block.String(), "cannot fail") {
 			t.Errorf("of %d tokens the precedents take %d, over %d, or lack the reason:\n%s", total, size, budget.Precedents, block)
@@ -90,5 +109,14 @@ func TestEachPartKeepsToItsBudget(t *testing.T) {
 		if size := tokens(System()) + tokens(User(in, budget)) + budget.Diff; size > total {
 			t.Errorf("the prompt can take %d tokens of %d", size, total)
 		}
+	}
+}
+
+func TestNothingIsCutWhileAllFits(t *testing.T) {
+	t.Parallel()
+	list := []Excerpt{{Path: "long.go", Code: scrub.Clean(strings.Repeat("step(1)\n", 300) + "last()")}}
+	list = append(list, slices.Repeat([]Excerpt{{Path: "short.go", Code: scrub.Const("x")}}, 20)...)
+	if got := excerpts(list, list[0].Tokens()+20*list[1].Tokens()).String(); !strings.Contains(got, "last()") || strings.Count(got, "short.go") != 20 {
+		t.Errorf("got:\n%s", got)
 	}
 }

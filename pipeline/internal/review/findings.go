@@ -18,6 +18,8 @@ type Finding struct {
 	Adrift bool `json:"adrift,omitempty"`
 	// Linter names the tool that raised it, if it was not the model.
 	Linter string `json:"linter,omitempty"`
+	// Unverified says that the finding was to be verified, and was not.
+	Unverified bool `json:"unverified,omitempty"`
 	// After is set if the same code stands more than once. It holds the line
 	// before this one, by which a later push tells the finding from its twin.
 	After *scrub.Text `json:"after,omitempty"`
@@ -38,6 +40,8 @@ type collector struct {
 	result   *Result
 	// carried is how many of the findings come from before this pass.
 	carried int
+	// twinned holds the fingerprints that were raised on the same code in two places, and are now one finding.
+	twinned []string
 }
 
 func (c *collector) changes(path string) bool { return holds(c.files, path) }
@@ -134,6 +138,9 @@ func (c *collector) add(raw Finding, place anchor.Placement) {
 			continue
 		}
 		c.result.Stats.Duplicates++
+		if !requoted && known.Line != f.Line {
+			c.twinned = append(c.twinned, f.Fingerprint)
+		}
 		if f.Severity.Rank() > known.Severity.Rank() {
 			// Take the more severe wording, but keep the fingerprint, which may already be posted.
 			kept := &c.result.Findings[i]

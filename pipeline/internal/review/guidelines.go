@@ -19,9 +19,14 @@ const (
 	maxGuidelineBytes   = 32 << 10
 )
 
-// Guidelines reads a repo's own rules from the revision before the
+// ReadGuidelines reads a repo's own rules from the revision before the
 // change, so that a change cannot rewrite the rules that it is judged by.
-func Guidelines(files []diff.File, base FileReader, privacy config.Privacy) ([]prompt.Excerpt, error) {
+func (o *Order) ReadGuidelines(base FileReader, privacy config.Privacy) error {
+	privacy = o.Team.Narrow(privacy)
+	files := slices.DeleteFunc(o.Team.Heeded(o.Files), func(file diff.File) bool { return Withheld(privacy, file) })
+	if len(files) == 0 {
+		return nil
+	}
 	var found []prompt.Excerpt
 	for _, name := range guidelinePaths(files) {
 		if privacy.Withholds(name) {
@@ -29,7 +34,7 @@ func Guidelines(files []diff.File, base FileReader, privacy config.Privacy) ([]p
 		}
 		content, ok, err := base(name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		// Scrubbed before it is cut, as half a credential is not recognised.
 		text := scrub.Clean(string(content)).Truncate(maxGuidelineBytes).TrimSpace()
@@ -37,7 +42,8 @@ func Guidelines(files []diff.File, base FileReader, privacy config.Privacy) ([]p
 			found = append(found, prompt.Excerpt{Path: name, Code: text})
 		}
 	}
-	return found, nil
+	o.Guidelines = found
+	return nil
 }
 
 // guidelinePaths lists the usual files at the root, then the AGENTS.md of each

@@ -8,14 +8,21 @@ import (
 	"precedent/internal/config"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/excerpt"
 	"precedent/pipeline/internal/prompt"
+	"precedent/pipeline/internal/team"
 )
 
 // Order is a request as it waits in the database.
 type Order struct {
 	Files      []diff.File      `json:"files,omitempty"` // none for a pull request
 	Guidelines []prompt.Excerpt `json:"guidelines,omitempty"`
-	Linted     bool             `json:"linted,omitempty"`
+	Team       team.Settings    `json:"team,omitzero"`
+	// Commits holds the messages of the change's commits, oldest first.
+	Commits []scrub.Text `json:"commits,omitempty"`
+	// Enclosing holds, by path, the definitions around the edits, as the change leaves them.
+	Enclosing map[string][]excerpt.Definition `json:"enclosing,omitempty"`
+	Linted    bool                            `json:"linted,omitempty"`
 	// Linters names the tools that ran, whether or not they found anything.
 	Linters  []string      `json:"linters,omitempty"`
 	Lint     []LintFinding `json:"lint,omitempty"`
@@ -26,9 +33,17 @@ type Order struct {
 	Notices []scrub.Text `json:"notices,omitempty"`
 }
 
+// notice adds a line once.
+func (o *Order) notice(line scrub.Text) {
+	if !slices.Contains(o.Notices, line) {
+		o.Notices = append(slices.Clip(o.Notices), line)
+	}
+}
+
 // ReadDiff takes the change from a diff. Call it after ReadLint: of a never-send
 // file it keeps only the lines that a linter points at, so nothing can read or store the rest.
 func (o *Order) ReadDiff(r io.Reader, privacy config.Privacy) (err error) {
+	privacy = o.Team.Narrow(privacy)
 	o.Files, err = diff.Parse(r)
 	for i, file := range o.Files {
 		if !Withheld(privacy, file) {

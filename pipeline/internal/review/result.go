@@ -7,6 +7,7 @@ import (
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/plan"
+	"precedent/pipeline/internal/team"
 )
 
 // FileStatus is what became of one file of a diff.
@@ -30,12 +31,6 @@ type File struct {
 	Reason  string     `json:"reason"`
 }
 
-// Refuted is a finding of the model that a second call showed to be wrong.
-type Refuted struct {
-	finding.Finding
-	Reason scrub.Text `json:"reason"`
-}
-
 // Stats says what a review did.
 type Stats struct {
 	Model        string `json:"model"` // empty when no model ran
@@ -53,6 +48,8 @@ type Stats struct {
 	Duplicates int `json:"duplicates"`
 	// Refuted counts the model's findings that verification dropped.
 	Refuted int `json:"refuted"`
+	// BelowFloor counts the findings that are less severe than the team's min_severity.
+	BelowFloor int `json:"below_floor"`
 	// Unread counts the files that were worth a review, but whose diff is missing
 	// or that a linter could not check.
 	Unread int `json:"unread"`
@@ -77,15 +74,28 @@ type Result struct {
 	// Findings holds all that are open on the change, from earlier pushes too.
 	Findings []Finding `json:"findings"`
 	// Unplaced holds the findings that no line could be found for.
-	Unplaced []Finding            `json:"unplaced,omitempty"`
-	Refuted  []Refuted            `json:"refuted,omitempty"`
-	Notices  []scrub.Text         `json:"notices,omitempty"`
-	Fixed    []finding.Finding    `json:"fixed"`
-	Files    []File               `json:"files"`
-	Stats    Stats                `json:"stats"`
-	Seen     map[string]plan.Seen `json:"seen,omitempty"`
+	Unplaced []Finding `json:"unplaced,omitempty"`
+	// Minor holds the findings under the team's floor, so that a later push still counts them.
+	Minor   []Finding    `json:"minor,omitempty"`
+	Refuted []Refutation `json:"refuted,omitempty"`
+	// Team is the settings that the review ran with, without their instructions.
+	Team    team.Settings        `json:"team,omitzero"`
+	Notices []scrub.Text         `json:"notices,omitempty"`
+	Fixed   []finding.Finding    `json:"fixed"`
+	Files   []File               `json:"files"`
+	Stats   Stats                `json:"stats"`
+	Seen    map[string]plan.Seen `json:"seen,omitempty"`
 	// Failure is why some file failed. What was found is still posted.
 	Failure *fault.Error `json:"failure,omitempty"`
+}
+
+// RefutedFindings returns what verification dropped, as people see it.
+func (r Result) RefutedFindings() []finding.Refuted {
+	shown := make([]finding.Refuted, len(r.Refuted))
+	for i, f := range r.Refuted {
+		shown[i] = finding.Refuted{Finding: f.Finding.Finding, Reason: f.Reason}
+	}
+	return shown
 }
 
 // DecodeResult reads a stored result; none gives an empty one.

@@ -3,6 +3,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"precedent/pipeline/internal/model"
 	"precedent/pipeline/internal/plan"
 	"precedent/pipeline/internal/prompt"
+	"precedent/pipeline/internal/team"
 )
 
 // Reviewer is the model and the settings that a review uses.
@@ -25,6 +27,8 @@ type Reviewer struct {
 	Chat    *model.Client
 	Budget  prompt.Budget
 	Privacy config.Privacy
+	// Verify has a second call try to refute the model's findings.
+	Verify bool
 }
 
 // Change is everything that one pass of a review reads.
@@ -34,9 +38,11 @@ type Change struct {
 	Omitted     []forge.Omitted
 	Precedents  []finding.Precedent
 	Rules       []finding.Rule
-	// Related returns code that bears on some files of the change. It and Tools
-	// are nil for a repo with no index.
-	Related func(ctx context.Context, files []diff.File, maxTokens int) []prompt.Excerpt
+	// Changed, if set, reads a pull request's head for the files that Enclosing lacks.
+	Changed FileReader
+	// Related returns code that bears on some files of the change, but not the changed definitions
+	// of the current ones. It and Tools are nil for a repo with no index.
+	Related func(ctx context.Context, files []diff.File, maxTokens int, current ...string) []prompt.Excerpt
 	Tools   []model.Tool
 }
 
@@ -55,6 +61,12 @@ type pass struct {
 	failed    map[string]*fault.Error
 	// halted is a failure that every further call would meet too.
 	halted *fault.Error
+	// unverified is why a call to verify findings failed.
+	unverified *fault.Error
+	// operator is Privacy without the team's additions.
+	operator config.Privacy
+	// pending counts the changed lines that the model is to read.
+	pending int
 }
 
 // Run reviews what the earlier result has not seen, and keeps that result's
@@ -63,16 +75,20 @@ type pass struct {
 func (r Reviewer) Run(ctx context.Context, ch Change, earlier Result) Result {
 	result := Result{URL: earlier.URL, Summary: earlier.Summary, Stats: earlier.Stats, Seen: map[string]plan.Seen{}}
 	result.Stats.Model, result.Stats.Linter = r.Chat.Model, ch.Linted
-	result.Notices = slices.Clone(ch.Notices)
+	result.Team = ch.Team
+	result.Team.Instructions = nil
+	earlier = withMinor(earlier)
 	p := &pass{
-		Reviewer: r, Change: ch,
+		Reviewer: r, Change: ch, operator: r.Privacy,
 		collector: collector{files: ch.Files, result: &result, unlinted: map[string]string{}},
 		failed:    map[string]*fault.Error{},
 	}
-	p.sendable = slices.DeleteFunc(slices.Clone(ch.Files), func(file diff.File) bool { return Withheld(r.Privacy, file) })
+	p.Privacy = ch.Team.Narrow(r.Privacy)
+	p.sendable = slices.DeleteFunc(slices.Clone(ch.Files), func(file diff.File) bool { return Withheld(p.Privacy, file) })
 	lint := p.readLint(ch.Lint)
 	p.Linters = append(slices.Clone(ch.Linters), byRules)
 	p.carry(earlier, p.Change)
+	p.carryRefuted(earlier)
 	for _, rule := range ch.Rules {
 		p.addBroken(rule)
 	}
@@ -90,11 +106,15 @@ func (r Reviewer) Run(ctx context.Context, ch Change, earlier Result) Result {
 			whole, pending = append(whole, file), append(pending, earlier.Seen[file.Path].Unseen(file))
 		}
 	}
+	p.pending = changedLines(pending)
 	for _, batch := range plan.Split(pending, p.Budget.Diff) {
 		p.ask(ctx, batch, maxHalvings)
 	}
-	result.Summary = p.summary(earlier, changedLines(pending), changedLines(whole))
+	result.Summary = p.summary(earlier, p.pending, changedLines(whole))
 	p.recordFiles(earlier)
+	result.Notices = slices.Clone(p.Notices)
+	p.applyTeam()
+	p.reportVerification()
 	p.sort()
 	return result
 }
@@ -149,11 +169,21 @@ func changedLines(files []diff.File) (n int) {
 }
 
 func (p *pass) skip(file diff.File) string {
-	if Withheld(p.Privacy, file) {
+	switch {
+	case Withheld(p.operator, file):
 		return "never sent to a provider (privacy.never_send)"
+	case p.Team.Ignores(file.Path):
+		return "ignored by " + team.File
+	case p.Team.SendNothing:
+		return cmp.Or(plan.SkipByName(file.Path), heldBack)
+	case p.teamWithholds(file):
+		return "never sent to a provider (never_send in " + team.File + ")"
 	}
 	return plan.Skip(file)
 }
+
+// heldBack is the reason for a file that may be worth a review, and may be never-send.
+const heldBack = "not sent, as never_send in " + team.File + " cannot be read"
 
 // recordFiles gives every file its status, and records what the model has now read.
 func (p *pass) recordFiles(earlier Result) {
@@ -176,85 +206,15 @@ func (p *pass) recordFiles(earlier Result) {
 		if why := p.unlinted[file.Path]; why != "" && entry.Status == FileReviewed {
 			entry.Status, entry.Reason = FileFailed, why
 			p.result.Stats.Unread++
-		} else if entry.Reason == plan.NotInDiff {
+		} else if entry.Reason == plan.NotInDiff || entry.Reason == heldBack {
 			p.result.Stats.Unread++
 		}
 		p.result.Files = append(p.result.Files, entry)
 	}
 	for _, o := range p.Omitted {
-		if plan.SkipByName(o.Path) == "" && !p.Privacy.Withholds(o.Path) {
+		if plan.SkipByName(o.Path) == "" && (p.Team.SendNothing || !p.Privacy.Withholds(o.Path)) && !p.Team.Ignores(o.Path) {
 			p.result.Stats.Unread += max(o.Unlisted, 1)
 		}
 		p.result.Files = append(p.result.Files, File{Path: o.Path, Status: FileSkipped, Reason: o.Reason})
 	}
-}
-
-// maxHalvings bounds the calls that a model which never finishes can cost.
-const maxHalvings = 2
-
-// ask has the model review one batch, or its halves if it was too much.
-func (p *pass) ask(ctx context.Context, batch plan.Batch, halvings int) {
-	why := p.halted
-	if why == nil {
-		why = fault.Scrubbed(p.call(ctx, batch))
-	}
-	if why == nil {
-		return
-	}
-	if why.Code == fault.ModelIncomplete && halvings > 0 {
-		if halves := plan.Halve(batch); halves != nil {
-			for _, half := range halves {
-				p.ask(ctx, half, halvings-1)
-			}
-			return
-		}
-	}
-	if !slices.Contains([]fault.Code{fault.ModelIncomplete, fault.ModelRefused, fault.ProviderMalformed}, why.Code) {
-		p.halted = why
-	}
-	for _, file := range batch {
-		p.failed[file.Path] = why
-	}
-	// Prefer a failure that is worth a retry, so that the review gets one.
-	if p.result.Failure == nil || why.Retryable {
-		p.result.Failure = why
-	}
-}
-
-func (p *pass) call(ctx context.Context, batch plan.Batch) error {
-	in := prompt.Input{Files: batch, Description: p.Description, Guidelines: p.Guidelines}
-	in.Precedents, in.Rules = precedentsOf(batch, p.Precedents), rulesOf(batch, p.Rules)
-	format := Format
-	if in.Remembers() {
-		format = citingFormat
-	}
-	if p.Related != nil {
-		in.Code = p.Related(ctx, batch, p.Budget.Code)
-	}
-	user := prompt.User(in, p.Budget)
-	answer, err := p.send(ctx, format, user, p.Tools)
-	if err != nil {
-		return err
-	}
-	keepSuppliedLinks(&answer, user)
-	if summary := answer.Summary.TrimSpace(); !summary.IsZero() && !slices.Contains(p.summaries, summary) {
-		p.summaries = append(p.summaries, summary)
-	}
-	for i := range answer.Findings {
-		cite(&answer.Findings[i], in, user)
-	}
-	p.addAnswer(ctx, batch, answer.Findings)
-	return nil
-}
-
-// send asks the model, and counts what that used.
-func (p *pass) send(ctx context.Context, format model.Format[Answer], user scrub.Text, tools []model.Tool) (Answer, error) {
-	answer, usage, err := format.Ask(ctx, p.Chat, model.Request{System: prompt.System(), User: user, Tools: tools})
-	stats := &p.result.Stats
-	stats.ModelCalls += usage.Calls
-	stats.InputTokens += usage.InputTokens
-	stats.OutputTokens += usage.OutputTokens
-	givenUp := slices.Concat(strings.Fields(stats.GivenUp), usage.GivenUp)
-	stats.GivenUp = strings.Join(slices.Compact(slices.Sorted(slices.Values(givenUp))), " ")
-	return answer, err
 }

@@ -28,7 +28,7 @@ func TestAnUnlistedFileMayBeOneThatTheForgeLeftOut(t *testing.T) {
 }
 
 // run has the model, if there is one, review a change.
-func run(t *testing.T, ai *fakeopenai.Server, ch Change, change string, earlier Result) Result {
+func run(t *testing.T, ai *fakeopenai.Server, ch Change, change string, earlier Result, adjust ...func(*Reviewer)) Result {
 	t.Helper()
 	cfg := config.Default()
 	if ai != nil {
@@ -39,10 +39,14 @@ func run(t *testing.T, ai *fakeopenai.Server, ch Change, change string, earlier 
 	if err := ch.ReadDiff(strings.NewReader(change), cfg.Privacy); err != nil {
 		t.Fatal(err)
 	}
-	return Reviewer{
+	reviewer := Reviewer{
 		Chat:   models.New(cfg, nil, nil, admission.Build{}).Chat(store.Repo{}, models.Account{}),
 		Budget: prompt.NewBudget(cfg.Review.MaxInputTokens, cfg.Recall.MaxTokens),
-	}.Run(t.Context(), ch, earlier)
+	}
+	for _, fn := range adjust {
+		fn(&reviewer)
+	}
+	return reviewer.Run(t.Context(), ch, earlier)
 }
 
 // reviewAll fails unless the model read every file.

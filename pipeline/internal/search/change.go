@@ -9,6 +9,7 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/excerpt"
 	"precedent/pipeline/internal/lexical"
 	"precedent/pipeline/internal/prompt"
 	"precedent/pipeline/internal/symbols"
@@ -20,64 +21,85 @@ const (
 	changedSymbols = 12
 	usedNames      = 150
 
-	callersShown    = 4
-	callerContext   = 3
-	definitionLines = 30
+	callersShown  = 4
+	callerContext = 3
+	// leadLines is how far above its name a definition may start.
+	leadLines = 200
 )
 
 // piece is an excerpt before its lines are read.
 type piece struct {
 	codeindex.Span
 	why string
+	// whole is set if the piece is a definition, of which edits are the changed lines.
+	whole *definition
+	edits []excerpt.Span
 }
 
-// Around returns what a reviewer should see beside a change, the most useful
-// first and within the budget: who uses what it changes, the definitions that
-// its new lines use, and the rest of the changed definitions.
-func Around(ctx context.Context, index *codeindex.Reader, files []diff.File, budget lexical.Budget) ([]prompt.Excerpt, error) {
+// Around returns what a reviewer should see beside a change, within the budget: who uses
+// what it changes, the definitions that its new lines use, and the rest of the changed
+// definitions. It leaves out the last for the current files, of which the caller has newer text.
+func Around(ctx context.Context, index *codeindex.Reader, files []diff.File, current []string, budget int) ([]prompt.Excerpt, error) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f diff.File) bool { return symbols.Language(f.Path) == "" })
 	files = files[:min(len(files), changedFiles)]
 	changed, shown, err := findChanged(ctx, index, files)
 	if err != nil {
 		return nil, err
 	}
-	lists := [][]piece{nil}
-	var bodies []piece
-	for _, d := range changed[:min(len(changed), changedSymbols)] {
-		users, err := usersOf(ctx, index, d)
-		if err != nil {
-			return nil, err
+	var users [][]piece
+	var bodies, used []piece
+	for i, body := range changed {
+		if slices.ContainsFunc(files, func(f diff.File) bool {
+			return slices.Contains(current, f.Path) && slices.Contains([]string{f.Path, f.OldPath}, index.Files[body.File].Path)
+		}) {
+			shown = append(shown, body.Span)
+		} else if i < changedSymbols {
+			bodies = append(bodies, body)
 		}
-		lists, bodies = append(lists, users), append(bodies, definitionPiece(d, "the changed "+d.Kind.String()+" "+d.Qualified()+", as indexed"))
+		if i < changedSymbols {
+			list, err := usersOf(ctx, index, *body.whole)
+			if err != nil {
+				return nil, err
+			}
+			users = append(users, list)
+		}
 	}
-	used, err := resolveAll(ctx, index, namesAdded(index, files))
+	resolved, err := resolveAll(ctx, index, namesAdded(index, files))
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range used {
-		if !slices.ContainsFunc(changed, r.target.is) && r.target.Kind != symbols.Module {
-			lists[0] = append(lists[0], definitionPiece(r.target, "defines "+r.target.Qualified()+", which the change uses"))
+	for _, r := range resolved {
+		if !slices.ContainsFunc(changed, func(p piece) bool { return p.whole.is(r.target) }) && r.target.Kind != symbols.Module {
+			used = append(used, definitionPiece(r.target, "defines "+r.target.Qualified()+", which the change uses"))
 		}
 	}
 	// Every changed symbol gets its first caller before any gets a second.
 	var pieces []piece
 	for turn := range callersShown {
-		for _, list := range lists[1:] {
+		for _, list := range users {
 			pieces = append(pieces, list[min(turn, len(list)):min(turn+1, len(list))]...)
 		}
-		n := min(len(lists[0]), callersShown)
-		pieces, lists[0] = append(pieces, lists[0][:n]...), lists[0][n:]
+		n := min(len(used), callersShown)
+		pieces, used = append(pieces, used[:n]...), used[n:]
 	}
-	return readPieces(ctx, index, slices.Concat(pieces, bodies, lists[0]), shown, budget)
+	// The changed definitions stand last, next to the diff, but are served first.
+	reader := pieceReader{index: index, shown: shown, left: budget / 2}
+	last, err := reader.read(ctx, bodies, budget/2)
+	if err != nil {
+		return nil, err
+	}
+	reader.left += budget - budget/2
+	first, err := reader.read(ctx, slices.Concat(pieces, used), budget/3)
+	return append(first, last...), err
 }
 
 func definitionPiece(d definition, why string) piece {
-	return piece{codeindex.Span{File: d.file, Line: d.Line, EndLine: min(d.EndLine, d.Line+definitionLines-1)}, why}
+	return piece{Span: codeindex.Span{File: d.file, Line: d.Line, EndLine: d.EndLine}, why: why, whole: &d}
 }
 
 // findChanged returns the indexed definitions that the change touches, and the
 // indexed lines that its hunks already show.
-func findChanged(ctx context.Context, index *codeindex.Reader, files []diff.File) (changed []definition, shown []codeindex.Span, err error) {
+func findChanged(ctx context.Context, index *codeindex.Reader, files []diff.File) (changed []piece, shown []codeindex.Span, err error) {
 	var spans []codeindex.Span
 	var hunks [][]diff.Hunk
 	for _, f := range files {
@@ -91,22 +113,21 @@ func findChanged(ctx context.Context, index *codeindex.Reader, files []diff.File
 	}
 	for i, span := range spans {
 		outline, numbers := index.Outline(span.File), numberLines(texts[i])
+		var edits []excerpt.Span
 		for _, hunk := range hunks[i] {
 			touched, seen := alignHunk(hunk, numbers)
 			shown = append(shown, codeindex.Span{File: span.File, Line: seen.Line, EndLine: seen.EndLine})
-			for _, t := range touched {
-				n := outline.Enclosing(t.Line)
-				if n < 0 || outline.Definitions[n].EndLine < t.EndLine || outline.Definitions[n].Kind == symbols.Module {
-					continue
-				}
-				if d := (definition{site{span.File, n}, outline.Definitions[n]}); !slices.ContainsFunc(changed, d.is) {
-					changed = append(changed, d)
-				}
-			}
+			edits = append(edits, touched...)
+		}
+		for _, n := range excerpt.Enclosing(texts[i], outline.Definitions, edits) {
+			d := definition{site{span.File, n}, outline.Definitions[n]}
+			body := definitionPiece(d, "the changed "+d.Kind.String()+" "+d.Qualified()+", as indexed")
+			body.edits = edits
+			changed = append(changed, body)
 		}
 	}
-	slices.SortStableFunc(changed, func(a, b definition) int {
-		return compareBools(index.Files[a.file].Traits.Has(codeindex.Test), index.Files[b.file].Traits.Has(codeindex.Test))
+	slices.SortStableFunc(changed, func(a, b piece) int {
+		return compareBools(index.Files[a.File].Traits.Has(codeindex.Test), index.Files[b.File].Traits.Has(codeindex.Test))
 	})
 	return changed, shown, nil
 }
@@ -131,7 +152,7 @@ func numberLines(lines []scrub.Text) map[string][]int {
 // alignHunk finds a hunk in the indexed file by its text, as the index may be
 // of the base, of the head or of neither. A changed line that the file lacks
 // touches the gap after the last line found.
-func alignHunk(hunk diff.Hunk, numbers map[string][]int) (touched []Lines, seen Lines) {
+func alignHunk(hunk diff.Hunk, numbers map[string][]int) (touched []excerpt.Span, seen Lines) {
 	// The rarest line that the file has fixes where the hunk starts.
 	at, rarest := -1, 0
 	for i, line := range hunk.Lines {
@@ -158,9 +179,9 @@ func alignHunk(hunk diff.Hunk, numbers map[string][]int) (touched []Lines, seen 
 		switch {
 		case line.Op == diff.Context:
 		case found:
-			touched = append(touched, Lines{at, at})
+			touched = append(touched, excerpt.Span{Line: at, EndLine: at})
 		default:
-			touched = append(touched, Lines{at, at + 1})
+			touched = append(touched, excerpt.Span{Line: at, EndLine: at + 1})
 		}
 	}
 	seen.EndLine = at
@@ -179,7 +200,7 @@ func usersOf(ctx context.Context, index *codeindex.Reader, d definition) (pieces
 	mentions = slices.DeleteFunc(mentions, func(m mention) bool { return m.confidence == Ambiguous || m.within.Name != "" && m.within.is(d) })
 	for _, m := range spread(index, mentions) {
 		why := strings.TrimSpace(m.within.Qualified() + " " + mentionReason(m))
-		pieces = append(pieces, piece{codeindex.Span{File: m.file, Line: max(1, m.Line-callerContext), EndLine: m.Line + callerContext}, why})
+		pieces = append(pieces, piece{Span: codeindex.Span{File: m.file, Line: max(1, m.Line-callerContext), EndLine: m.Line + callerContext}, why: why})
 	}
 	return pieces, err
 }
@@ -227,30 +248,53 @@ func namesIn(line diff.Line) (references []symbols.Reference) {
 	return references
 }
 
-// readPieces passes over each piece that would only repeat what is shown.
-func readPieces(ctx context.Context, index *codeindex.Reader, pieces []piece, shown []codeindex.Span, budget lexical.Budget) ([]prompt.Excerpt, error) {
+// pieceReader turns pieces into excerpts while it has tokens left.
+type pieceReader struct {
+	index *codeindex.Reader
+	shown []codeindex.Span
+	left  int
+}
+
+// read passes over each piece that would only repeat what is shown. A definition
+// comes whole, unless it would take more than most tokens or more than are left.
+func (r *pieceReader) read(ctx context.Context, pieces []piece, most int) (excerpts []prompt.Excerpt, err error) {
 	spans := make([]codeindex.Span, len(pieces))
 	for i, p := range pieces {
-		spans[i] = p.Span
+		if spans[i] = p.Span; p.whole != nil {
+			spans[i].Line = max(1, p.Line-leadLines)
+		}
 	}
-	texts, err := index.Lines(ctx, spans)
+	texts, err := r.index.Lines(ctx, spans)
 	if err != nil {
 		return nil, err
 	}
-	var excerpts []prompt.Excerpt
 	for i, p := range pieces {
-		p.EndLine = p.Line + len(texts[i]) - 1
-		if slices.ContainsFunc(shown, func(s codeindex.Span) bool {
-			return s.File == p.File && 4*(min(s.EndLine, p.EndLine)-max(s.Line, p.Line)+1) >= 3*len(texts[i])
-		}) {
-			continue
+		e := prompt.Excerpt{Path: scrub.Valid(r.index.Files[p.File].Path), Line: p.Line, Why: p.why}
+		p.EndLine = spans[i].Line + len(texts[i]) - 1
+		if p.whole == nil {
+			e.Code = scrub.Join(clipLines(texts[i]), "\n")
+		} else {
+			d := excerpt.Of(slices.Concat(make([]scrub.Text, spans[i].Line-1), texts[i]), p.whole.Definition)
+			e.Line, p.Line = d.Line, d.Head
+			e.Code = d.Fit(p.edits, min(max(most, minDefinitionTokens), r.left)-e.Tokens())
 		}
-		e := prompt.Excerpt{Path: scrub.Valid(index.Files[p.File].Path), Line: p.Line, Why: p.why, Code: scrub.Join(clipLines(texts[i]), "\n")}
-		if budget.Take(e.Path + ":000 (" + e.Why + ")\n" + e.Code.String() + "\n\n") {
-			excerpts, shown = append(excerpts, e), append(shown, p.Span)
+		if cost := e.Tokens(); !e.Code.IsZero() && cost <= r.left && !r.repeats(p) {
+			excerpts, r.shown, r.left = append(excerpts, e), append(r.shown, p.Span), r.left-cost
 		}
 	}
 	return excerpts, nil
+}
+
+// minDefinitionTokens keeps a small budget from cutting every definition.
+const minDefinitionTokens = 400
+
+// repeats reports whether all of a definition is shown already, or most of another piece.
+func (r *pieceReader) repeats(p piece) bool {
+	size := p.EndLine - p.Line + 1
+	return slices.ContainsFunc(r.shown, func(s codeindex.Span) bool {
+		shared := min(s.EndLine, p.EndLine) - max(s.Line, p.Line) + 1
+		return s.File == p.File && (shared >= size || p.whole == nil && 4*shared >= 3*size)
+	})
 }
 
 // ReadLines returns lines of an indexed file, long ones cut short, and how many

@@ -1,12 +1,14 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"precedent/internal/finding"
+	"precedent/internal/scrub"
 	"precedent/pipeline"
 	"precedent/store"
 )
@@ -37,6 +39,14 @@ func Review(p *Page, r pipeline.Review) {
 	}
 	for _, f := range r.Fixed {
 		p.Line("%s %s %s", Green.Of("fixed"), f.File, f.Title)
+	}
+	for _, f := range r.Refuted {
+		place := f.File
+		if f.Line > 0 {
+			place = fmt.Sprintf("%s:%d", f.File, f.Line)
+		}
+		p.Line("%s %s %s", Dim.Of("refuted"), place, cmp.Or(f.Title, scrub.Shorten(f.Rationale, 100)))
+		p.Block("  ", f.Reason.String(), 0)
 	}
 	showFiles(p, r)
 	showVerdict(p, r)
@@ -110,6 +120,9 @@ func showVerdict(p *Page, r pipeline.Review) {
 		}
 	}
 	tally := fmt.Sprintf("%s; %d of %s reviewed", Count(len(r.Findings)+len(r.Unplaced), "finding"), reviewed, Count(len(r.Files), "file"))
+	if r.Stats.Refuted > 0 {
+		tally += fmt.Sprintf("; %d refuted by a second check", r.Stats.Refuted)
+	}
 	switch {
 	case r.Status == store.Failed:
 		p.Line("%s %s.", Red.Of("The review failed:"), tally)

@@ -79,6 +79,9 @@ func sarifInvocation(r pipeline.Review) *sarif.Invocation {
 	for _, notice := range r.Notices {
 		notify("note", notice.String())
 	}
+	for _, f := range r.Refuted {
+		notify("note", scrub.Sprintf("Refuted by a second check, in %s: %s\n%s", f.File, cmp.Or(f.Title, f.Rationale), f.Reason).String())
+	}
 	for _, f := range r.Files {
 		if f.Status != pipeline.FileReviewed {
 			notify("warning", f.Path+" "+string(f.Status)+": "+f.Reason)
