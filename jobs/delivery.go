@@ -11,7 +11,7 @@ type deliveryArgs struct{ store.Ref }
 
 func (deliveryArgs) Kind() string { return string(pipeline.StageDelivery) }
 
-// GitHub never sends a delivery again, so this outlasts a long outage.
+// A forge seldom sends a delivery again, so this outlasts a long outage.
 var deliveryKind = define[deliveryArgs](kind{
 	queue:    Followups,
 	timeout:  2 * time.Minute,

@@ -16,7 +16,7 @@ import (
 var kinds = []kind{
 	reviewKind, postKind, embedWriteKind,
 	backfillKind, reembedKind, indexKind, learnKind,
-	purgeKind, deliveryKind, sweepKind,
+	purgeKind, deliveryKind, answerKind, sweepKind,
 }
 
 // kind is one kind of job: where it waits, how long it may run, and what it calls.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -58,31 +59,32 @@ func (p *Pipeline) accept(ctx context.Context, forgeName string, d forge.Deliver
 	if d.ID == "" || len(d.ID) > maxDeliveryIDLen {
 		return false, fault.New(fault.InputInvalid, "the delivery needs an id of at most %d bytes, in a header such as X-GitHub-Delivery", maxDeliveryIDLen)
 	}
-	key := "delivery:" + scrub.Valid(d.ID)
-	if e.Kind == forge.ReviewAsked {
-		// Each command costs a review. It could come twice under two ids, as the
-		// signature does not cover the id and a repo can have two hooks, so the
-		// comment's id is the key.
-		key = "command:" + e.CommentID
-	}
 	if repo, err = p.ensureRepo(ctx, repo.Name, false); err != nil {
 		return false, err
 	}
-	return p.addDelivery(ctx, repo, key, e)
+	return p.addDelivery(ctx, repo, cmp.Or(e.Key(), "delivery:"+scrub.Valid(d.ID)), e)
 }
 
 func (p *Pipeline) addDelivery(ctx context.Context, repo store.Repo, key string, e forge.Event) (accepted bool, err error) {
-	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
-		row, added, err := tx.AddDelivery(ctx, key, e.Author.Login, e)
-		if accepted = added; !added {
-			return err
-		}
-		return p.enqueue(ctx, tx, StageDelivery, row)
+	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) (err error) {
+		accepted, err = p.queueEvent(ctx, tx, key, e)
+		return err
 	})
 	if fault.Is(err, fault.Purged) {
 		return false, nil // it arrived before the purge, and goes with the rest
 	}
 	return accepted && err == nil, err
+}
+
+func (p *Pipeline) queueEvent(ctx context.Context, tx *store.Tx, key string, e forge.Event) (added bool, err error) {
+	row, added, err := tx.AddDelivery(ctx, key, e.Author.Login, e)
+	if !added {
+		return false, err
+	}
+	if e.Kind == forge.Addressed {
+		return true, p.enqueue(ctx, tx, StageAnswer, row)
+	}
+	return true, p.enqueue(ctx, tx, StageDelivery, row)
 }
 
 // HandleDelivery acts on a stored delivery, once.
@@ -160,6 +162,12 @@ func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event)
 	case forge.CommentWritten:
 		comment, err := client.Complete(ctx, repo.Name, e.Comment)
 		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []forge.Comment{comment}) }, err
+	case forge.CommentsChanged:
+		return nil, p.relistComments(ctx, client, repo, e.PR)
+	case forge.Addressed:
+		return p.respond(ctx, client, repo, e)
+	case forge.AnswerDue:
+		return nil, p.postAnswer(ctx, client, repo, e.Answer)
 	case forge.ThreadsChanged:
 		return nil, p.refreshThreads(ctx, client, repo, e.PR)
 	case forge.PullClosed:
@@ -225,11 +233,14 @@ func (p *Pipeline) learnComments(ctx context.Context, tx *store.Tx, comments []f
 	return learned.FindingIDs, err
 }
 
-// learnNow learns from comments and, unlike a backfill, asks for their vectors at once.
+// learnNow learns from comments and, unlike a backfill, answers them and asks for their vectors at once.
 func (p *Pipeline) learnNow(ctx context.Context, tx *store.Tx, comments []forge.Comment) error {
 	findingIDs, err := p.learnComments(ctx, tx, comments)
-	if err != nil || len(findingIDs) == 0 {
+	if err == nil && len(findingIDs) > 0 {
+		err = p.requestVectors(ctx, tx, 0, findingIDs)
+	}
+	if err != nil {
 		return err
 	}
-	return p.requestVectors(ctx, tx, 0, findingIDs)
+	return p.hear(ctx, tx, comments)
 }

@@ -31,6 +31,24 @@ func (p *Pipeline) refreshThreads(ctx context.Context, client *forge.Client, rep
 	})
 }
 
+// relistComments catches up with one pull request's inline comments, for a forge that does not say which has changed.
+func (p *Pipeline) relistComments(ctx context.Context, client *forge.Client, repo store.Repo, number int) error {
+	pull, err := client.PullRequest(ctx, repo.Name, number)
+	if err != nil {
+		return err
+	}
+	comments, err := client.PullComments(ctx, repo.Name, number)
+	if err != nil {
+		return err
+	}
+	// A review remembers its own findings, and may be about to.
+	comments = slices.DeleteFunc(comments, func(c forge.Comment) bool { return c.Marked })
+	if err := p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error { return p.learnNow(ctx, tx, comments) }); err != nil {
+		return err
+	}
+	return p.revisitThreads(ctx, client, repo, []forge.PullRequest{pull}, 1)
+}
+
 // revisitThreads catches up with the thumbs, resolutions and deletions on the
 // first pull requests of the list that have remembered comments, up to the limit.
 // Few of them have any news, so it looks at all at once and then reads only those.

@@ -80,7 +80,7 @@ func (r *rig) runJob(job queuedJob) error {
 	ctx := r.t.Context()
 	if run, ok := map[Stage]func(context.Context, store.Ref) error{
 		StageReview: r.p.RunReview, StagePost: r.p.Post, StageEmbedWrite: r.p.EmbedWrite,
-		StagePurge: r.p.Purge, StageDelivery: r.p.HandleDelivery, StageSweep: r.p.Sweep,
+		StagePurge: r.p.Purge, StageDelivery: r.p.HandleDelivery, StageAnswer: r.p.HandleDelivery, StageSweep: r.p.Sweep,
 	}[job.stage]; ok {
 		return run(ctx, job.ref)
 	}

@@ -30,6 +30,7 @@ const (
 	StageIndex      Stage = "index"
 	StagePurge      Stage = "purge"
 	StageDelivery   Stage = "delivery"
+	StageAnswer     Stage = "answer"
 	StageSweep      Stage = "sweep"
 	StageLearn      Stage = "learn"
 )

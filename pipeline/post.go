@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"precedent/internal/fault"
 	"precedent/internal/finding"
+	"precedent/internal/scrub"
 	"precedent/pipeline/internal/forge"
 	"precedent/store"
 )
@@ -71,7 +73,21 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 		}
 		return deadline, err
 	}
-	return client.Publish(ctx, r.Repo, publication)
+	published, err := client.Publish(ctx, r.Repo, publication)
+	if err != nil {
+		return published, err
+	}
+	site, _ := p.cfg.ForgeOf(r.Repo)
+	state, description := publication.Summary.Verdict(site.Blocks)
+	err = p.setStatus(ctx, r, forge.Status{State: state, Description: description, URL: published.SummaryURL})
+	if fault.Is(err, fault.ForgeAuth) || fault.Is(err, fault.ForgeNotFound) || fault.Is(err, fault.ForgeRejected) {
+		// No retry would mend this, and the findings that were posted must still be remembered.
+		why := fault.From(err)
+		r.result.Notices = append(r.result.Notices, scrub.Clean("The commit status was not set: "+why.Message+"; "+why.Hint))
+		p.log.Warn("commit status not set", "repo", r.Repo, "pr", r.PR, "code", why.Code, "hint", why.Hint)
+		return published, nil
+	}
+	return published, err
 }
 
 // ownAuthor is the author of a finding that has no comment of its own.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"precedent/internal/fault"
+	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/review"
 	"precedent/store"
 )
@@ -74,7 +75,11 @@ func (p *Pipeline) holdReview(ctx context.Context, ref store.Ref, stage Stage, f
 // that finds the review still queued relies on it to see the new head.
 func (p *Pipeline) startReview(ctx context.Context, r *heldReview) error {
 	r.Status = store.Running
-	return p.store.Write(ctx, r.fence, func(tx *store.Tx) error { return tx.UpdateReview(ctx, r.Review) })
+	err := p.store.Write(ctx, r.fence, func(tx *store.Tx) error { return tx.UpdateReview(ctx, r.Review) })
+	if err == nil {
+		p.noteStatus(ctx, r, forge.Pending, "The review is running")
+	}
+	return err
 }
 
 // noteAuthor stores whose pull request it is, so that a purge of that person finds the
@@ -144,7 +149,7 @@ func (p *Pipeline) followHead(ctx context.Context, r *heldReview) error {
 
 func (p *Pipeline) recordFailure(ctx context.Context, ref store.Ref, stage Stage, why *fault.Error, last bool) error {
 	return p.holdReview(ctx, ref, stage, func(ctx context.Context, r *heldReview) error {
-		return p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
+		err := p.store.Write(ctx, r.fence, func(tx *store.Tx) error {
 			// Only a result that names its failed files may go on: any other
 			// would be posted as if it were whole.
 			if last && stage == StageReview && r.result.Failure != nil {
@@ -156,6 +161,10 @@ func (p *Pipeline) recordFailure(ctx context.Context, ref store.Ref, stage Stage
 			}
 			return tx.UpdateReview(ctx, r.Review)
 		})
+		if err == nil && r.Status == store.Failed {
+			p.noteStatus(ctx, r, forge.Failure, "The review failed")
+		}
+		return err
 	})
 }
 

@@ -43,3 +43,50 @@ func wholeID(forge, id string) string {
 	}
 	return forge + ":" + id
 }
+
+// Comments is the adapter's, with the authors of commands checked.
+func (c *Client) Comments(ctx context.Context, repo string, since time.Time, cursor string) ([]Comment, string, error) {
+	comments, next, err := c.Adapter.Comments(ctx, repo, since, cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	return comments, next, c.checkCommands(ctx, repo, comments)
+}
+
+// PullComments is the adapter's, with the authors of commands checked.
+func (c *Client) PullComments(ctx context.Context, repo string, pr int) ([]Comment, error) {
+	comments, err := c.Adapter.PullComments(ctx, repo, pr)
+	if err != nil {
+		return nil, err
+	}
+	return comments, c.checkCommands(ctx, repo, comments)
+}
+
+// Complete is the adapter's, with the author of a command checked.
+func (c *Client) Complete(ctx context.Context, repo string, comment Comment) (Comment, error) {
+	comment, err := c.Adapter.Complete(ctx, repo, comment)
+	if err != nil {
+		return comment, err
+	}
+	one := []Comment{comment}
+	err = c.checkCommands(ctx, repo, one)
+	return one[0], err
+}
+
+// checkCommands sets Obeyed, in place, on the commands of people who may push to the repo.
+func (c *Client) checkCommands(ctx context.Context, repo string, comments []Comment) error {
+	var writers Memo[bool]
+	for i, comment := range comments {
+		if _, _, ok := Command(comment.Body); !ok || comment.Marked || comment.Author.Bot {
+			continue
+		}
+		may, err := writers.Ask(comment.Author.Login, func() (bool, error) { return c.CanWrite(ctx, repo, comment.Author) })
+		if err != nil {
+			return err
+		}
+		if may {
+			comments[i].Author.Obeyed, comments[i].Author.Trust = true, max(comment.Author.Trust, Member)
+		}
+	}
+	return nil
+}

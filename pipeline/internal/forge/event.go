@@ -23,7 +23,9 @@ const (
 	// CommentsChanged is from a forge that does not say which inline comment was written, edited or deleted.
 	CommentsChanged EventKind = "comments_changed"
 	// Addressed is a comment that may be a command or a question for us.
-	Addressed    EventKind = "addressed"
+	Addressed EventKind = "addressed"
+	// AnswerDue is no forge's: it is our answer to such a comment, ready to post.
+	AnswerDue    EventKind = "answer_due"
 	BranchPushed EventKind = "branch_pushed" // the default one
 )
 
@@ -44,6 +46,20 @@ type Event struct {
 	Author    Author `json:"author,omitzero"`
 	// Comment goes with CommentWritten and Addressed.
 	Comment Comment `json:"comment,omitzero"`
+	Answer  Answer  `json:"answer,omitzero"`
+}
+
+// Key is the same for every event of one command or question, and is "" for other events.
+// Those cost money, and could come twice under two ids: a signature need not cover the
+// id, a repo can have two hooks, and a sweep finds the comment too.
+func (e Event) Key() string {
+	switch {
+	case e.Kind == Addressed && e.Comment.ThreadID != "":
+		return "inline:" + e.CommentID
+	case e.Kind == Addressed || e.Kind == ReviewAsked:
+		return "command:" + e.CommentID
+	}
+	return ""
 }
 
 // Said returns the event of a new comment in a pull request's conversation, as opposed

@@ -2,17 +2,13 @@ package forge
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"precedent/internal/fault"
-	"precedent/internal/retry"
 	"precedent/pipeline/internal/diff"
 )
 
@@ -55,7 +51,7 @@ func (p *publisher) postReview(ctx context.Context, findings []Inline) error {
 	for _, f := range findings {
 		review.Drafts = append(review.Drafts, Draft{f, p.Dialect().defused(inlineBody(f, p.Summary.Grounds, p.Dialect()))})
 	}
-	err := p.write(ctx, func(ctx context.Context) error {
+	err := p.write(ctx, p.BeforeSend, func(ctx context.Context) error {
 		return p.PostInline(ctx, p.repo, p.PR, review)
 	}, func() (bool, error) {
 		err := p.readComments(ctx)
@@ -132,7 +128,7 @@ func (p *publisher) postSummary(ctx context.Context, body string) (url string, e
 		return current.URL, err
 	}
 	var written OwnComment
-	err = p.write(ctx, func(ctx context.Context) (err error) {
+	err = p.write(ctx, p.BeforeSend, func(ctx context.Context) (err error) {
 		written, err = p.PostSummary(ctx, p.repo, p.PR, current.ID, body)
 		return err
 	}, func() (bool, error) {
@@ -160,66 +156,4 @@ func (p *publisher) readSummary(ctx context.Context) (OwnComment, error) {
 		}
 	}
 	return OwnComment{}, err
-}
-
-// settleChecks is how often to look for a write that has not shown yet.
-const settleChecks = 3
-
-// write sends once, and then reads back until stored reports that the write shows.
-//
-// A forge can answer 502 and store the write all the same, even some seconds
-// later. So a failure whose outcome is unknown is returned, for the job to
-// retry, only when the write has had time to show and has not.
-func (p *publisher) write(ctx context.Context, send func(context.Context) error, stored func() (bool, error)) error {
-	if err := p.writes.wait(ctx); err != nil {
-		return err
-	}
-	bounded := ctx
-	if p.BeforeSend != nil {
-		deadline, err := p.BeforeSend(ctx)
-		if err != nil {
-			return err
-		}
-		// Cancelling ctx does not cancel a send. If a stopping worker hung up, the forge
-		// could still be storing the write when the next worker looked for its markers.
-		var cancel context.CancelFunc
-		bounded, cancel = context.WithDeadline(context.WithoutCancel(ctx), deadline)
-		defer cancel()
-	}
-	sent := send(bounded)
-	if late := bounded.Err(); late != nil && errors.Is(sent, late) {
-		sent = fault.New(fault.ForgeUnavailable, "a write on pull request %d of %s got no answer in time", p.PR, p.repo).
-			WithHint("check the network and the forge's address").Transient()
-	}
-	if sent != nil && !fault.Is(sent, fault.ForgeUnavailable) {
-		return sent
-	}
-	for check := 0; ; check++ {
-		ok, err := stored()
-		if ok || err != nil && !fault.Is(err, fault.ForgeUnavailable) {
-			return err
-		}
-		if check == settleChecks {
-			return cmp.Or(sent, err)
-		}
-		if err := retry.Sleep(ctx, p.Patience<<check); err != nil {
-			return err
-		}
-	}
-}
-
-// pacer spaces writes, as forges ask of every integration.
-type pacer struct {
-	interval time.Duration
-
-	mu   sync.Mutex
-	next time.Time
-}
-
-func (p *pacer) wait(ctx context.Context) error {
-	p.mu.Lock()
-	pause := max(time.Until(p.next), 0)
-	p.next = time.Now().Add(pause + p.interval)
-	p.mu.Unlock()
-	return retry.Sleep(ctx, pause)
 }

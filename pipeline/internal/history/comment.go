@@ -36,6 +36,12 @@ func (o Options) Comment(c forge.Comment) Record {
 	} else if why != nil {
 		return badRow(Invalid, "%s", why)
 	}
+	// Our answers must decide no outcome, whoever's token posted them. A command is no
+	// review comment, though a dismissal belongs to its thread.
+	verb, _, isCommand := forge.Command(c.Body)
+	if c.Marked && c.IsReply() || isCommand && (verb != forge.VerbDismiss || !c.Author.Obeyed || !c.IsReply()) {
+		return Record{}
+	}
 	if o.SkipStrangers {
 		// These counts do not say who reacted.
 		c.ThumbsUp, c.ThumbsDown = 0, 0

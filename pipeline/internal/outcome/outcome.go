@@ -6,19 +6,25 @@ package outcome
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
+	"precedent/pipeline/internal/forge"
 	"precedent/store"
 )
 
 const maxNoteBytes = 600
 
 // Judge sets a thread's Outcome and OutcomeNote. Its replies are oldest first.
-// A suggestion seen applied counts for most, then words, thumbs, a resolution,
-// and last what became of the code.
+// A command to dismiss it counts for most, then a suggestion seen applied, words,
+// thumbs, a resolution, and last what became of the code.
 func Judge(t *store.Thread) {
+	if reason, ok := dismissal(t); ok {
+		t.Outcome, t.OutcomeNote = finding.Dismissed, shorten(reason)
+		return
+	}
 	d := discussion{outcome: finding.Unknown}
 	for _, reply := range t.Replies {
 		if byRaiser(t, reply) {
@@ -39,10 +45,20 @@ func Judge(t *store.Thread) {
 	d.record(t)
 }
 
+// dismissal returns the reason in a thread's last `/precedent dismiss`. Only those of people with write access are stored.
+func dismissal(t *store.Thread) (reason scrub.Text, ok bool) {
+	for _, reply := range slices.Backward(t.Replies) {
+		if verb, reason, _ := forge.Command(reply.Body); verb == forge.VerbDismiss {
+			return reason, true
+		}
+	}
+	return reason, false
+}
+
 // Impose gives a thread an outcome that was reached elsewhere, with the note
 // that goes with it: the first answer as the reason, or the last as the fix.
 func Impose(t *store.Thread, outcome finding.Outcome) {
-	if t.Outcome == outcome {
+	if _, commanded := dismissal(t); commanded || t.Outcome == outcome {
 		return
 	}
 	d := discussion{outcome: outcome}
