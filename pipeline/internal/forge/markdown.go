@@ -31,10 +31,15 @@ func phrase(text scrub.Text, limit int) string {
 	return escapeLine(strings.Join(strings.Fields(scrub.Shorten(text, limit).String()), " "))
 }
 
+// drawn are the labels of code that a forge runs or draws. GitLab sends most of them to a diagram server.
+var drawn = strings.Fields(`mermaid math geojson topojson stl glql plantuml c4plantuml actdiag blockdiag nwdiag packetdiag
+	rackdiag seqdiag bpmn bytefield d2 dbml diagramsnet ditaa erd excalidraw goat graphviz nomnoml pikchr structurizr svgbob
+	symbolator tikz umlet vega vegalite wavedrom wireviz`)
+
 // language keeps a fence's label only if it asks for nothing but colours.
 func language(info string) string {
 	info = strings.ToLower(info)
-	acts := strings.HasPrefix(info, "suggestion") || slices.Contains([]string{"mermaid", "math", "geojson", "topojson", "stl"}, info)
+	acts := strings.HasPrefix(info, "suggestion") || slices.Contains(drawn, info)
 	if acts || strings.Trim(info, "abcdefghijklmnopqrstuvwxyz0123456789+#") != "" {
 		return ""
 	}
@@ -66,6 +71,17 @@ func escapeLine(line string) string {
 		return text[:len(text)-len(bare)] + `\` + bare
 	}
 	return text
+}
+
+// OutsideCode returns a line of a finished body, with change applied to the text around its code spans.
+func OutsideCode(line string, change func(string) string) string {
+	var out strings.Builder
+	for line != "" {
+		before, span, after := cutCodeSpan(line)
+		out.WriteString(change(before) + span)
+		line = after
+	}
+	return out.String()
 }
 
 // cutCodeSpan finds the first run of backticks that a later run of equal length closes.
@@ -114,8 +130,9 @@ func escapeText(text string) string {
 }
 
 // codeBlock fences code with more backticks than it has in a row.
+// GitLab drops carriage returns, which would join two runs of them.
 func codeBlock(info, code string) string {
-	fence := strings.Repeat("`", max(3, longestBackticks(code)+1))
+	fence := strings.Repeat("`", max(3, longestBackticks(strings.ReplaceAll(code, "\r", ""))+1))
 	return fence + info + "\n" + code + "\n" + fence
 }
 
