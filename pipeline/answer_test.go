@@ -217,6 +217,16 @@ func TestAQuestionThatCannotBeAnsweredIsToldSo(t *testing.T) {
 	wantSame(t, "the provider is quoted", strings.Contains(r.answers()[0], "own words"), false)
 }
 
+func TestNoQuestionSendsAFileThatTheTeamWithholds(t *testing.T) {
+	t.Parallel()
+	r := newTalkRig(t)
+	r.shop.SetCommit("base", map[string]string{".precedent.toml": `never_send = ["store.go"]`})
+	r.setPull(fakegithub.Pull{Number: 1, Head: "a", Base: "base"})
+	r.say("maintainer", "Why?")
+	r.wantLastAnswer("never sent to a model")
+	wantSame(t, "calls", len(r.prompts()), 1)
+}
+
 func TestASweepAnswersWhatWasMissed(t *testing.T) {
 	t.Parallel()
 	r := newTalkRig(t)

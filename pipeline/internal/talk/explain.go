@@ -2,6 +2,7 @@ package talk
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"precedent/pipeline/internal/model"
 	"precedent/pipeline/internal/provider"
 	"precedent/pipeline/internal/review"
+	"precedent/pipeline/internal/team"
 	"precedent/store"
 )
 
@@ -25,11 +27,11 @@ var answerFormat = model.Format[scrub.Text]{
 	},
 	Decode: func(objects []model.Object) (scrub.Text, error) {
 		for _, object := range slices.Backward(objects) {
-			if text, ok := object.Field("answer").(string); ok {
-				return scrub.Clean(text).TrimSpace(), nil
+			if _, ok := object.Field("answer").(string); ok {
+				return object.Text("answer").TrimSpace(), nil
 			}
 		}
-		return scrub.Text{}, fault.New(fault.ProviderMalformed, "the model's reply holds no answer")
+		return scrub.Text{}, errors.New("it held no JSON object with an answer")
 	},
 }
 
@@ -50,7 +52,12 @@ func (t Talker) explain(ctx context.Context, c forge.Comment, ours map[string]bo
 	if err != nil {
 		return text, err
 	}
-	privacy := t.Config.Privacy
+	settings, _, err := t.Client.File(ctx, t.Repo.Name, pull.BaseSHA, team.File)
+	if err != nil {
+		return text, err
+	}
+	theirs, _ := team.Parse(settings) // the review has named its mistakes
+	privacy := theirs.Narrow(t.Config.Privacy)
 	if privacy.Withholds(thread.File) {
 		return scrub.Const("I cannot answer here, as this file is never sent to a model."), nil
 	}
