@@ -16,10 +16,7 @@ concurrency:
 
 jobs:
   review:
-    # Of all edits, only a new base branch and the end of a draft call for a review.
-    if: >-
-      !github.event.pull_request.draft && (github.event.action != 'edited' || github.event.changes.ref ||
-      startsWith(github.event.changes.title.from, 'WIP:') || startsWith(github.event.changes.title.from, '[WIP]'))
+    if: ${{ !github.event.pull_request.draft }}
     runs-on: ubuntu-latest
 
     services:
@@ -35,26 +32,36 @@ jobs:
       PRECEDENT_FORGE_TOKEN: ${{ secrets.PRECEDENT_FORGE_TOKEN }}
       SERVER: ${{ github.server_url }}
       REPO: ${{ github.repository }}
+      NUMBER: ${{ github.event.pull_request.number }}
 
     steps:
-      # A stranger's fork does not get to spend the model's budget. Those who may be
-      # assigned are those who may write, and only an admin can ask for that directly.
-      - name: Check the author
-        id: author
+      - name: Decide whether to review
+        id: decide
         env:
           AUTHOR: ${{ github.event.pull_request.user.login }}
           HEAD_REPO: ${{ github.event.pull_request.head.repo.full_name }}
+          HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+          ACTION: ${{ github.event.action }}
+          NEW_BASE: ${{ github.event.changes.ref.from }}
         run: |
-          writers=$(curl --fail --silent --show-error --globoff "$SERVER/api/v1/repos/$REPO/assignees" \
-            --header "Authorization: token ${PRECEDENT_FORGE_TOKEN:?set the secret PRECEDENT_FORGE_TOKEN}")
-          if [ "$HEAD_REPO" = "$REPO" ] || [[ $writers == *"\"login\":\"$AUTHOR\""* ]]; then
-            echo trusted=true >>"$GITHUB_OUTPUT"
-          else
+          : "${PRECEDENT_FORGE_TOKEN:?set the secret PRECEDENT_FORGE_TOKEN}"
+          ask() {
+            curl --fail --silent --show-error --header "Authorization: token $PRECEDENT_FORGE_TOKEN" "$SERVER/api/v1/repos/$REPO/$1"
+          }
+          # A stranger's fork does not get to spend the model's budget. Those who may be
+          # assigned are those who may write, which only an admin can ask directly.
+          writers=$(ask assignees)
+          if [[ $HEAD_REPO != "$REPO" && $writers != *"\"login\":\"$AUTHOR\""* ]]; then
             echo "Not reviewed: it comes from a fork, and its author may not write here."
+          # The end of a draft is an edit like any other, so the summary has to tell whether one is due.
+          elif [[ $ACTION == edited && -z $NEW_BASE && $(ask "issues/$NUMBER/comments") == *precedent:summary*"\`${HEAD_SHA:0:7}\`"* ]]; then
+            echo "Not reviewed: this commit has its review."
+          else
+            echo review=true >>"$GITHUB_OUTPUT"
           fi
 
       - name: Install precedent
-        if: steps.author.outputs.trusted == 'true'
+        if: steps.decide.outputs.review == 'true'
         env:
           URL: ${{ vars.PRECEDENT_URL }}
           SHA256: ${{ vars.PRECEDENT_SHA256 }}
@@ -71,14 +78,13 @@ jobs:
 
       # A review with fewer precedents is better than none.
       - name: Import the review history
-        if: steps.author.outputs.trusted == 'true'
+        if: steps.decide.outputs.review == 'true'
         run: timeout 10m ./precedent backfill --repo "gitea/$REPO" || echo "The review goes on with the history that was read."
 
       - name: Review
-        if: steps.author.outputs.trusted == 'true'
+        if: steps.decide.outputs.review == 'true'
         env:
           PRECEDENT_LLM_API_KEY: ${{ secrets.PRECEDENT_LLM_API_KEY }}
-          NUMBER: ${{ github.event.pull_request.number }}
         # The output quotes the diff, which must not pass for a command to the runner.
         run: |
           resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
