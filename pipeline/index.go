@@ -173,6 +173,9 @@ func (p *Pipeline) requestFolderIndex(ctx context.Context, repo store.Repo, requ
 	if err != nil {
 		return 0, err
 	}
+	if err := p.index.AddCommits(ctx, fence, manifest); err != nil {
+		return 0, err
+	}
 	err = p.store.Write(ctx, fence, func(tx *store.Tx) (err error) {
 		if taskID, err = p.addTask(ctx, tx, StageIndex, indexing.Params{Build: build}); err != nil {
 			return err

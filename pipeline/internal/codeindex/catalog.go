@@ -16,7 +16,8 @@ import (
 // catalogVersion numbers the layout of everything stored.
 //
 //	1: the first.
-const catalogVersion = 1
+//	2: the catalog ends with its segment of commit messages.
+const catalogVersion = 2
 
 // Catalog is one version of a repo's tree. Until Place has given its files
 // their segments, it is only a manifest of what is wanted.
@@ -29,6 +30,7 @@ type Catalog struct {
 	Watched []Mark
 
 	segments []segmentRef
+	commits  commitsRef
 	// slots gives the file at each place of each segment, or -1 if it has gone.
 	slots [][]int32
 	// Totals over Files.
@@ -59,6 +61,8 @@ type File struct {
 	Facts
 
 	segment, place int
+	// logged is its place in the segment of commit messages, counted from 1, or 0 if it has none.
+	logged int
 }
 
 // Facts are what indexing learned of a file.
@@ -88,6 +92,13 @@ func (c *Catalog) FileIDs() []int64 {
 
 // SegmentIDs returns the id of each segment in use.
 func (c *Catalog) SegmentIDs() []int64 {
+	if c.commits.id != 0 {
+		return append(c.fileSegmentIDs(), c.commits.id)
+	}
+	return c.fileSegmentIDs()
+}
+
+func (c *Catalog) fileSegmentIDs() []int64 {
 	ids := make([]int64, len(c.segments))
 	for i, segment := range c.segments {
 		ids[i] = segment.id
@@ -120,6 +131,10 @@ func (c *Catalog) Encode() []byte {
 		e.strings(mark.Path)
 		e.hash(mark.Stamp)
 	}
+	e.ints(int(c.commits.id), c.commits.places, c.commits.count)
+	for _, f := range c.Files {
+		e.ints(f.logged)
+	}
 	return e
 }
 
@@ -130,7 +145,8 @@ func decodeFacts(d *decoder) Facts { return Facts{Traits(d.int()), d.int(), d.in
 // DecodeCatalog reads what Encode wrote.
 func DecodeCatalog(data []byte) (*Catalog, error) {
 	d := &decoder{rest: string(data)}
-	if d.int() > catalogVersion {
+	version := d.int()
+	if version > catalogVersion {
 		return nil, fault.New(fault.StoreTooNew, "a later version of precedent built this code index").WithHint("upgrade precedent")
 	}
 	c := &Catalog{Origin: Origin{d.string(), d.string(), d.string(), d.string()}}
@@ -148,15 +164,29 @@ func DecodeCatalog(data []byte) (*Catalog, error) {
 	for range d.count() {
 		c.Watched = append(c.Watched, Mark{d.string(), d.hash()})
 	}
+	if version >= 2 {
+		c.decodeCommits(d)
+	}
 	if !c.link() {
 		d.fail()
 	}
 	return c, d.err()
 }
 
+func (c *Catalog) decodeCommits(d *decoder) {
+	const maxPlaces = 1 << 20
+	c.commits = commitsRef{segmentRef{int64(d.int()), d.int()}, d.int()}
+	for i := range c.Files {
+		c.Files[i].logged = d.int()
+	}
+	if c.commits.places > maxPlaces || slices.ContainsFunc(c.Files, func(f File) bool { return f.logged > c.commits.places }) {
+		d.fail()
+	}
+}
+
 // Without returns the catalog less the files whose paths are hidden.
 func (c *Catalog) Without(hidden func(path string) bool) *Catalog {
-	kept := &Catalog{Origin: c.Origin, Watched: c.Watched, segments: c.segments}
+	kept := &Catalog{Origin: c.Origin, Watched: c.Watched, segments: c.segments, commits: c.commits}
 	kept.Files = slices.DeleteFunc(slices.Clone(c.Files), func(f File) bool { return hidden(f.Path) })
 	kept.link()
 	return kept

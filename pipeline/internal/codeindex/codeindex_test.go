@@ -16,7 +16,7 @@ import (
 
 func want[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Catalog{}, File{}, segmentRef{}, Posting{}, Outline{}, cut{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Catalog{}, File{}, segmentRef{}, commitsRef{}, Posting{}, Outline{}, cut{})); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -187,6 +187,16 @@ func TestCatalogRoundTrip(t *testing.T) {
 	if _, err := DecodeCatalog(data); !fault.Is(err, fault.StoreTooNew) {
 		t.Errorf("a later version gave %v", err)
 	}
+}
+
+func TestACatalogOfTheFirstVersionOpens(t *testing.T) {
+	t.Parallel()
+	data := sampleCatalog().Encode()
+	// It lacks the three numbers of the commits' segment, and one for each file.
+	data[0], data = 1, data[:len(data)-3-len(sampleCatalog().Files)]
+	decoded, err := DecodeCatalog(data)
+	want(t, "error", err, nil)
+	want(t, "catalog", decoded, sampleCatalog())
 }
 
 func FuzzDecode(f *testing.F) {

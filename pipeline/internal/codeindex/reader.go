@@ -35,7 +35,7 @@ func (r *Reader) LoadPostings(ctx context.Context, terms []Term) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	return r.view.Blocks(ctx, r.SegmentIDs(), wanted, func(segment, i int, block []byte) (err error) {
+	return r.view.Blocks(ctx, r.fileSegmentIDs(), wanted, func(segment, i int, block []byte) (err error) {
 		term := Term(wanted[i])
 		r.postings[term], err = appendPostings(r.postings[term], block, term, r.slots[segment])
 		return err
@@ -114,6 +114,16 @@ func (r *Reader) Whole(ctx context.Context, files []int) ([]scrub.Text, error) {
 		ranges[i] = store.CodeRange{FileID: r.Files[file].ID, To: math.MaxInt32 - 1}
 	}
 	return r.view.Text(ctx, ranges)
+}
+
+// Threads calls fn with what was said in each of the repo's latest review threads, if its file is in the index.
+func (r *Reader) Threads(ctx context.Context, fn func(file int, said scrub.Text)) error {
+	const maxFindings, maxCharacters = 1000, 500
+	return r.view.ThreadTexts(ctx, maxFindings, maxCharacters, func(path string, said scrub.Text) {
+		if file, ok := r.Find(path); ok {
+			fn(file, said)
+		}
+	})
 }
 
 // Neighbour is a chunk and its cosine with a query.

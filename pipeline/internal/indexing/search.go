@@ -53,7 +53,7 @@ func (ix *Index) Search(ctx context.Context, request SearchRequest) (search.Answ
 		return search.Answer{}, err
 	}
 	query := scrub.Clean(colourCodes().ReplaceAllString(request.Query, "")).TrimSpace()
-	asked.Query = query.String()
+	asked.Query, asked.Threads = query.String(), true
 	notes := []string{}
 	if asked.Mode == search.Hybrid || asked.Mode == search.Vector {
 		if why := ix.addQueryVector(ctx, repo, query, &asked); why != "" {

@@ -40,6 +40,8 @@ type Progress struct {
 	Removed   int `json:"removed"`
 	Generated int `json:"generated"`
 	Tests     int `json:"tests"`
+	// Commits counts the commit messages that help to rank the files.
+	Commits int `json:"commits"`
 	// Skipped counts files by reason: binary, oversized, never_send, link, unreadable or not_in_archive.
 	Skipped   map[string]int `json:"skipped"`
 	Languages []Language     `json:"languages"`
@@ -251,7 +253,7 @@ func (u *update) publish(ctx context.Context, catalog *codeindex.Catalog) error 
 }
 
 func (p *Progress) describe(before, after *codeindex.Catalog) {
-	p.Commit, p.Files, p.Left = after.Commit, len(after.Files), 0
+	p.Commit, p.Commits, p.Files, p.Left = after.Commit, after.Commits(), len(after.Files), 0
 	languages := map[string]Language{}
 	for _, file := range after.Files {
 		if old, ok := before.Find(file.Path); !ok {

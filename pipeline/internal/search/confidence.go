@@ -13,8 +13,30 @@ const (
 	High   = "high"
 )
 
+// confidence judges the first of the candidates, of which there must be one.
+func (s *searcher) confidence(lists [retrievers][]hit) string {
+	first := s.candidates[0].file
+	level := confidenceIn(s.candidates, agreement(lists, first))
+	if s.question == nil || len(s.candidates) == 1 || level == Low {
+		return level
+	}
+	// Names and paths share a plain question's words by chance, so their agreement proves nothing.
+	// A long file can lead by words that lie far apart, so it must also have the best chunk of all.
+	const clearLead = 0.3
+	if best := slices.Max(s.question.of(first)); best > 0 && best == slices.Max(s.question.chunks) && leadOf(s.candidates) > clearLead {
+		return High
+	}
+	return Medium
+}
+
+// leadOf is the share of its score by which the first result beats
+// the best in another file or, if there is none, the second.
+func leadOf(ranked []*candidate) float64 {
+	rival := max(1, slices.IndexFunc(ranked, func(c *candidate) bool { return c.file != ranked[0].file }))
+	return (ranked[0].score - ranked[rival].score) / ranked[0].score
+}
+
 // confidenceIn judges by ratios, so the scale of the scores does not matter.
-// The lead is over the best result in another file, if there is one.
 func confidenceIn(ranked []*candidate, agreeing int) string {
 	switch {
 	case len(ranked) == 0 || ranked[0].score <= 0:
@@ -24,9 +46,7 @@ func confidenceIn(ranked []*candidate, agreeing int) string {
 	case ranked[0].exact:
 		return High
 	}
-	rival := max(1, slices.IndexFunc(ranked, func(c *candidate) bool { return c.file != ranked[0].file }))
-	lead := (ranked[0].score - ranked[rival].score) / ranked[0].score
-	switch {
+	switch lead := leadOf(ranked); {
 	case agreeing >= 3 && lead > 0.15, agreeing == 2 && lead > 0.25, lead > 0.5:
 		return High
 	case agreeing >= 2, lead > 0.1, len(ranked) >= 5:

@@ -23,9 +23,11 @@ type query struct {
 	// names are the words that look like code, with what they are qualified by.
 	names []name
 	// stems are those of every part of words.
-	stems []string
-	kind  symbols.Kind
-	tests bool
+	stems  []string
+	finder stemFinder
+	kind   symbols.Kind
+	// tests and examples are set if the query asks for such code, which otherwise ranks lower.
+	tests, examples bool
 }
 
 // name is an identifier and the word before its dot, if it has one.
@@ -65,8 +67,10 @@ func parseQuery(text string) *query {
 		parts, _ := codeindex.Variants(word)
 		q.stems = appendNew(q.stems, parts...)
 	}
+	q.finder = newStemFinder(q.stems)
 	q.kind = kindNamed(q.words)
 	q.tests = slices.ContainsFunc(q.stems, func(stem string) bool { return stem == "test" || stem == "spec" || stem == "fixtur" })
+	q.examples = slices.ContainsFunc(q.stems, func(stem string) bool { return stem == "exampl" || stem == "demo" || stem == "benchmark" })
 	return q
 }
 

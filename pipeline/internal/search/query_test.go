@@ -158,7 +158,7 @@ func FuzzQuery(f *testing.F) {
 		q := parseQuery(strings.ToValidUTF8(text, ""))
 		q.symbolLookups()
 		q.pairTerms()
-		q.stemsIn(literal)
+		q.finder.find(literal)
 		parseName(text)
 		if len(q.words) > maxWords || len(q.textTerms()) > 3*maxWords {
 			t.Fatalf("%d words", len(q.words))

@@ -146,14 +146,15 @@ func sortCandidates(candidates []*candidate) {
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
 }
 
-const resultsPerFile = 3
+// A plain question is less sure of its file, so its page has room for more files.
+const resultsPerFile, answersPerFile = 3, 2
 
 // diversify moves each file's hits beyond its first few to the end, in order.
-func diversify(candidates []*candidate) []*candidate {
+func diversify(candidates []*candidate, perFile int) []*candidate {
 	var head, tail []*candidate
 	seen := map[int]int{}
 	for _, c := range candidates {
-		if seen[c.file]++; seen[c.file] <= resultsPerFile {
+		if seen[c.file]++; seen[c.file] <= perFile {
 			head = append(head, c)
 		} else {
 			tail = append(tail, c)

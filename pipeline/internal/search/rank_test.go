@@ -10,6 +10,7 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/diff"
+	"precedent/pipeline/internal/excerpt"
 	"precedent/pipeline/internal/symbols"
 )
 
@@ -100,7 +101,7 @@ func TestDiversifyDropsNothing(t *testing.T) {
 		candidates = append(candidates, &candidate{place: place{file, chunk}})
 	}
 	var chunks []int
-	for _, c := range diversify(candidates) {
+	for _, c := range diversify(candidates, resultsPerFile) {
 		chunks = append(chunks, c.chunk)
 	}
 	want(t, "order", chunks, []int{0, 1, 2, 4, 6, 3, 5})
@@ -183,10 +184,10 @@ func TestAHunkIsFoundInAnyVersionOfItsFile(t *testing.T) {
 		{Op: diff.Added, New: 4, Text: scrub.Const("\tcharge(2)")},
 		{Op: diff.Context, Old: 5, New: 5, Text: scrub.Const("}")},
 	}}
-	for file, expected := range map[string][]Lines{
-		"func a() {\n}\nfunc pay() {\n\tcharge(1)\n}":                {{4, 4}, {4, 5}},
-		"func a() {\n}\nfunc pay() {\n\tcharge(2)\n}":                {{3, 4}, {4, 4}},
-		"func b() {\n}\nfunc a() {\n}\nfunc pay() {\n  charge(1)\n}": {{6, 6}, {6, 7}},
+	for file, expected := range map[string][]excerpt.Span{
+		"func a() {\n}\nfunc pay() {\n\tcharge(1)\n}":                {{Line: 4, EndLine: 4}, {Line: 4, EndLine: 5}},
+		"func a() {\n}\nfunc pay() {\n\tcharge(2)\n}":                {{Line: 3, EndLine: 4}, {Line: 4, EndLine: 4}},
+		"func b() {\n}\nfunc a() {\n}\nfunc pay() {\n  charge(1)\n}": {{Line: 6, EndLine: 6}, {Line: 6, EndLine: 7}},
 		"nothing alike": nil,
 	} {
 		touched, _ := alignHunk(hunk, numberLines(scrub.Clean(file).Lines()))

@@ -29,6 +29,9 @@ type Request struct {
 	// Budget is the tokens that the page's snippets may take; the intent's if not above 0.
 	Budget                  int
 	Unfolded, NoSuggestions bool
+	// Threads lets review threads bear on the rank. A review's tools leave it
+	// unset, as what they show the model must not depend on memory.
+	Threads bool
 	// Vector is the query's embedding in Space. Without one, that retriever is skipped.
 	Vector []float32
 	Space  string
@@ -40,6 +43,9 @@ type searcher struct {
 	request    Request
 	index      *codeindex.Reader
 	candidates []*candidate
+	pins       []pin
+	// question is nil unless the query is a plain question.
+	question *question
 }
 
 // Run answers a request.
@@ -65,12 +71,16 @@ func Run(ctx context.Context, index *codeindex.Reader, request Request) (Answer,
 		return answer, err
 	}
 	if len(s.candidates) > 0 {
-		answer.Confidence = confidenceIn(s.candidates, agreement(lists, s.candidates[0].file))
+		answer.Confidence = s.confidence(lists)
 	}
 	if answer.Confidence == Low && !request.NoSuggestions {
 		answer.Suggestions = append(answer.Suggestions, s.ripgrep()...)
 	}
-	ranked := diversify(s.candidates)
+	perFile := resultsPerFile
+	if s.question != nil {
+		perFile = answersPerFile
+	}
+	ranked := diversify(s.candidates, perFile)
 	if s.summaries && request.Mode == Hybrid {
 		ranked = slices.Concat(s.outlines(), ranked)
 	}
@@ -84,16 +94,24 @@ func (s *searcher) retrieve(ctx context.Context) (lists [retrievers][]hit, err e
 	if err := s.index.LoadPostings(ctx, s.lookups()); err != nil {
 		return lists, err
 	}
-	if s.weights[byText] > 0 {
-		lists[byText] = s.retrieveText()
-	}
-	if s.weights[byPath] > 0 {
-		lists[byPath] = s.retrievePaths()
-	}
 	if s.weights[bySymbol] > 0 {
 		if lists[bySymbol], err = s.retrieveSymbols(ctx); err != nil {
 			return lists, err
 		}
+	}
+	if s.weights[byText] > 0 {
+		if s.pins, err = s.findMessages(ctx); err != nil {
+			return lists, err
+		}
+		s.pins = append(s.pins, s.findFrames()...)
+		if !s.isPlainQuestion(lists[bySymbol]) {
+			lists[byText] = s.retrieveText()
+		} else if lists[byText], err = s.retrieveAnswers(ctx); err != nil {
+			return lists, err
+		}
+	}
+	if s.weights[byPath] > 0 {
+		lists[byPath] = s.retrievePaths()
 	}
 	if s.weights[byVector] > 0 && s.request.Vector != nil {
 		lists[byVector], err = s.retrieveVectors(ctx)
@@ -124,13 +142,14 @@ func (s *searcher) lookups() (terms []codeindex.Term) {
 // for, so pages neither overlap nor skip.
 func (s *searcher) rank(ctx context.Context, lists [retrievers][]hit) error {
 	s.candidates = fuse(lists, s.weights)
-	if s.weights[byText] > 0 && len(s.words) > 0 {
-		if err := s.addPins(ctx); err != nil {
-			return err
-		}
+	if err := s.addPins(ctx); err != nil {
+		return err
 	}
 	for _, c := range s.candidates {
 		s.rerank(c, s.index.Files[c.file])
+		if s.question != nil {
+			c.reasons = append(c.reasons, s.question.reasons(c.file)...)
+		}
 	}
 	if s.graph != 0 {
 		if err := s.addNeighbours(ctx, lists[bySymbol]); err != nil {
@@ -142,11 +161,7 @@ func (s *searcher) rank(ctx context.Context, lists [retrievers][]hit) error {
 }
 
 func (s *searcher) addPins(ctx context.Context) error {
-	pins, err := s.findMessages(ctx)
-	if err != nil {
-		return err
-	}
-	for _, p := range append(pins, s.findFrames()...) {
+	for _, p := range s.pins {
 		if err := s.index.LoadOutlines(ctx, []int{p.file}, false); err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"precedent/internal/scrub"
-	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/lexical"
 )
 
@@ -34,7 +33,7 @@ func (s *searcher) snippet(c *candidate, first int, lines []scrub.Text) (scrub.T
 }
 
 // bearing picks the lines to keep.
-func (q *query) bearing(c *candidate, first int, lines []scrub.Text) []bool {
+func (s *searcher) bearing(c *candidate, first int, lines []scrub.Text) []bool {
 	keep := make([]bool, len(lines))
 	mark := func(from, to int) {
 		for i := max(from, 0); i <= min(to, len(keep)-1); i++ {
@@ -55,7 +54,7 @@ func (q *query) bearing(c *candidate, first int, lines []scrub.Text) []bool {
 	}
 	matches, order := make([]int, len(lines)), make([]int, len(lines))
 	for i, line := range lines {
-		matches[i], order[i] = q.stemsIn(line.String()), i
+		matches[i], order[i] = s.wordsIn(line.String()), i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(matches[b], matches[a]) })
 	if matches[order[0]] == 0 {
@@ -71,19 +70,18 @@ func (q *query) bearing(c *candidate, first int, lines []scrub.Text) []bool {
 	return keep
 }
 
-// stemsIn counts how many of the query's stems a line holds.
-func (q *query) stemsIn(line string) int {
-	var found []string
-	for _, word := range lexical.Split(line) {
-		// Stemming is slow, and keeps the first two letters.
-		if !slices.ContainsFunc(q.stems, func(stem string) bool { return len(word) >= 2 && stem[:2] == word[:2] }) {
-			continue
-		}
-		if stem := codeindex.Stem(word); slices.Contains(q.stems, stem) {
-			found = appendNew(found, stem)
+// wordsIn counts how many of the query's words a line holds. For a plain question, synonyms count and light words do not.
+func (s *searcher) wordsIn(line string) (n int) {
+	if s.question == nil {
+		return len(s.finder.find(line))
+	}
+	found := s.question.finder.find(line)
+	for _, c := range s.question.concepts {
+		if c.weight > lightWeight && slices.ContainsFunc(c.stems, func(stem string) bool { return slices.Contains(found, stem) }) {
+			n++
 		}
 	}
-	return len(found)
+	return n
 }
 
 // fold replaces each run of lines that are not kept with one that says which they were.

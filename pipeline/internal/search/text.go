@@ -53,6 +53,9 @@ const (
 
 	testPrior, generatedPrior, prosePrior = 0.7, 0.7, 0.5
 
+	// sidePrior is for a plain question, and falls on tests, examples and benchmarks.
+	sidePrior = 0.7
+
 	textFiles     = 40
 	chunksPerFile = 5
 	textHits      = 100
@@ -94,8 +97,8 @@ func idf(matching, all int) float64 {
 	return math.Log(1 + (float64(all-matching)+0.5)/(float64(matching)+0.5))
 }
 
-func saturate(count int, relativeLength, k1, b float64) float64 {
-	return float64(count) * (k1 + 1) / (float64(count) + k1*(1-b+b*relativeLength))
+func saturate(count, relativeLength, k1, b float64) float64 {
+	return count * (k1 + 1) / (count + k1*(1-b+b*relativeLength))
 }
 
 // textScores holds BM25 for every file and every chunk of an index.
@@ -108,13 +111,18 @@ type textScores struct {
 
 func (t textScores) of(file int) []float32 { return t.chunks[t.first[file]:t.first[file+1]] }
 
+func newTextScores(index *codeindex.Reader) textScores {
+	_, chunks := index.Totals()
+	scores := textScores{files: make([]float64, len(index.Files)), chunks: make([]float32, chunks), first: make([]int, len(index.Files)+1)}
+	for i := range index.Files {
+		scores.first[i+1] = scores.first[i] + index.Files[i].Chunks
+	}
+	return scores
+}
+
 func (s *searcher) scoreText() textScores {
 	words, chunks := s.index.Totals()
-	files := s.index.Files
-	scores := textScores{files: make([]float64, len(files)), chunks: make([]float32, chunks), first: make([]int, len(files)+1)}
-	for i := range files {
-		scores.first[i+1] = scores.first[i] + files[i].Chunks
-	}
+	files, scores := s.index.Files, newTextScores(s.index)
 	perChunk, perFile := float64(chunks)/float64(max(words, 1)), float64(len(files))/float64(max(words, 1))
 	type tally struct{ file, count int }
 	var tallies []tally
@@ -124,7 +132,7 @@ func (s *searcher) scoreText() textScores {
 		tallies = tallies[:0]
 		for _, p := range postings {
 			chunk, count, length := p.Word()
-			scores.chunks[scores.first[p.File()]+chunk] += float32(weight * saturate(count, float64(length)*perChunk, chunkK1, chunkB))
+			scores.chunks[scores.first[p.File()]+chunk] += float32(weight * saturate(float64(count), float64(length)*perChunk, chunkK1, chunkB))
 			if len(tallies) == 0 || tallies[len(tallies)-1].file != p.File() {
 				tallies = append(tallies, tally{file: p.File()})
 			}
@@ -132,7 +140,7 @@ func (s *searcher) scoreText() textScores {
 		}
 		weight = t.weight * idf(len(tallies), len(files))
 		for _, f := range tallies {
-			scores.files[f.file] += weight * saturate(f.count, float64(files[f.file].Words)*perFile, fileK1, fileB)
+			scores.files[f.file] += weight * saturate(float64(f.count), float64(files[f.file].Words)*perFile, fileK1, fileB)
 		}
 	}
 	return scores
@@ -145,12 +153,16 @@ func (s *searcher) retrieveText() []hit {
 		return nil
 	}
 	topChunk, topFile := float64(slices.Max(scores.chunks)), slices.Max(scores.files)
-	score := func(file int, chunk float32) float64 {
+	return scores.hits(func(file int, chunk float32) float64 {
 		return s.prior(file) * ((1-fileShare)*float64(chunk)/topChunk + fileShare*scores.files[file]/topFile)
-	}
+	})
+}
+
+// hits lists the best chunks of the best files, by a score made of a chunk's and its file's.
+func (t textScores) hits(score func(file int, chunk float32) float64) []hit {
 	files := func(yield func(hit) bool) {
-		for file, fileScore := range scores.files {
-			if fileScore > 0 && !yield(hit{place: place{file: file}, score: score(file, slices.Max(scores.of(file)))}) {
+		for file, fileScore := range t.files {
+			if fileScore > 0 && !yield(hit{place: place{file: file}, score: score(file, slices.Max(t.of(file)))}) {
 				return
 			}
 		}
@@ -158,10 +170,14 @@ func (s *searcher) retrieveText() []hit {
 	var hits []hit
 	for _, f := range best(files, textFiles) {
 		var inFile []hit
-		for chunk, chunkScore := range scores.of(f.file) {
+		for chunk, chunkScore := range t.of(f.file) {
 			if chunkScore > 0 {
 				inFile = append(inFile, hit{place: place{f.file, chunk}, score: score(f.file, chunkScore)})
 			}
+		}
+		if len(inFile) == 0 {
+			// It has none of the words itself, and is found by what is said about it.
+			inFile = []hit{f}
 		}
 		hits = append(hits, best(slices.Values(inFile), chunksPerFile)...)
 	}
@@ -178,6 +194,9 @@ func (s *searcher) prior(file int) float64 {
 	traits, prior := s.index.Files[file].Traits, 1.0
 	if traits.Has(codeindex.Test) && !s.tests {
 		prior *= testPrior
+	}
+	if s.question != nil && !s.tests && !s.examples && (traits.Has(codeindex.Test) || isSideCode(s.index.Files[file].Path)) {
+		prior *= sidePrior
 	}
 	if traits.Has(codeindex.Generated) {
 		prior *= generatedPrior

@@ -47,6 +47,9 @@ func Index(p *Page, r pipeline.IndexResult) {
 		p.Line("  %s tests %d, generated %d", Dim.Of("ranked lower:"), r.Tests, r.Generated)
 	}
 	list("skipped:     ", skipped)
+	if r.Commits > 0 {
+		p.Line("  %s %s", Dim.Of("history:     "), Count(r.Commits, "commit message"))
+	}
 	if r.Embedded > 0 {
 		p.Line("  %s %s", Dim.Of("embedded:    "), Count(r.Embedded, "chunk"))
 	}
