@@ -115,7 +115,7 @@ func (q question) around(reach int) scrub.Text {
 	from := max(centre-reach, 0)
 	shown := slices.Clone(lines[from:min(centre+reach+1, len(lines))])
 	for i, line := range shown {
-		shown[i] = scrub.Sprintf("%d %s", from+i+1, scrub.Shorten(line, lineBytes))
+		shown[i] = scrub.Sprintf("%d %s", from+i+1, line.Truncate(lineBytes))
 	}
 	return scrub.Join(shown, "\n")
 }
