@@ -3,36 +3,35 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/memory"
+	"precedent/pipeline/internal/threadsearch"
 	"precedent/store"
 )
 
 const (
-	defaultFindingsPage = 25
-	maxFindingsPage     = 200
-	maxQueryBytes       = 1000
 	maxOutcomeNoteBytes = 10_000
 	mostRaisedShown     = 20
 )
 
-// FindingsQuery narrows the list of findings. A zero field lets all through.
-type FindingsQuery struct {
-	Repo string
-	// Text is words that must each be in the path, code, comment, note or author.
-	Text        string
-	Outcome     finding.Outcome
-	Fingerprint string
-	// Rule is the id of a rule, whose sources are wanted.
-	Rule string
-	// Before is the Next of the page before.
-	Before int64
-	Limit  int
+type (
+	// FindingsQuery narrows the list of findings. A zero field lets all through.
+	FindingsQuery = threadsearch.Query
+	// HistoryRequest asks what reviewers said.
+	HistoryRequest = threadsearch.Request
+	// History is a page of the threads that answer it, best first.
+	History = threadsearch.Answer
+	// HistoryThread is one of those threads.
+	HistoryThread = threadsearch.Found
+)
+
+// History ranks the threads that match a query.
+func (p *Pipeline) History(ctx context.Context, r HistoryRequest) (History, error) {
+	return threadsearch.Search(ctx, p.store, r, p.cfg.Privacy.Withholds)
 }
 
 // FindingsPage has an entry for each time that a finding was raised, the last stored first.
@@ -42,51 +41,16 @@ type FindingsPage struct {
 	Next int64 `json:"next"`
 }
 
-// Findings searches what is remembered.
+// Findings lists what is remembered. Its Text matches the threads that History finds.
 func (p *Pipeline) Findings(ctx context.Context, q FindingsQuery) (page FindingsPage, err error) {
-	switch {
-	case len(q.Text) > maxQueryBytes:
-		return page, fault.New(fault.InputTooLarge, "the search is longer than %d bytes", maxQueryBytes)
-	case q.Limit < 0 || q.Limit > maxFindingsPage:
-		return page, fault.New(fault.Usage, "a page holds from 1 to %d findings", maxFindingsPage)
-	case q.Outcome != "":
-		if err := checkOutcome(q.Outcome); err != nil {
-			return page, err
-		}
-	}
-	filter := store.ThreadFilter{
-		BeforeID: q.Before, Words: strings.Fields(scrub.Valid(q.Text)), Outcome: q.Outcome, Fingerprint: scrub.Valid(q.Fingerprint),
-		Rule: scrub.Valid(q.Rule),
-	}
-	if filter.RepoID, err = p.repoIDOrAny(ctx, q.Repo); err != nil {
-		return page, err
-	}
-	limit := cmp.Or(q.Limit, defaultFindingsPage)
-	if page.Findings, err = p.store.ListThreads(ctx, filter, limit+1); len(page.Findings) > limit {
-		page.Findings, page.Next = page.Findings[:limit], page.Findings[limit-1].ID
-	}
+	page.Findings, page.Next, err = threadsearch.List(ctx, p.store, q)
 	return page, err
-}
-
-func (p *Pipeline) repoIDOrAny(ctx context.Context, name string) (int64, error) {
-	if name == "" {
-		return 0, nil
-	}
-	repo, err := p.store.Repo(ctx, name)
-	return repo.ID, err
-}
-
-func checkOutcome(o finding.Outcome) error {
-	if !slices.Contains([]finding.Outcome{finding.Accepted, finding.Dismissed, finding.Unknown}, o) {
-		return fault.New(fault.Usage, "%.40q is not an outcome", o).WithHint("use accepted, dismissed or unknown")
-	}
-	return nil
 }
 
 // Finding returns one entry of the list by its id.
 func (p *Pipeline) Finding(ctx context.Context, id int64) (store.ListedThread, error) {
-	found, err := p.store.ListThreads(ctx, store.ThreadFilter{ID: id}, 1)
-	if err == nil && (len(found) == 0 || found[0].ID != id) {
+	found, err := p.store.ListThreads(ctx, store.ThreadFilter{IDs: []int64{id}}, 1)
+	if err == nil && len(found) == 0 {
 		err = fault.New(fault.NotFound, "there is no finding %d; it may have been purged", id)
 	}
 	if err != nil {
@@ -101,7 +65,7 @@ func (p *Pipeline) SetOutcome(ctx context.Context, id int64, o finding.Outcome, 
 		return store.ListedThread{}, fault.New(fault.InputTooLarge, "the note is longer than %d bytes", maxOutcomeNoteBytes)
 	}
 	repo, _, err := p.store.LocateThread(ctx, id)
-	if err := cmp.Or(checkOutcome(o), err); err != nil {
+	if err := cmp.Or(threadsearch.CheckOutcome(o), err); err != nil {
 		return store.ListedThread{}, err
 	}
 	clean := scrub.Clean(strings.ReplaceAll(note, "\r\n", "\n")).TrimSpace()
@@ -129,20 +93,32 @@ func (p *Pipeline) Forget(ctx context.Context, id int64) error {
 
 // Insights sums up what is remembered.
 type Insights struct {
-	// MostRaised has the latest entry of each finding. Its Fingerprint finds the rest.
-	MostRaised []store.ListedThread  `json:"most_raised"`
-	Months     []store.MonthOutcomes `json:"months"`
+	// MostRaised has an entry of each finding. Its Fingerprint finds the rest.
+	MostRaised []store.ListedThread `json:"most_raised"`
+	// Rules are those in use that were raised on the most pull requests.
+	Rules  []finding.Rule        `json:"rules"`
+	Months []store.MonthOutcomes `json:"months"`
+	// OwnFindings says what became of the findings that precedent posted.
+	OwnFindings []store.OwnMonth `json:"own_findings"`
 }
 
 // Insights sums up one repo, or all if the name is "".
-func (p *Pipeline) Insights(ctx context.Context, repo string) (in Insights, err error) {
-	repoID, err := p.repoIDOrAny(ctx, repo)
-	if err != nil {
+func (p *Pipeline) Insights(ctx context.Context, name string) (in Insights, err error) {
+	var repo store.Repo
+	if name != "" {
+		if repo, err = p.store.Repo(ctx, name); err != nil {
+			return in, err
+		}
+	}
+	if in.MostRaised, err = p.store.MostRaised(ctx, repo.ID, mostRaisedShown); err != nil {
 		return in, err
 	}
-	if in.MostRaised, err = p.store.MostRaised(ctx, repoID, mostRaisedShown); err != nil {
+	if in.Rules, err = p.store.MostRaisedRules(ctx, repo.ID, mostRaisedShown, p.cfg.Privacy.Withholds); err != nil {
 		return in, err
 	}
-	in.Months, err = p.store.OutcomesByMonth(ctx, repoID)
+	if in.Months, err = p.store.OutcomesByMonth(ctx, repo.ID); err != nil {
+		return in, err
+	}
+	in.OwnFindings, err = p.store.OwnFindingsByMonth(ctx, repo.ID)
 	return in, err
 }

@@ -3,10 +3,10 @@ package store
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
+	"precedent/internal/anycase"
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
@@ -57,25 +57,43 @@ type ListedThread struct {
 	ID   int64  `json:"id"`
 	Repo string `json:"repo"`
 	Thread
-	// TimesRaised counts the threads on the same finding, this one included.
+	// TimesRaised counts the pull requests that have a thread on the same finding, this one's included.
 	TimesRaised int `json:"times_raised"`
 }
 
 // ThreadFilter narrows a list of threads. A zero field lets all through.
 type ThreadFilter struct {
 	RepoID, ID, BeforeID int64
-	// Words must each be in a thread's path, code, text, note or author, in any case.
-	Words       []string
+	// Words must each be somewhere in a thread, in any case. MatchThreads does not read them.
+	Words []string
+	// IDs lets none through if it is empty and not nil.
+	IDs         []int64
 	Outcome     finding.Outcome
 	Fingerprint string
 	// Rule is the id of a rule, whose sources are wanted.
 	Rule string
 }
 
+// passesFilter is a condition on the occurrence o, which takes a ThreadFilter's args.
+const passesFilter = `(@repo::bigint = 0 OR o.repo_id = @repo) AND (@before::bigint = 0 OR o.id < @before)
+	AND (@id::bigint = 0 OR o.id = @id) AND (@ids::bigint[] IS NULL OR o.id = ANY (@ids)) AND (@outcome = '' OR o.outcome = @outcome)
+	AND (@fingerprint = '' OR o.finding_id IN (SELECT id FROM findings WHERE fingerprint = @fingerprint))
+	AND (@rule = '' OR o.id IN (SELECT occurrence_id FROM rule_sources WHERE rule_id = @rule))`
+
+func (f ThreadFilter) args() pgx.NamedArgs {
+	return pgx.NamedArgs{
+		"repo": f.RepoID, "id": f.ID, "before": f.BeforeID, "ids": f.IDs,
+		"outcome": string(f.Outcome), "fingerprint": f.Fingerprint, "rule": f.Rule,
+	}
+}
+
+// conversation is the same for the threads of one pull request. A thread that names none stands alone.
+const conversation = `coalesce(nullif(pr, 0), -id)`
+
 // listThreads selects from "page", a CTE of occurrences.
 const listThreads = `
 	SELECT ` + threadColumns + `, ` + threadReplies + `, (SELECT name FROM repos WHERE id = o.repo_id),
-		(SELECT count(*) FROM occurrences WHERE finding_id = f.id)
+		(SELECT count(DISTINCT ` + conversation + `) FROM occurrences WHERE finding_id = f.id)
 	FROM page o JOIN findings f ON f.id = o.finding_id`
 
 func scanListed(row pgx.CollectableRow) (l ListedThread, err error) {
@@ -84,52 +102,23 @@ func scanListed(row pgx.CollectableRow) (l ListedThread, err error) {
 	return l, err
 }
 
-var likeLiteral = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
 // ListThreads returns the threads that pass the filter, the last stored first.
 func (s *Store) ListThreads(ctx context.Context, filter ThreadFilter, limit int) ([]ListedThread, error) {
-	patterns := pluck(filter.Words, func(word string) string { return "%" + likeLiteral.Replace(word) + "%" })
+	if len(filter.Words) > 0 {
+		matches, err := s.MatchThreads(ctx, filter, pluck(filter.Words, func(word string) Term {
+			return Term{Needle: anycase.Needle(word), Whole: anycase.Pattern(word), Within: anycase.Pattern(word)}
+		}))
+		if err != nil {
+			return nil, err
+		}
+		filter.IDs = pluck(matches, func(m Match) int64 { return m.ID })
+	}
+	args := filter.args()
+	args["limit"] = limit
 	rows, _ := s.pool.Query(ctx, `
-		WITH page AS (
-			SELECT o.* FROM occurrences o JOIN findings f ON f.id = o.finding_id
-			WHERE ($1::bigint = 0 OR o.repo_id = $1) AND ($2::bigint = 0 OR o.id = $2) AND ($3::bigint = 0 OR o.id < $3)
-				AND ($4 = '' OR outcome = $4) AND ($5 = '' OR fingerprint = $5)
-				AND ($8 = '' OR o.id IN (SELECT occurrence_id FROM rule_sources WHERE rule_id = $8))
-				AND concat_ws(E'\n', path, quoted_code, title, rationale, outcome_note, author) ILIKE ALL ($6)
-			ORDER BY o.id DESC LIMIT $7)`+listThreads+` ORDER BY o.id DESC`,
-		replan, filter.RepoID, filter.ID, filter.BeforeID, string(filter.Outcome), filter.Fingerprint, patterns, limit, filter.Rule)
+		WITH page AS (SELECT * FROM occurrences o WHERE `+passesFilter+` ORDER BY id DESC LIMIT @limit)`+listThreads+` ORDER BY o.id DESC`,
+		replan, args)
 	return pgx.CollectRows(rows, scanListed)
-}
-
-// MostRaised returns the latest thread of each of the findings that were raised
-// on the most pull requests, and on more than one: remarks on one hunk of one
-// pull request are seldom the same point. A thread that names none counts alone.
-func (s *Store) MostRaised(ctx context.Context, repoID int64, limit int) ([]ListedThread, error) {
-	rows, _ := s.pool.Query(ctx, `
-		WITH top AS (
-			SELECT * FROM (
-				SELECT max(id) AS id, count(DISTINCT coalesce(nullif(pr, 0), -id)) AS times FROM occurrences
-				WHERE $1::bigint = 0 OR repo_id = $1 GROUP BY finding_id) counted
-			WHERE times > 1 ORDER BY 2 DESC, 1 DESC LIMIT $2),
-		page AS (SELECT * FROM occurrences JOIN top USING (id))`+listThreads+` ORDER BY o.times DESC, o.id DESC`, replan, repoID, limit)
-	return pgx.CollectRows(rows, scanListed)
-}
-
-// MonthOutcomes counts the threads that began in one month, in UTC.
-type MonthOutcomes struct {
-	Month     string `json:"month"` // 2024-03
-	Accepted  int    `json:"accepted"`
-	Dismissed int    `json:"dismissed"`
-	Unknown   int    `json:"unknown"`
-}
-
-// OutcomesByMonth lists the months that have threads, oldest first. A repoID of 0 means any repo.
-func (s *Store) OutcomesByMonth(ctx context.Context, repoID int64) ([]MonthOutcomes, error) {
-	rows, _ := s.pool.Query(ctx, `
-		SELECT to_char(coalesce(created_at, imported_at) AT TIME ZONE 'UTC', 'YYYY-MM'), count(*) FILTER (WHERE outcome = 'accepted'),
-			count(*) FILTER (WHERE outcome = 'dismissed'), count(*) FILTER (WHERE outcome = 'unknown')
-		FROM occurrences WHERE $1::bigint = 0 OR repo_id = $1 GROUP BY 1 ORDER BY 1`, replan, repoID)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[MonthOutcomes])
 }
 
 // LocateThread returns the repo and the source id of a listed thread, or fault.NotFound.
