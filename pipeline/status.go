@@ -17,6 +17,8 @@ type Status struct {
 	Repos     []RepoStatus       `json:"repos"`
 	Queues    []store.QueueLoad  `json:"queues"`
 	Workers   []store.LiveWorker `json:"workers"`
+	// PausedQueues take no jobs until someone resumes them.
+	PausedQueues []string `json:"paused_queues"`
 	// Spend has a row for each purpose, for today in UTC.
 	Spend     []SpendStatus   `json:"spend"`
 	Admission AdmissionStatus `json:"admission"`
@@ -50,8 +52,10 @@ type SpendStatus struct {
 	Purpose string `json:"purpose"`
 	Calls   int64  `json:"calls"`
 	store.Cost
-	MaxUSD       float64 `json:"max_usd"`
-	MaxUSDOfRepo float64 `json:"max_usd_per_repo"`
+	// Uncertain is part of the Cost, and counts towards the ceilings.
+	Uncertain    store.Uncertain `json:"uncertain"`
+	MaxUSD       float64         `json:"max_usd"`
+	MaxUSDOfRepo float64         `json:"max_usd_per_repo"`
 }
 
 // Status reads the state of every repo, queue and worker. It calls no provider.
@@ -75,6 +79,9 @@ func (p *Pipeline) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	if status.Workers, err = p.store.LiveWorkers(ctx); err != nil {
+		return Status{}, err
+	}
+	if status.PausedQueues, err = p.store.PausedQueues(ctx); err != nil {
 		return Status{}, err
 	}
 	status.Spend, err = p.spendToday(ctx)
@@ -130,7 +137,7 @@ func (p *Pipeline) spendToday(ctx context.Context) ([]SpendStatus, error) {
 		a := p.models.Account(purpose)
 		row := SpendStatus{Purpose: string(purpose), MaxUSD: a.MaxUSD, MaxUSDOfRepo: a.MaxUSDOfRepo}
 		if at := slices.IndexFunc(spent, func(s store.Spend) bool { return s.Purpose == row.Purpose }); at >= 0 {
-			row.Calls, row.Cost = spent[at].Calls, spent[at].Cost
+			row.Calls, row.Cost, row.Uncertain = spent[at].Calls, spent[at].Cost, spent[at].Uncertain
 		}
 		rows = append(rows, row)
 	}

@@ -29,6 +29,8 @@ type Job struct {
 	// CanRetry is set if it waits out an error, or has failed and still has its request.
 	CanRetry  bool      `json:"can_retry"`
 	CreatedAt time.Time `json:"created_at"`
+	// QueuePaused is set while it waits in a queue that someone has paused.
+	QueuePaused bool `json:"queue_paused"`
 }
 
 // IsReview reports whether Row is the id of a review, and not of a task.
@@ -48,7 +50,8 @@ const selectJobs = `
 				SELECT FROM tasks WHERE repo_id = t.repo_id AND kind = t.kind AND id > t.id AND (kind = 'index' OR params = t.params))
 		FROM tasks t)
 	SELECT sort || '-' || w.id, w.id, w.kind, r.name, pr, status, error, CASE WHEN error IS NOT NULL THEN next_try END,
-		CASE WHEN status = 'failed' THEN kept AND NOT replaced ELSE error IS NOT NULL END, created_at
+		CASE WHEN status = 'failed' THEN kept AND NOT replaced ELSE error IS NOT NULL END, created_at,
+		(w.kind, w.id) IN (` + pausedWork + `)
 	FROM work w JOIN repos r ON r.id = w.repo_id LEFT JOIN (` + nextTries + `) n ON (n.kind, n.row) = (w.kind, w.id)
 	WHERE `
 

@@ -91,7 +91,7 @@ func TestSettlingReturnsWhatWasNotUsed(t *testing.T) {
 	}
 	spent, err := s.SpendByDay(t.Context(), 1)
 	check(t, err)
-	if diff := cmp.Diff([]Spend{{Day: spent[0].Day, Purpose: "bulk", Calls: 2, Cost: Cost{130, 11, 1}}}, spent); diff != "" {
+	if diff := cmp.Diff([]Spend{{Day: spent[0].Day, Purpose: "bulk", Calls: 2, Cost: Cost{130, 11, 1}, Uncertain: Uncertain{110, 0.7}}}, spent); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -127,6 +127,20 @@ func TestCallOverMidnightIsSettledOnItsOwnDay(t *testing.T) {
 	spent, err := s.SpendByDay(t.Context(), 2)
 	check(t, err)
 	if len(spent) != 2 || spent[0].USD != 0.25 || spent[1].USD != 1 {
+		t.Errorf("got %+v", spent)
+	}
+}
+
+func TestACallThatIsSettledAtItsBoundStaysUncertain(t *testing.T) {
+	t.Parallel()
+	s := openStore(t)
+	budget := Budget{Purpose: "review", RepoID: 1}
+	lost, refused := reserve(t, s, budget, 0.5), reserve(t, s, budget, 0.25)
+	check(t, s.Settle(t.Context(), lost, lost.bound))
+	check(t, s.Settle(t.Context(), refused, Cost{}))
+	spent, err := s.SpendByDay(t.Context(), 1)
+	check(t, err)
+	if tokens, usd := spent[0].Reported(spent[0].Uncertain); tokens != 0 || usd != 0 || spent[0].Uncertain.USD != 0.5 {
 		t.Errorf("got %+v", spent)
 	}
 }

@@ -31,6 +31,9 @@ func Status(p *Page, s pipeline.Status) {
 	}
 	p.Line("")
 	queueState(p, s.Queues, s.Workers)
+	if len(s.PausedQueues) > 0 {
+		p.Line("%s %s; resume under Jobs, Queues on the web page", Yellow.Of("Paused:"), strings.Join(s.PausedQueues, ", "))
+	}
 	p.Line("")
 	spendState(p, s.Spend)
 }
@@ -91,7 +94,11 @@ func Task(task store.Task) string {
 	var counts []string
 	for _, name := range slices.Sorted(maps.Keys(progress)) {
 		if n, _ := progress[name].(float64); n != 0 {
-			counts = append(counts, fmt.Sprintf("%.0f %s", n, strings.ReplaceAll(name, "_", " ")))
+			noun := strings.ReplaceAll(name, "_", " ")
+			if n == 1 {
+				noun = strings.TrimSuffix(noun, "s")
+			}
+			counts = append(counts, fmt.Sprintf("%.0f %s", n, noun))
 		}
 	}
 	if len(counts) > 0 {
@@ -136,7 +143,8 @@ func oldest(jobs int64, seconds float64) string {
 }
 
 func spendState(p *Page, spend []pipeline.SpendStatus) {
-	rows := [][]string{{"Today (UTC)", "Calls", "Tokens", "Spent", "Ceiling"}}
+	rows := [][]string{{"Today (UTC)", "Calls", "Tokens", "Spent", "Uncertain", "Ceiling"}}
+	uncertain := false
 	for _, s := range spend {
 		ceiling := "none"
 		if s.MaxUSD > 0 {
@@ -145,8 +153,15 @@ func spendState(p *Page, spend []pipeline.SpendStatus) {
 		if s.MaxUSDOfRepo > 0 {
 			ceiling += ", " + money.Dollars(s.MaxUSDOfRepo) + " a repo"
 		}
-		if s.Calls > 0 || s.MaxUSD > 0 {
-			rows = append(rows, []string{s.Purpose, fmt.Sprint(s.Calls), fmt.Sprint(s.InputTokens + s.OutputTokens), money.Dollars(s.USD), ceiling})
+		bound := "-"
+		switch {
+		case s.Uncertain.USD > 0:
+			bound, uncertain = "up to "+money.Dollars(s.Uncertain.USD), true
+		case s.Uncertain.Tokens > 0:
+			bound, uncertain = "up to "+Count(s.Uncertain.Tokens, "token"), true
+		}
+		if tokens, usd := s.Reported(s.Uncertain); s.Calls > 0 || s.MaxUSD > 0 {
+			rows = append(rows, []string{s.Purpose, fmt.Sprint(s.Calls), fmt.Sprint(tokens), money.Dollars(usd), bound, ceiling})
 		}
 	}
 	if len(rows) == 1 {
@@ -154,6 +169,9 @@ func spendState(p *Page, spend []pipeline.SpendStatus) {
 		return
 	}
 	p.Table(rows)
+	if uncertain {
+		p.Line("%s", Dim.Of("Uncertain is the most that calls with no reported usage can have cost. It counts towards the ceiling."))
+	}
 }
 
 // cause adds why something stopped, and its mend, if it did.
