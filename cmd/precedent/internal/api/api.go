@@ -36,6 +36,7 @@ var routes = []route{
 	{"POST", "/v1/recall", "recall", nil, (*api).recall},
 	{"GET", "/v1/search", "search", []string{"repo", "query", "mode", "offset", "limit", "budget"}, (*api).searchByQuery},
 	{"POST", "/v1/search", "search", nil, (*api).search},
+	{"GET", "/v1/history", "history", []string{"repo", "query", "outcome", "offset", "limit"}, (*api).history},
 	{"GET", "/v1/findings", "findings", []string{"repo", "query", "outcome", "fingerprint", "rule", "before", "limit"}, (*api).findings},
 	{"GET", "/v1/findings/{id}", "finding", nil, (*api).finding},
 	{"DELETE", "/v1/findings/{id}", "forget", nil, (*api).forget},

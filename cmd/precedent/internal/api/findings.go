@@ -22,6 +22,18 @@ func (a *api) findings(r *http.Request) (any, error) {
 	})
 }
 
+func (a *api) history(r *http.Request) (any, error) {
+	offset, badOffset := request.Number(r, "offset")
+	limit, badLimit := request.Number(r, "limit")
+	if err := cmp.Or(badOffset, badLimit); err != nil {
+		return nil, err
+	}
+	query := r.URL.Query()
+	return a.pipeline.History(r.Context(), pipeline.HistoryRequest{Offset: offset, Query: pipeline.FindingsQuery{
+		Repo: query.Get("repo"), Text: query.Get("query"), Outcome: finding.Outcome(query.Get("outcome")), Limit: limit,
+	}})
+}
+
 func (a *api) finding(r *http.Request) (any, error) {
 	id, err := request.ID(r)
 	if err != nil {

@@ -132,13 +132,29 @@ paths:
         "200": {$ref: "#/components/responses/Search"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/history:
+    get:
+      operationId: searchHistory
+      summary: Search what reviewers said, replies included
+      parameters:
+        - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}, description: "Without it, all repos are searched."}
+        - {name: query, in: query, required: true, schema: {type: string}, description: 'Words, a "phrase", @login, #12 or path:207. A thread must have each.'}
+        - {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
+        - {name: offset, in: query, schema: {type: integer}, description: The `next_offset` of the page before.}
+        - {name: limit, in: query, schema: {type: integer, default: 10, maximum: 200}}
+      responses:
+        "200":
+          description: One page, best first. Threads on never-send paths are left out.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Envelope", properties: {data: {$ref: "#/components/schemas/History"}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/findings:
     get:
       operationId: listFindings
       summary: What is remembered, with an entry for each time that a finding was raised
       parameters:
         - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}}
-        - {name: query, in: query, schema: {type: string}, description: "Words that must each be in the path, code, comment, note or author."}
+        - {name: query, in: query, schema: {type: string}, description: "As for /v1/history, which ranks what it matches."}
         - {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
         - {name: fingerprint, in: query, schema: {type: string}}
         - {name: rule, in: query, schema: {type: string}, description: The id of a rule. Only its sources are listed.}
@@ -309,7 +325,7 @@ paths:
   /v1/insights:
     get:
       operationId: getInsights
-      summary: The points raised most often, and outcomes by month
+      summary: What became of precedent's findings, the points raised most often, and outcomes by month
       parameters:
         - {name: repo, in: query, schema: {$ref: "#/components/schemas/Repo"}}
       responses:
@@ -321,7 +337,7 @@ paths:
   /v1/backfill:
     post:
       operationId: backfill
-      summary: Queue an import of a repo's review comments from GitHub
+      summary: Queue an import of a repo's review comments from its forge
       requestBody:
         required: true
         content:
@@ -472,7 +488,7 @@ components:
       type: [object, "null"]
       required: [code, message, hint, retryable]
       properties: {code: {type: string}, message: {type: string}, hint: {type: string}, retryable: {type: boolean}}
-    Repo: {type: string, examples: [acme/shop]}
+    Repo: {type: string, description: "owner/name on GitHub, or a forge's name and then the path there.", examples: [acme/shop, work/platform/billing/api]}
     Outcome: {enum: [accepted, dismissed, unknown]}
     Lines:
       type: object
@@ -502,7 +518,7 @@ components:
         author: {type: string}
         outcome: {$ref: "#/components/schemas/Outcome"}
         outcome_note: {type: string}
-        times_raised: {type: integer}
+        times_raised: {type: integer, description: It counts pull requests.}
     Precedent:
       $ref: "#/components/schemas/Source"
       required: [file, quoted_code, rationale, score, confidence, reason, matched]
@@ -589,9 +605,51 @@ components:
       properties:
         findings: {type: array, items: {$ref: "#/components/schemas/Thread"}}
         next: {type: integer, description: 0 on the last page.}
-    Insights:
-      required: [most_raised, months]
+    History:
+      required: [query, threads, total, next_offset]
       properties:
+        query: {type: string}
+        threads:
+          type: array
+          items:
+            $ref: "#/components/schemas/Thread"
+            required: [score, excerpts]
+            properties:
+              score: {type: number, description: It compares only the threads of one search.}
+              excerpts:
+                description: "One from the opening comment, and then those that show the rest of the query."
+                type: array
+                items:
+                  required: [in, author, text, words]
+                  properties:
+                    in: {enum: [comment, reply, note, code, suggestion]}
+                    author: {type: string}
+                    text: {type: string}
+                    words: {type: array, items: {type: string}, description: The parts of the text that match.}
+        total: {type: integer}
+        next_offset: {type: integer, description: 0 on the last page.}
+    Reception:
+      required: [posted, acted_on, dismissed, undecided, acted_on_share]
+      properties:
+        posted: {type: integer, description: The sum of the next three.}
+        acted_on: {type: integer, description: "Accepted, or its code was changed on the pull request and it was not dismissed."}
+        dismissed: {type: integer}
+        undecided: {type: integer}
+        acted_on_share: {type: [number, "null"], description: Of those posted.}
+    Insights:
+      required: [most_raised, rules, months, own_findings]
+      properties:
+        own_findings:
+          description: "The findings that precedent posted, by repo and by the month in which each was first posted."
+          type: array
+          items:
+            required: [repo, month, with_memory, without_memory]
+            properties:
+              repo: {$ref: "#/components/schemas/Repo"}
+              month: {type: string}
+              with_memory: {$ref: "#/components/schemas/Reception", description: Those that rested on a precedent or a rule.}
+              without_memory: {$ref: "#/components/schemas/Reception"}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}, description: The 20 in use with the highest `times_raised`.}
         most_raised: {type: array, items: {$ref: "#/components/schemas/Thread"}}
         months:
           type: array
@@ -600,7 +658,7 @@ components:
             properties: {month: {type: string}, accepted: {type: integer}, dismissed: {type: integer}, unknown: {type: integer}}
     Review:
       description: It is clean only if it is done, a model or a linter ran, and it has no findings.
-      required: [id, repo, pr, status, error, url, summary, findings, fixed, precedents, files, stats]
+      required: [id, repo, pr, status, error, url, summary, findings, refuted, fixed, precedents, files, stats, notices]
       properties:
         id: {type: integer}
         repo: {$ref: "#/components/schemas/Repo"}
@@ -610,6 +668,13 @@ components:
         url: {type: string, description: Of the posted summary.}
         summary: {type: string}
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        unplaced: {type: array, items: {$ref: "#/components/schemas/Finding"}, description: Findings that no line could be found for.}
+        refuted:
+          description: The model's findings that a second call showed to be wrong. They are not posted.
+          type: array
+          items: {$ref: "#/components/schemas/Finding", required: [reason], properties: {reason: {type: string}}}
+        dismissed: {type: array, items: {type: string}, description: The fingerprints of the findings that the team has turned down on this pull request.}
+        notices: {type: array, items: {type: string}, description: Short lines on what the review lacked or left out.}
         fixed: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         precedents: {type: array, items: {$ref: "#/components/schemas/Precedent"}}
         rules: {type: array, items: {$ref: "#/components/schemas/Rule"}, description: "Those that matched, or that a finding rests on."}
@@ -623,7 +688,9 @@ components:
           properties:
             model: {type: string, description: Empty when no model ran.}
             linter: {type: boolean}
-            unread: {type: integer, description: "Files for which GitHub gave no diff. Above 0, the review is incomplete."}
+            refuted: {type: integer}
+            below_floor: {type: integer, description: Findings that are less severe than the team's min_severity.}
+            unread: {type: integer, description: "Files for which the forge gave no diff. Above 0, the review is incomplete."}
             unshown: {type: integer, description: Precedents and matched rules for which there was no room.}
             semantic_recall: {enum: [injected, no_matches, empty_change, error, "off"]}
             semantic_write: {type: string, description: "queued, upserted=N, error or off."}
@@ -676,6 +743,7 @@ components:
         error: {$ref: "#/components/schemas/Error"}
         next_try: {type: [string, "null"], format: date-time}
         can_retry: {type: boolean}
+        queue_paused: {type: boolean, description: It waits in a queue that someone has paused.}
         created_at: {type: string, format: date-time}
     Jobs:
       required: [jobs, more]
@@ -711,4 +779,15 @@ components:
             required: [name, waiting, deferred, running]
             properties: {name: {type: string}, waiting: {type: integer}, deferred: {type: integer}, running: {type: integer}}
         workers: {type: array, items: {required: [id, queues], properties: {id: {type: string}, queues: {type: array, items: {type: string}}}}}
-        spend: {type: array, items: {required: [purpose, usd], properties: {purpose: {type: string}, usd: {type: number}}}}
+        paused_queues: {type: array, items: {type: string}}
+        spend:
+          type: array
+          items:
+            required: [purpose, usd, uncertain]
+            properties:
+              purpose: {type: string}
+              usd: {type: number, description: "What counts towards the ceiling, its uncertain part included."}
+              uncertain:
+                description: The upper bounds of the calls for which no provider reported usage.
+                required: [tokens, usd]
+                properties: {tokens: {type: integer}, usd: {type: number}}

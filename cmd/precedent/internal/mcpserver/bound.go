@@ -63,6 +63,8 @@ func needed(data any) (any, *leftOut) {
 		left.count("rules", answer.beyond)
 	case pipeline.SearchAnswer:
 		left.How = "Call search again with a smaller limit and budget, and page with offset."
+	case historyPage:
+		left.How = "Call history again with a smaller limit, and page with offset."
 	case pipeline.Review:
 		left.How = fmt.Sprintf("Under `precedent serve` the whole review is at /v1/reviews/%d. "+
 			"`precedent recall --all` lists every precedent and rule. A review of fewer files is shorter.", answer.ID)
@@ -120,7 +122,7 @@ func (l *leftOut) shorten(list, field string, value any) any {
 		switch {
 		case field == "suggested_patch":
 			return "" // half a patch would break the code
-		case field == "context", field == "quoted_code" && list == "precedents":
+		case field == "context", field == "quoted_code" && (list == "precedents" || list == "threads"):
 			return "…" + strings.ToValidUTF8(value[len(value)-maxTextBytes:], "") // the flagged line is the last
 		}
 		return strings.ToValidUTF8(value[:maxTextBytes], "") + "…"
@@ -160,6 +162,10 @@ func (l *leftOut) dropEntries(fields map[string]any) {
 		offset, _ := asked.Int64() // the first page may have none
 		kept := len(fields["results"].([]any))
 		fields["page"] = map[string]any{"offset": offset, "limit": kept, "more": true, "next_offset": int(offset) + kept}
+	}
+	if l.Entries["threads"] > 0 {
+		offset, _ := fields["offset"].(json.Number).Int64() // it was an int
+		fields["next_offset"] = int(offset) + len(fields["threads"].([]any))
 	}
 	if l.Entries["sites"]+l.Entries["symbols"] > 0 {
 		fields["more"] = true

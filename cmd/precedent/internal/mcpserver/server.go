@@ -39,6 +39,8 @@ func New(t Tools, version string) (server *mcp.Server, unfinished func(context.C
 		`"who calls X" or "what breaks if X changes". Gives ranked snippets within a token budget.`)
 	add(server, t.Repo, "rules", t.rules, "List what this team's reviewers keep asking for in some files, best first. A person has confirmed "+
 		"an approved rule. A proposed one was learned from comments and is only advice. One with do_not_raise is a point that the team dismisses.")
+	add(server, t.Repo, "history", t.history, "Search what this team's reviewers said, replies included, to learn why something is done as it is. "+
+		"Gives the threads that have every word, best first, each with the words that match, its outcome and its link.")
 	add(server, t.Repo, "symbol", t.symbol, "Find where a function, method, type or constant is defined.")
 	add(server, t.Repo, "refs", t.refs, "List the calls of a function, or the uses of any other name.")
 	add(server, t.Repo, "review", reviews.review, "Have the configured model review a diff, with the team's precedents in view. "+
@@ -76,14 +78,14 @@ type input interface {
 }
 
 type inRepo struct {
-	Repo string `json:"repo,omitempty" jsonschema:"owner/name; by default the repo that the server was started for"`
+	Repo string `json:"repo,omitempty" jsonschema:"owner/name, or forge/group/project; by default the repo that the server was started for"`
 }
 
 func (in inRepo) repo(byDefault string) (string, error) {
 	if repo := cmp.Or(in.Repo, byDefault); repo != "" {
 		return repo, nil
 	}
-	return "", fault.New(fault.Usage, "no repo is named").WithHint("give repo as owner/name, or start the server with --repo")
+	return "", fault.New(fault.Usage, "no repo is named").WithHint("give repo, such as acme/shop, or start the server with --repo")
 }
 
 type diffInput struct {

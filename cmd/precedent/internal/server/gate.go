@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -19,8 +21,11 @@ import (
 
 const (
 	cookieName    = "precedent_session"
+	formType      = "application/x-www-form-urlencoded"
 	sessionLength = 7 * 24 * time.Hour
 	maxLoginBytes = 64 << 10
+	// maxKeptBytes is the largest form that is kept through a login. Anyone may send that much.
+	maxKeptBytes = 8 << 20
 )
 
 // gate admits those who know the token.
@@ -91,9 +96,9 @@ func (g *gate) refuse(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="precedent"`)
 	switch {
 	case wantsPage(r) || r.URL.Path == "/login":
-		login := web.Login{Closed: g.token == ""}
-		if r.Method == http.MethodGet {
-			login.Next = r.URL.RequestURI()
+		login := web.Login{Closed: g.token == "", Next: r.URL.RequestURI()}
+		if r.Method != http.MethodGet {
+			keepForm(&login, r)
 		}
 		g.site.AskForToken(w, login)
 	case g.token == "":
@@ -105,19 +110,50 @@ func (g *gate) refuse(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// keepForm puts a form that came after its session's end into the login form, which sends it
+// back with the token. So the server holds nothing for a caller who may never sign in.
+func keepForm(login *web.Login, r *http.Request) {
+	if r.Method != http.MethodPost || r.Header.Get("Content-Type") != formType || login.Closed {
+		login.Next = ""
+		return
+	}
+	form, err := io.ReadAll(io.LimitReader(r.Body, maxKeptBytes+1))
+	if err != nil || len(form) > maxKeptBytes {
+		login.Next, login.Lost = "", true
+		return
+	}
+	login.Kept, login.Form = true, base64.RawURLEncoding.EncodeToString(form)
+}
+
 func (g *gate) login(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxLoginBytes)
+	limit, hasForm := maxLoginBytes, r.URL.Query().Has("kept")
+	if hasForm {
+		limit += base64.RawURLEncoding.EncodedLen(maxKeptBytes)
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, int64(limit))
 	if err := r.ParseForm(); err != nil {
 		envelope.Fail(w, "login", request.BodyError(err))
 		return
 	}
-	next := localPath(r.PostForm.Get("next"))
+	login := web.Login{Next: localPath(r.PostForm.Get("next")), Kept: hasForm, Form: r.PostForm.Get("form")}
 	if !g.isToken(r.PostForm.Get("token")) {
-		g.site.AskForToken(w, web.Login{Closed: g.token == "", Wrong: true, Next: next})
+		login.Closed, login.Wrong = g.token == "", true
+		g.site.AskForToken(w, login)
 		return
 	}
 	setCookie(w, r, g.session(time.Now().Add(sessionLength).Unix()), int(sessionLength.Seconds()))
-	http.Redirect(w, r, next, http.StatusSeeOther)
+	if !login.Kept {
+		http.Redirect(w, r, login.Next, http.StatusSeeOther)
+		return
+	}
+	kept, err := http.NewRequestWithContext(r.Context(), http.MethodPost, login.Next, base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(login.Form)))
+	if err != nil {
+		envelope.Fail(w, "login", request.BodyError(err))
+		return
+	}
+	kept.Header.Set("Content-Type", formType)
+	kept.Header.Set("Authorization", "Bearer "+g.token)
+	g.guard(g.site).ServeHTTP(w, kept)
 }
 
 func (g *gate) logout(w http.ResponseWriter, r *http.Request) {

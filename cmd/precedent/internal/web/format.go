@@ -1,6 +1,7 @@
 package web
 
 import (
+	"crypto/rand"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -19,6 +20,7 @@ func functions() template.FuncMap {
 		"prose": prose, "listing": listing, "excerpt": excerpt, "inert": render.Inert, "link": webLink,
 		"quotation": quotation, "grounds": groundsOf, "restsOn": restsOn, "apart": apartOf, "first": firstPlaces,
 		"verdict": verdictOf, "ago": ago, "dollars": money.Dollars, "number": number,
+		"snippet": snippet, "once": rand.Text, "join": strings.Join, "month": monthName,
 		"count": func(n any, noun string) string {
 			if text := number(n); text != "1" {
 				return text + " " + noun + "s"

@@ -16,8 +16,10 @@ type overview struct {
 	Reviews       []pipeline.Review
 	Remembered    int64
 	Waiting, Busy int64
-	USD           float64
-	Tokens        int64
+	// USD and Tokens are what providers reported today, and Uncertain is the rest.
+	USD       float64
+	Tokens    int64
+	Uncertain store.Uncertain
 	// Typed is the repo that could not be imported.
 	Typed string
 }
@@ -65,8 +67,10 @@ func (s *Site) overview(r *http.Request) (v view, err error) {
 		o.Waiting, o.Busy = o.Waiting+queue.Waiting+queue.Deferred, o.Busy+queue.Running
 	}
 	for _, spend := range o.Spend {
-		o.USD += spend.USD
-		o.Tokens += spend.InputTokens + spend.OutputTokens
+		tokens, usd := spend.Reported(spend.Uncertain)
+		o.Tokens, o.USD = o.Tokens+tokens, o.USD+usd
+		o.Uncertain.Tokens += spend.Uncertain.Tokens
+		o.Uncertain.USD += spend.Uncertain.USD
 	}
 	return view{page: "overview", Title: "Overview", Section: "overview", Data: o, Live: o.Waiting+o.Busy > 0}, nil
 }

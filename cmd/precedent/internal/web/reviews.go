@@ -20,6 +20,7 @@ type reviewList struct {
 	chooser
 	Reviews []pipeline.Review
 	Older   string
+	Paused  []string
 }
 
 func (s *Site) reviews(r *http.Request) (v view, err error) {
@@ -33,16 +34,19 @@ func (s *Site) reviews(r *http.Request) (v view, err error) {
 	}
 	if len(list.Reviews) > reviewsPerPage {
 		list.Reviews = list.Reviews[:reviewsPerPage]
-		list.Older = pageBefore(r, list.Reviews[reviewsPerPage-1].ID)
+		list.Older = pageAt(r, "before", list.Reviews[reviewsPerPage-1].ID)
+	}
+	if list.Paused, err = s.store.PausedQueues(r.Context()); err != nil {
+		return v, err
 	}
 	live := slices.ContainsFunc(list.Reviews, func(r pipeline.Review) bool { return !r.Status.Ended() })
 	return view{page: "reviews", Title: "Reviews", Section: "reviews", Data: list, Live: live}, nil
 }
 
-// pageBefore links to the same list, from below an id.
-func pageBefore(r *http.Request, id int64) string {
+// pageAt links to another page of the same list.
+func pageAt[N int | int64](r *http.Request, parameter string, n N) string {
 	query := r.URL.Query()
-	query.Set("before", fmt.Sprint(id))
+	query.Set(parameter, fmt.Sprint(n))
 	return "?" + query.Encode()
 }
 

@@ -43,6 +43,22 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
 });
 
+// A form is sent once. It can be sent again after a while, as the user may have stopped the first request.
+const submitted = new WeakSet();
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post" || form.closest(".rule")) return;
+  if (submitted.has(form)) return event.preventDefault();
+  submitted.add(form);
+  setTimeout(() => submitted.delete(form), 5000);
+});
+
+// A note belongs to its outcome. One that the user has not touched goes when the outcome changes.
+const note = document.querySelector("textarea[name=note]");
+note?.form.addEventListener("change", ({ target }) => {
+  if (target.name === "outcome" && [note.defaultValue, ""].includes(note.value)) note.value = target.defaultChecked ? note.defaultValue : "";
+});
+
 // A rule is changed where it stands, so that a long list keeps its order and its place.
 document.addEventListener("submit", async (event) => {
   const form = event.target;

@@ -40,6 +40,7 @@ type Site struct {
 	log       *slog.Logger
 	templates *template.Template
 	policy    string
+	sent      sentForms
 }
 
 // New returns the site.
@@ -68,6 +69,7 @@ func New(p *pipeline.Pipeline, db *store.Store, log *slog.Logger) *Site {
 		"GET /rules/{id}":             s.rule,
 		"POST /rules/{id}":            s.changeRule,
 		"POST /learn":                 s.learn,
+		"GET /code":                   s.code,
 		"GET /insights":               s.insights,
 		"GET /jobs":                   s.jobs,
 		"POST /jobs/{id}/cancel":      changeJob(p.CancelJob),
@@ -114,7 +116,7 @@ func (s *Site) serve(w http.ResponseWriter, r *http.Request, handle func(*http.R
 		err = request.BodyError(r.ParseForm())
 	}
 	if err == nil {
-		v, err = handle(r)
+		v, err = s.sent.once(r, handle)
 	}
 	switch {
 	case err != nil:
@@ -154,6 +156,9 @@ type Login struct {
 	Next string
 	// Closed says that the server has no token, and Wrong that one was just refused.
 	Closed, Wrong bool
+	// Kept says that Form, which is in base64, is posted to Next afterwards. Lost says that one could not be kept.
+	Kept, Lost bool
+	Form       string
 }
 
 // AskForToken shows the login form. It holds nothing of the installation.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -90,12 +91,19 @@ func FuzzTextLosesOnlyItsMarkup(f *testing.F) {
 
 func TestOutcomeChartFitsAnySpanAndKeepsItsTotals(t *testing.T) {
 	t.Parallel()
-	for first, want := range map[string]string{
-		"2026-12": "1 from Dec 2026", "2026-01": "12 from Jan 2026", "2020-05": "27 from Q2 2020", "2014-01": "13 from 2014", "0001-01": "40 from to 1987",
+	for months, want := range map[string]string{
+		"2026-12": "1: Dec 2026 to Dec 2026", "2026-01 2026-12": "12: Jan 2026 to Dec 2026", "2022-05 2026-12": "19: Q2 2022 to Q4 2026",
+		"2014-01 2018-01 2022-01 2026-12": "13: 2014 to 2026",
+		// A wrong date leaves the scale alone.
+		"0001-01 1970-01 2026-01 2026-12": "13: earlier to Dec 2026", "2026-01 2026-12 2205-06": "13: Jan 2026 to later", "2026-01 2026-12 20245-06": "13: Jan 2026 to later",
 	} {
-		c := outcomeChart([]store.MonthOutcomes{{Month: first, Accepted: 1000}, {Month: "2026-12", Accepted: 1, Dismissed: 2}})
-		same(t, fmt.Sprint(len(c.Bars), " from ", c.Bars[0].Label), want)
-		same(t, c.Series[0].Total+" "+c.Series[1].Total, "1,001 2")
+		var counts []store.MonthOutcomes
+		for month := range strings.FieldsSeq(months) {
+			counts = append(counts, store.MonthOutcomes{Month: month, Accepted: 1, Dismissed: 2})
+		}
+		c := outcomeChart(counts)
+		same(t, fmt.Sprint(len(c.Bars), ": ", c.Bars[0].Label, " to ", c.Bars[len(c.Bars)-1].Label), want)
+		same(t, c.Series[0].Total+" "+c.Series[1].Total, fmt.Sprint(len(counts), 2*len(counts)))
 	}
 	same(t, outcomeChart(nil), chart{})
 }
@@ -111,4 +119,20 @@ func TestSpendChartStacksEachDay(t *testing.T) {
 	same(t, []part{day.Parts[0], day.Parts[3]}, []part{
 		{"reviews", "review", "$0.009", "40.00%", "60.00%"}, {"bulk embedding", "bulk", "$0.003", "20.00%", "20.00%"},
 	})
+}
+
+func TestSpendChartKeepsWhatIsUncertainApart(t *testing.T) {
+	t.Parallel()
+	c := spendChart([]store.Spend{{Day: "2026-03-01", Purpose: "review", Cost: store.Cost{USD: 3}, Uncertain: store.Uncertain{USD: 2}}},
+		time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC))
+	same(t, []series{c.Series[0], c.Series[5]}, []series{{"reviews", "review", "$1.00"}, {"uncertain, at most", "unknown", "$2.00"}})
+}
+
+func TestASnippetKeepsItsLineNumbersAcrossAFold(t *testing.T) {
+	t.Parallel()
+	var result pipeline.SearchResult
+	if err := json.Unmarshal([]byte(`{"line": 7, "snippet": "a\n...\nb", "folded": [{"line": 8, "end_line": 19}]}`), &result); err != nil {
+		t.Fatal(err)
+	}
+	same(t, snippet(result).Lines, []codeLine{{7, []span{{"", "a"}}}, {0, []span{{"comment", "⋮ 12 lines"}}}, {20, []span{{"", "b"}}}})
 }
