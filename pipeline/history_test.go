@@ -94,6 +94,12 @@ func TestTheThreadThatIsAboutAWordComesFirst(t *testing.T) {
 		said("e", "This name should say what the function compares.", map[string]any{"quoted_code": "fastmemcmp(a, b)"}))
 	wantSame(t, "order", r.found("memcmp"), "abcde")
 
+	r.importFile(said("o", "Do not use `memcmp` on a secret, as memcmp stops early.", map[string]any{"own": true}))
+	if got := r.found("memcmp"); !strings.HasPrefix(got, "ab") || !strings.Contains(got, "o") {
+		t.Errorf("with a finding of our own, the order is %s", got)
+	}
+	check(t, r.p.Forget(t.Context(), r.history("step(o)").Threads[0].ID))
+
 	var paged string
 	for request := (HistoryRequest{Query: FindingsQuery{Text: "memcmp", Limit: 2}}); ; {
 		page, err := r.p.History(t.Context(), request)

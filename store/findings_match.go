@@ -39,6 +39,7 @@ type Match struct {
 //
 // A term counts for most in the words of the comment that opened a thread, then in a reply, and
 // for least in code or a quotation. It counts for more in a short text, and if few threads have it.
+// Our own findings count for less, as they repeat what people said and would crowd it out.
 //
 // LIMIT and OFFSET keep each step where it is written, whatever the statistics say after an import.
 const matchThreads = `
@@ -65,7 +66,7 @@ const matchThreads = `
 			WHERE strpos(text, @first) > 0 OR strpos(text, @second) > 0) parts
 		GROUP BY id HAVING bool_or(first) AND bool_or(second)),
 	hits AS (
-		SELECT o.id, f.path, o.kind, h.* FROM candidates c,
+		SELECT o.id, f.path, CASE WHEN o.own THEN 0.5 WHEN o.kind = 'chatter' THEN 0.7 ELSE 1 END::float8 AS standing, h.* FROM candidates c,
 			LATERAL (SELECT * FROM occurrences o WHERE id = c.id AND ` + passesFilter + ` LIMIT 1) o,
 			LATERAL (SELECT path, quoted_code FROM findings WHERE id = o.finding_id LIMIT 1) f,
 			LATERAL (
@@ -95,8 +96,8 @@ const matchThreads = `
 	weighed AS (
 		SELECT *, ln(1 + (SELECT count(*) FROM occurrences WHERE @repo = 0 OR repo_id = @repo)::float8 / count(*) OVER (PARTITION BY term)) AS rarity
 		FROM hits)
-	SELECT id, path, sum(rarity * ln(1 + 3 * strength) ORDER BY term) * CASE kind WHEN 'chatter' THEN 0.7 ELSE 1 END
-	FROM weighed GROUP BY id, path, kind
+	SELECT id, path, sum(rarity * ln(1 + 3 * strength) ORDER BY term) * standing
+	FROM weighed GROUP BY id, path, standing
 	HAVING count(*) FILTER (WHERE NOT optional) = (SELECT count(*) FROM terms WHERE NOT optional)
 	ORDER BY 3 DESC, id DESC`
 

@@ -101,7 +101,7 @@ func (m marker) passage(in, author string, text scrub.Text) passage {
 func (m marker) excerpts(t store.Thread) []Excerpt {
 	said := t.Rationale
 	if !t.Title.IsZero() && !strings.HasPrefix(said.String(), t.Title.String()) {
-		said = scrub.Sprintf("%s\n\n%s", t.Title, said)
+		said = scrub.Sprintf("%s:\n\n%s", t.Title.Truncate(len(strings.TrimRight(t.Title.String(), ".:"))), said)
 	}
 	opening := m.passage("comment", t.Author, said)
 	var others []passage

@@ -48,7 +48,10 @@ func parse(query string) (terms []store.Term, err error) {
 	}
 	telling := len(terms) > 0 || slices.ContainsFunc(words, func(word string) bool { return !isSmall(word) })
 	for _, word := range words {
-		if term := termOf(word); !slices.Contains(terms, term) && !(telling && isSmall(word)) {
+		if telling && isSmall(word) {
+			continue
+		}
+		if term := termOf(word); !slices.Contains(terms, term) {
 			terms = append(terms, term)
 		}
 	}
