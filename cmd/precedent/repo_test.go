@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"precedent/internal/fault"
+	"precedent/internal/testkit/fakegitlab"
 	"precedent/internal/testkit/gittest"
 	"precedent/pipeline"
 )
@@ -125,6 +126,30 @@ func TestANestedNameFromBeforeItsForgeToItsPurge(t *testing.T) {
 	}
 	if !strings.Contains(h.ok("export", "--repo", "sub/shop"), "leaks the body") {
 		t.Error("the purge reached the former name")
+	}
+}
+
+func TestACheckoutAndAURLLeadToTheirGitLab(t *testing.T) {
+	t.Parallel()
+	const nested = "work/group/sub/shop"
+	gitlab := fakegitlab.New("token-of-the-test")
+	gitlab.Prefix = "/gitlab"
+	shop := gitlab.Project("group/sub/shop")
+	shop.Commit(fakegitlab.Files{"a.go": "package shop\n"})
+	iid, head := shop.Open(fakegitlab.Pull{Title: "Charge", Files: fakegitlab.Files{"a.go": leakyFile}})
+	url := listenOnLoopback(t, gitlab) + gitlab.Prefix
+	h := newHome(t, fmt.Sprintf("[[forge]]\nname = 'work'\nkind = 'gitlab'\nurl = %q\ntoken_env = 'WORK_TOKEN'\n", url))
+	h.env = append(h.env, "WORK_TOKEN="+gitlab.Token)
+	h.enterCheckout("remote.origin.url", url+"/group/sub/shop.git")
+
+	h.wantChecks(0, map[string]string{"forge work": "ok " + fakegitlab.Login + "; " + nested + " can be read", "github": "off"}, "--repo", ".")
+	for _, args := range [][]string{{fmt.Sprint(url, "/group/sub/shop/-/merge_requests/", iid, "/diffs")}, {fmt.Sprint("!", iid), "--repo", "."}} {
+		if r := data[pipeline.Review](h, append([]string{"review", "--pr"}, args...)...); r.Repo != nested || r.HeadSHA != head {
+			t.Errorf("%v: reviewed %s at %s", args, r.Repo, r.HeadSHA)
+		}
+	}
+	if r := data[pipeline.IndexResult](h, "index", "--from-forge"); r.Repo != nested || r.Files != 1 {
+		t.Errorf("indexed %+v", r)
 	}
 }
 

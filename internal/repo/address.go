@@ -178,7 +178,8 @@ func parse(text string) (at address) {
 		host, at.path, _ = strings.Cut(rest, "/")
 	}
 	server := url.URL{Host: strings.ToLower(host[strings.LastIndexByte(host, '@')+1:])}
-	at.host, at.api = siteOf(server.Hostname()), strings.HasPrefix(server.Host, "api.")
+	at.ssh = scheme != "http" && scheme != "https"
+	at.host, at.api = siteOf(server.Hostname()), !at.ssh && strings.HasPrefix(server.Host, "api.")
 	if at.port = server.Port(); at.port == "80" || at.port == "443" {
 		at.port = ""
 	}
@@ -186,7 +187,6 @@ func parse(text string) (at address) {
 		at.path = at.path[:end]
 	}
 	at.path, at.remote = strings.CutSuffix(strings.Trim(at.path, "/"), ".git")
-	at.ssh = scheme != "http" && scheme != "https"
 	return at
 }
 

@@ -33,6 +33,7 @@ func TestAnAddressGivesOneNameOnImportAndOnIndex(t *testing.T) {
 		"ssh://git@git.example.com:22/group/sub/shop/":                     "sub/shop",
 		"https://git.example.com/api/v3/repos/acme/shop/contents/a.go":     "acme/shop",
 		"git@api.example.com:acme/shop.git":                                "acme/shop",
+		"git@api.example.com:repos/shop.git":                               "repos/shop",
 		"file:///srv/git/shop":                                             "",
 	} {
 		if got, _ := sites.OfAddress(address); got != want || OfRemote(address) != want {
