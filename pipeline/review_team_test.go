@@ -113,3 +113,23 @@ func TestARefutedFindingIsMeteredAndReadableButNotPostedOrRemembered(t *testing.
 		wantHolds(t, "the summary", r.summary(), part, true)
 	}
 }
+
+func TestNothingIsSentWhileTheTeamsSettingsCannotBeFetched(t *testing.T) {
+	t.Parallel()
+	r := newReviewRig(t)
+	r.push("one", injectableDiff("a.go"))
+	r.github.Fail(fakegithub.Fault{Path: "/contents/.precedent.toml", Status: 403})
+	_, err := r.step(StageReview)
+	wantSame(t, "the attempt failed", err != nil, true)
+	wantSame(t, "requests", len(r.ai.Requests("")), 0)
+}
+
+func TestAPullRequestsFunctionComesFromItsHead(t *testing.T) {
+	t.Parallel()
+	r := newReviewRig(t)
+	function := "func F() {\n" + fillerLines("step", 20) + "\n\tlast()\n}"
+	r.shop.SetCommit("one", map[string]string{"a.go": "package a\n" + function + "\n"})
+	r.push("one", "diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -23,2 +23,2 @@\n-\told()\n+\tlast()\n }\n")
+	r.settle()
+	wantHolds(t, "the prompt", r.prompts()[0], function, true)
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"precedent/internal/config"
+	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/internal/textfile"
 	"precedent/pipeline/internal/diff"
@@ -39,14 +40,14 @@ func (o *Order) enclose(file diff.File, changed FileReader) (failed bool) {
 		return false
 	}
 	content, _, err := changed(file.Path)
-	if err != nil {
+	if failed = err != nil && !fault.Is(err, fault.InputTooLarge); failed {
 		o.notice(scrub.Const("Some changed files could not be read whole, so the model saw only their diffs."))
 	}
 	if o.Enclosing == nil {
 		o.Enclosing = map[string][]excerpt.Definition{}
 	}
 	o.Enclosing[file.Path] = definitionsAround(file, content)
-	return err != nil
+	return failed
 }
 
 func definitionsAround(file diff.File, content []byte) (around []excerpt.Definition) {

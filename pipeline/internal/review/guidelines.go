@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"precedent/internal/config"
+	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/prompt"
@@ -33,7 +34,7 @@ func (o *Order) ReadGuidelines(base FileReader, privacy config.Privacy) error {
 			continue
 		}
 		content, ok, err := base(name)
-		if err != nil {
+		if err != nil && !fault.Is(err, fault.InputTooLarge) {
 			return err
 		}
 		// Scrubbed before it is cut, as half a credential is not recognised.
