@@ -22,8 +22,10 @@ func (s *searcher) confidence(lists [retrievers][]hit) string {
 	}
 	// Names and paths share a plain question's words by chance, so their agreement proves nothing.
 	// A long file can lead by words that lie far apart, so it must also have the best chunk of all.
-	const clearLead = 0.3
-	if best := slices.Max(s.question.of(first)); best > 0 && best == slices.Max(s.question.chunks) && leadOf(s.candidates) > clearLead {
+	// That chunk must score as one does that has two thirds of the question, each word once.
+	const clearLead, enough = 0.35, 2.0 / 3 / (chunkK1 + 1)
+	best := slices.Max(s.question.of(first))
+	if best >= enough && best == slices.Max(s.question.chunks) && leadOf(s.candidates) > clearLead {
 		return High
 	}
 	return Medium

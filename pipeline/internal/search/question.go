@@ -14,9 +14,9 @@ const (
 	// lightWeight and synonymWeight are against 1 for a word of the question as it is written.
 	lightWeight, synonymWeight = 0.1, 0.6
 	// A file that is about a word repeats it, and a long file has most words by chance.
-	answerK1, answerB = 3, 0.6
+	answerK1, answerB = 3, 0.75
 	// These are for a file's best chunk, its name and the best name among its tests, against 1 for the whole file.
-	chunkWeight, nameWeight, titleWeight = 0.4, 0.2, 0.15
+	chunkWeight, nameWeight, titleWeight = 0.5, 0.5, 0.15
 )
 
 // questionWeights stand in for the intent's, which trust the names that a plain question lacks.
