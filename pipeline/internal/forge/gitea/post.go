@@ -19,7 +19,7 @@ import (
 )
 
 // Dialect says that Gitea takes a whole review at once, and has no suggestions.
-func (c *client) Dialect() forge.Dialect { return forge.Dialect{Batches: true} }
+func (c *client) Dialect() forge.Dialect { return forge.Dialect{Batches: true, Defuse: defuse} }
 
 // OwnInline lists our inline comments, replies included.
 func (c *client) OwnInline(ctx context.Context, repo string, pr int) (own []forge.OwnComment, _ error) {
