@@ -27,10 +27,11 @@ type Comment struct {
 
 // Review is a review, whose State is PENDING until it is submitted.
 type Review struct {
-	ID     int64
-	User   struct{ Login string }
-	State  string
-	Commit string `json:"commit_id"`
+	ID       int64
+	User     struct{ Login string }
+	State    string
+	Commit   string `json:"commit_id"`
+	Comments int    `json:"comments_count"`
 }
 
 // Review submits a review with those comments, and with any drafts of that person. It returns them with their ids.
