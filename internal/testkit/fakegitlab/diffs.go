@@ -68,6 +68,18 @@ func (m *pullState) listDiffs(w http.ResponseWriter, r *http.Request) {
 	replyPage(w, r, items)
 }
 
+// listVersions gives only the latest.
+func (m *pullState) listVersions(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case m.Unprepared:
+		replyPage(w, r, nil)
+	case len(m.changes()) == 0:
+		replyPage(w, r, []object{{"head_commit_sha": m.head, "state": "empty"}})
+	default:
+		replyPage(w, r, []object{{"head_commit_sha": m.head, "state": "collected"}})
+	}
+}
+
 // line is a line of a patch. On a side that lacks it, its number is that of the next one there.
 type line struct {
 	sign     byte

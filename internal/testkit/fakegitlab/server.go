@@ -78,6 +78,7 @@ func New(token string) *Server {
 	}
 	for pattern, handle := range map[string]handler{
 		"GET /members/all/{user}":                         (*Project).getMember,
+		"GET" + pull + "/versions":                        onPull((*pullState).listVersions),
 		"POST /statuses/{sha}":                            (*Project).setStatus,
 		"GET" + pull + "/discussions":                     onPull((*pullState).listDiscussions),
 		"POST" + pull + "/discussions":                    onPull((*pullState).createDiscussion),

@@ -42,7 +42,7 @@ func defuse(body string) string {
 
 // special matches what only GitLab's Markdown gives a meaning, and what must be passed over in looking for it.
 var special = regexp.MustCompile(strings.Join([]string{
-	`\\.`, `https?://\w\S*`, `&#38;\d`, `&#\d+;`,
+	`\\.`, `\bhttps?://\w\S*`, `&#38;\d`, `&#\d+;`,
 	// A reference to an issue, a merge request or an epic writes a note there. Others turn into labels and links.
 	`[#!]\d`, `[~%][\pL\pN_"{]`, `\[(issue|work_item|epic|vulnerability):`,
 	// Math, a wiki link and a fenced quote can each swallow the opening of some code, whose text would then be live.

@@ -59,6 +59,9 @@ func (c *Client) Diff(ctx context.Context, name string, pr forge.PullRequest) (r
 		return nil, nil, err
 	}
 	changes, err := c.changesOf(ctx, name, p)
+	if err == nil && len(changes) == 0 {
+		err = c.confirmEmpty(ctx, name, p)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -101,6 +104,16 @@ func (c *Client) changesOf(ctx context.Context, name string, p pull) (changes []
 		err = fault.New(fault.ForgeUnavailable, "%s changed while it was read", what).Transient()
 	}
 	return changes, err
+}
+
+// confirmEmpty tells a diff with no files from one that GitLab has not stored, which would pass for a clean review.
+func (c *Client) confirmEmpty(ctx context.Context, name string, p pull) error {
+	list := get[[]struct{ State string }](c, pullRoute(name, p.IID)+"/versions", gitlab.ListOptions{PerPage: 1})
+	latest, err := call(ctx, c, "the diff of "+pullName(name, p.IID), list)
+	if err != nil || len(latest) > 0 && latest[0].State == "empty" {
+		return err
+	}
+	return p.noDiff(name)
 }
 
 // unlisted stands for the files that GitLab left out of the list, if it did.

@@ -58,14 +58,20 @@ func (c *Client) pull(ctx context.Context, name string, pr int) (pull, error) {
 }
 
 // preparedPull is pull, but fails while GitLab is still working out a new merge request's diff.
-// That shows as an empty diff, which would pass for a clean review.
 func (c *Client) preparedPull(ctx context.Context, name string, pr int) (pull, error) {
 	p, err := c.pull(ctx, name, pr)
 	if err == nil && p.Refs.Head == "" && p.open() {
-		err = fault.New(fault.ForgeUnavailable, "GitLab has no diff of %s yet", pullName(name, pr)).
-			WithHint("it takes a moment to prepare one; check that both branches exist").Transient()
+		err = p.noDiff(name)
 	}
 	return p, err
+}
+
+func (p pull) noDiff(name string) error {
+	if !p.open() {
+		return fault.New(fault.ForgeNotFound, "GitLab has no diff of %s", pullName(name, p.IID))
+	}
+	return fault.New(fault.ForgeUnavailable, "GitLab has no diff of %s yet", pullName(name, p.IID)).
+		WithHint("it takes a moment to prepare one; check that both branches exist").Transient()
 }
 
 // open is also true in the moment of a merge, which can still fail.
