@@ -50,6 +50,7 @@ func isSigned(secret string, header http.Header, body []byte) bool {
 }
 
 type payload struct {
+	Type    string `json:"event_type"`
 	Project struct {
 		ID            int64
 		Path          string `json:"path_with_namespace"`
@@ -140,8 +141,9 @@ func (p payload) updateKind() forge.EventKind {
 
 func (p payload) noteEvent() forge.Event {
 	n := p.Subject
+	internal := n.Internal || p.Type == "confidential_note"
 	// A review remembers its own findings, and our answers are not remembered.
-	if n.NoteOn != "MergeRequest" || n.System || n.Internal || forge.HasMarker(n.Note) {
+	if n.NoteOn != "MergeRequest" || n.System || internal || forge.HasMarker(n.Note) {
 		return forge.Event{}
 	}
 	if n.Type == diffNote {

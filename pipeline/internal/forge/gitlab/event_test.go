@@ -101,6 +101,8 @@ func TestEvents(t *testing.T) {
 
 		`"object_kind":"note","object_attributes":{"id":5,"noteable_type":"Issue","note":"/precedent review"}`: "",
 
+		`"event_type":"confidential_note",` + note(`"note":"/precedent review"`): "",
+
 		award("thumbsdown"): forge.ThreadsChanged,
 		award("tada"):       "",
 
