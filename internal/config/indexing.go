@@ -51,7 +51,7 @@ func (i Indexing) validate() error {
 	for _, pattern := range i.Repos {
 		if !repo.ValidGlob(pattern) {
 			return invalid("indexing.repos", "holds %.80q, which matches no repo", pattern).
-				WithHint(`write owner/name, or a pattern such as "acme/*" or "*/*"`)
+				WithHint(`write a repo's name, or a pattern such as "acme/*", "work/**" for a whole [[forge]], or "**"`)
 		}
 	}
 	return nil

@@ -26,7 +26,7 @@ func validateRetention(rules []Retention) error {
 		key := fmt.Sprintf("retention[%d].", i+1)
 		switch {
 		case rule.Repo != "*" && !repo.ValidGlob(rule.Repo):
-			return invalid(key+"repo", "is %q, which matches no repo", rule.Repo).WithHint(`write it like "acme/shop", "acme/*" or "*"`)
+			return invalid(key+"repo", "is %q, which matches no repo", rule.Repo).WithHint(`write it like "acme/shop", "acme/*", "work/**" for a whole [[forge]], or "*"`)
 		case rule.OlderThan.Duration <= 0:
 			return invalid(key+"older_than", "must be set, and above zero").WithHint(`write it like "365d"`)
 		case rule.Every.Duration < 0:

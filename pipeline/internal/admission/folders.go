@@ -9,12 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"precedent/internal/config"
 	"precedent/internal/fault"
 )
 
 const (
-	// evalFolder, beside config.toml, holds each evaluation under owner/name/time.
+	// evalFolder, beside config.toml, holds each evaluation under its repo's name and its time.
 	evalFolder = "eval"
 	// EvidenceName is the name of the evidence in an evaluation's folder.
 	EvidenceName = "evidence.json"
@@ -62,7 +64,7 @@ func EvidenceToDraft(cfg *config.Config, named string) (string, error) {
 		return filepath.Abs(named)
 	}
 	// Walked as a file system, since the folder's own name may hold a glob's syntax.
-	candidates, _ := fs.Glob(os.DirFS(cfg.Path(evalFolder)), "*/*/*/"+EvidenceName)
+	candidates, _ := doublestar.Glob(os.DirFS(cfg.Path(evalFolder)), "*/*/*/**/"+EvidenceName)
 	for i, name := range candidates {
 		candidates[i] = filepath.Join(cfg.Path(evalFolder), name)
 	}

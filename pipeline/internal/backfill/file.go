@@ -34,7 +34,7 @@ type fileRead struct {
 // readFile hands each record of the request's file to visit, with the repo
 // that it is for. It counts in result the rows that are for none.
 func (im *Importer) readFile(req Request, result *Result, visit func(repo string, r history.Record) error) (read fileRead, err error) {
-	options := history.Options{Withholds: im.Config.Privacy.Withholds, Checkout: req.Checkout, Dates: history.DateOrder(req.Dates)}
+	options := history.Options{Withholds: im.Config.Privacy.Withholds, Sites: im.Config.Sites(), Checkout: req.Checkout, Dates: history.DateOrder(req.Dates)}
 	if !slices.Contains([]history.DateOrder{"", history.DayFirst, history.MonthFirst}, options.Dates) {
 		return read, fault.New(fault.Usage, "%.20q is no order of a date", req.Dates).WithHint("use dmy or mdy")
 	}

@@ -60,7 +60,9 @@ func (m *Models) Admitted(ctx context.Context, repo store.Repo) (admission.Entry
 	if err != nil {
 		return admission.Entry{}, err
 	}
-	if (config.Indexing{Repos: g.Repos}).Covers(repo.Name) {
+	// A budget with no list is for every repo, however many parts its name has.
+	everyRepo := m.cfg.Indexing.Admission == config.AdmitByBudget && len(m.cfg.Indexing.Repos) == 0
+	if everyRepo || (config.Indexing{Repos: g.Repos}).Covers(repo.Name) {
 		return g.entry, nil
 	}
 	refusal := fault.New(fault.IndexingOff, "bulk embedding is admitted for %s, and not for %s", strings.Join(g.Repos, ", "), repo.Name)
