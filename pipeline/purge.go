@@ -67,7 +67,7 @@ func (req PurgeRequest) scope() (scope store.Scope, err error) {
 	scope.Author = scrub.Valid(strings.TrimLeft(strings.TrimSpace(req.Author), "@ "))
 	switch {
 	case req.All == (req.Repo != ""):
-		return scope, fault.New(fault.Usage, "a purge is of one repo or of all").WithHint("give either --repo owner/name or --all")
+		return scope, fault.New(fault.Usage, "a purge is of one repo or of all").WithHint("give either --repo REPO or --all")
 	case req.Author != "" && scope.Author == "":
 		return scope, fault.New(fault.Usage, "%.40q is not a login", req.Author)
 	case req.OlderThan < 0:

@@ -63,9 +63,9 @@ func (r ReviewRequest) validate() error {
 		return fault.New(fault.Usage, "%d is not the number of a pull request", r.PR)
 	case r.Post && r.PR == 0:
 		return fault.New(fault.Usage, "only a pull request can be posted to").
-			WithHint("name one with --pr owner/name#N, or use --remember to keep the findings without posting")
+			WithHint("name one with --pr REPO#N, or use --remember to keep the findings without posting")
 	case r.Repo == "" && (r.Remember || r.PR != 0):
-		return fault.New(fault.Usage, "this review needs a repo").WithHint("name it with --repo owner/name")
+		return fault.New(fault.Usage, "this review needs a repo").WithHint("name it with --repo REPO")
 	}
 	return nil
 }

@@ -121,7 +121,7 @@ const (
 	// maxTrials is far above any plan's, and keeps a sum of counts from overflowing.
 	maxTrials = 1_000_000
 
-	evalAgain = "run `precedent eval --repo OWNER/NAME` for new evidence, then `precedent admit`"
+	evalAgain = "run `precedent eval --repo REPO` for new evidence, then `precedent admit`"
 )
 
 // ReadEvidence reads the file, and does not yet look inside it.
@@ -129,7 +129,7 @@ func ReadEvidence(path string) (File, error) {
 	file, problem := readSealed(path, maxEvidenceBytes)
 	if problem != "" {
 		return File{}, fault.New(fault.EvidenceInvalid, "the evidence %s %s", path, problem).
-			WithHint("indexing.evidence must name the file itself that `precedent eval --repo OWNER/NAME` wrote")
+			WithHint("indexing.evidence must name the file itself that `precedent eval --repo REPO` wrote")
 	}
 	return file, nil
 }

@@ -76,7 +76,7 @@ func EvidenceToDraft(cfg *config.Config, named string) (string, error) {
 	}
 	if named == "" {
 		return "", fault.New(fault.EvidenceInvalid, "there is no evidence to draft a manifest from").
-			WithHint("run `precedent eval --repo OWNER/NAME`; or set indexing.admission = %q to rely on the catalog's ceilings alone", config.AdmitByBudget)
+			WithHint("run `precedent eval --repo REPO`; or set indexing.admission = %q to rely on the catalog's ceilings alone", config.AdmitByBudget)
 	}
 	return filepath.Abs(named)
 }

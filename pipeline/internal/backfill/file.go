@@ -71,7 +71,7 @@ func (im *Importer) readFile(req Request, result *Result, visit func(repo string
 	switch {
 	case err != nil:
 	case withoutRepo > 0 && len(named) == 0:
-		err = fault.New(fault.Usage, "the file does not say which repo it is about").WithHint("name it with --repo owner/name")
+		err = fault.New(fault.Usage, "the file does not say which repo it is about").WithHint("name it with --repo REPO")
 	case read.narrow && !named[req.Repo]:
 		err = fault.New(fault.Usage, "the file holds %d repos, and %s is not among them", len(named), req.Repo).
 			WithHint("leave out --repo to import each under its own name, or name one of them")

@@ -134,7 +134,7 @@ func (m *Models) filesNamed() error {
 	switch indexing := m.cfg.Indexing; {
 	case indexing.Manifest == "":
 		return fault.New(fault.ManifestInvalid, "indexing.manifest names no reviewed manifest").
-			WithHint("run `precedent eval --repo OWNER/NAME`, then `precedent admit`; or set indexing.admission = %q to rely on the catalog's ceilings alone", config.AdmitByBudget)
+			WithHint("run `precedent eval --repo REPO`, then `precedent admit`; or set indexing.admission = %q to rely on the catalog's ceilings alone", config.AdmitByBudget)
 	case indexing.Evidence == "":
 		return fault.New(fault.EvidenceInvalid, "indexing.evidence names no evidence").
 			WithHint("name the file that `precedent eval` wrote, and that the manifest was drafted from")

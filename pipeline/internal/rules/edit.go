@@ -153,5 +153,5 @@ func (b Book) Change(ctx context.Context, repo store.Repo, id string, e Edit) er
 
 // ErrNoRule is the error for an id that no rule has.
 func ErrNoRule(id string) error {
-	return fault.New(fault.NotFound, "there is no rule %.40q", id).WithHint("`precedent rules --repo OWNER/NAME` lists them")
+	return fault.New(fault.NotFound, "there is no rule %.40q", id).WithHint("`precedent rules --repo REPO` lists them")
 }
