@@ -110,7 +110,11 @@ func (c *collector) addUnplaced(f Finding) {
 	}
 	f.Line, f.EndLine, f.SuggestedPatch, f.Category = 0, 0, scrub.Text{}, finding.Category(f.Category)
 	f.Fingerprint = finding.Fingerprint(f.File, f.Category, f.Rationale)
-	if slices.ContainsFunc(c.result.Unplaced, func(known Finding) bool { return known.Fingerprint == f.Fingerprint }) {
+	if at := slices.IndexFunc(c.result.Unplaced, func(known Finding) bool { return known.Fingerprint == f.Fingerprint }); at >= 0 {
+		// Of two, the more severe stays, or a gate could pass.
+		if f.Severity.Rank() > c.result.Unplaced[at].Severity.Rank() {
+			c.result.Unplaced[at] = f
+		}
 		c.result.Stats.Duplicates++
 		return
 	}
