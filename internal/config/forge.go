@@ -70,13 +70,7 @@ func (f Forge) Blocks(severity finding.Severity) bool {
 
 // AllForges lists [github], and then each [[forge]] with its defaults filled in.
 func (c *Config) AllForges() []Forge {
-	g := c.GitHub
-	all := []Forge{{
-		Kind: KindGitHub, URL: g.APIURL, TokenEnv: "GITHUB_TOKEN", WebhookSecretEnv: "PRECEDENT_WEBHOOK_SECRET",
-		Repos: g.Repos, ReviewDrafts: g.ReviewDrafts, ReviewBots: g.ReviewBots, TrustStrangers: g.TrustStrangers,
-		CommitStatus: g.CommitStatus, StatusGate: g.StatusGate, SweepEvery: &g.SweepEvery, WriteInterval: &g.WriteInterval,
-	}}
-	defaults := defaultGitHub()
+	all, defaults := []Forge{c.GitHub.forge()}, defaultGitHub()
 	for _, f := range c.Forges {
 		f.SweepEvery, f.WriteInterval = cmp.Or(f.SweepEvery, &defaults.SweepEvery), cmp.Or(f.WriteInterval, &defaults.WriteInterval)
 		all = append(all, f)
@@ -107,7 +101,11 @@ func (c *Config) ForgeOf(name string) (Forge, error) {
 // Allows reports whether webhooks and the sweep may act on a repo.
 func (c *Config) Allows(name string) bool {
 	f, _ := c.ForgeOf(name)
-	return repo.Matches(repo.Path(name), f.Repos...)
+	return f.allows(name)
+}
+
+func (f Forge) allows(name string) bool {
+	return repo.Forge(name) == f.Name && repo.Matches(repo.Path(name), f.Repos...)
 }
 
 var (

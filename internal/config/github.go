@@ -36,6 +36,20 @@ func defaultGitHub() GitHub {
 	return GitHub{SweepEvery: Duration{15 * time.Minute}, WriteInterval: Duration{time.Second}}
 }
 
+// Token is read from the environment.
+func (g GitHub) Token() string { return g.forge().Token() }
+
+// Allows reports whether the repo is on the allow-list.
+func (g GitHub) Allows(name string) bool { return g.forge().allows(name) }
+
+func (g GitHub) forge() Forge {
+	return Forge{
+		Kind: KindGitHub, URL: g.APIURL, TokenEnv: "GITHUB_TOKEN", WebhookSecretEnv: "PRECEDENT_WEBHOOK_SECRET",
+		Repos: g.Repos, ReviewDrafts: g.ReviewDrafts, ReviewBots: g.ReviewBots, TrustStrangers: g.TrustStrangers,
+		CommitStatus: g.CommitStatus, StatusGate: g.StatusGate, SweepEvery: &g.SweepEvery, WriteInterval: &g.WriteInterval,
+	}
+}
+
 // AppKey is the App's private key, if the environment holds it.
 func (GitHub) AppKey() string { return os.Getenv("PRECEDENT_GITHUB_APP_KEY") }
 

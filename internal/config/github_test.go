@@ -9,11 +9,11 @@ func TestGitHubAllowList(t *testing.T) {
 	t.Parallel()
 	listed := GitHub{Repos: []string{"Acme/*", "other/shop"}}
 	for repo, want := range map[string]bool{"acme/shop": true, "OTHER/Shop": true, "other/shop2": false, "acme-labs/shop": false} {
-		if got := (&Config{GitHub: listed}).Allows(repo); got != want {
+		if got := listed.Allows(repo); got != want {
 			t.Errorf("%s: got %t, want %t", repo, got, want)
 		}
 	}
-	if Default().Allows("acme/shop") {
+	if defaultGitHub().Allows("acme/shop") {
 		t.Error("an empty list allows a repo")
 	}
 }
