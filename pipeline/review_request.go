@@ -114,7 +114,7 @@ func (p *Pipeline) Review(ctx context.Context, req ReviewRequest) (Review, error
 		return Review{}, err
 	}
 	if len(order.Files) > 0 {
-		order.Notices = append(order.Notices, scrub.Const("No history was used. For that, run `precedent backfill` once, and add `--repo .` to the review."))
+		order.Notices = append(order.Notices, scrub.Const("No history was used. For that, run `precedent backfill --repo .` once, and add `--repo .` to the review."))
 	}
 	row := store.Review{Status: store.Done, CreatedAt: time.Now()}
 	var result review.Result

@@ -3,9 +3,7 @@ package review
 import (
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
-	"strings"
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
@@ -85,47 +83,5 @@ func (p *pass) requote(ctx context.Context, batch plan.Batch, unclear []*finding
 		if _, ok, sure := p.place(batch, again); sure || ok && !placed {
 			f.File, f.Line, f.QuotedCode, f.SuggestedPatch = again.File, again.Line, again.QuotedCode, again.SuggestedPatch
 		}
-	}
-}
-
-const addressPattern = `(?i:\b(?:https?|ftp)://|\bwww\.)[^\s<>()\[\]"'\x60\\]*[^\s<>()\[\]"'\x60\\.,;:!?*]`
-
-var (
-	address = regexp.MustCompile(addressPattern)
-	link    = regexp.MustCompile(`!?\[([^\[\]]*)\]\((` + addressPattern + `)\)|` + addressPattern)
-)
-
-// keepSuppliedLinks removes from an answer the links that its prompt did not hold.
-// A model makes them up, and one that is posted looks as if the team had vouched for it.
-func keepSuppliedLinks(answer *Answer, sent scrub.Text) {
-	// Advice to use https in place of http names no new place.
-	bare := func(url string) string {
-		return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://"), "/")
-	}
-	supplied := map[string]bool{}
-	for _, url := range address.FindAllString(sent.String(), -1) {
-		supplied[bare(url)] = true
-	}
-	var unlink func(text string) string
-	unlink = func(text string) string {
-		return link.ReplaceAllStringFunc(text, func(found string) string {
-			switch m := link.FindStringSubmatch(found); {
-			case m[2] == "" && supplied[bare(found)]:
-				return found
-			case m[2] == "":
-				return "(link removed)"
-			case supplied[bare(m[2])]:
-				return "[" + unlink(m[1]) + "](" + m[2] + ")"
-			default:
-				return unlink(m[1])
-			}
-		})
-	}
-	texts := []*scrub.Text{&answer.Summary}
-	for i := range answer.Findings {
-		texts = append(texts, &answer.Findings[i].Title, &answer.Findings[i].Rationale)
-	}
-	for _, text := range texts {
-		*text = scrub.Clean(unlink(text.String()))
 	}
 }

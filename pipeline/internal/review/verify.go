@@ -122,11 +122,9 @@ func (p *pass) verify(ctx context.Context, in prompt.Input, budget prompt.Budget
 
 func (p *pass) refute(f Finding, reason scrub.Text, proof []scrub.Text, sent scrub.Text) {
 	const maxReasonBytes = 1000
-	answer := Answer{Summary: reason}
-	keepSuppliedLinks(&answer, sent)
 	f.SuggestedPatch = scrub.Text{}
 	others := slices.DeleteFunc(p.result.Refuted, func(r Refutation) bool { return r.covers(f) })
-	p.result.Refuted = append(others, Refutation{Finding: f, Reason: scrub.Shorten(answer.Summary, maxReasonBytes), Proof: proof})
+	p.result.Refuted = append(others, Refutation{Finding: f, Reason: scrub.Shorten(WithSuppliedLinks(reason, sent), maxReasonBytes), Proof: proof})
 }
 
 // covers reports whether f is the refuted finding again. Asked twice, a model may quote a line more or

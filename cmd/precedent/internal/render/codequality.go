@@ -96,6 +96,9 @@ func BesideCodeQuality(page *Page, r pipeline.Review) {
 			page.Line("%s %s: %s", f.Path, f.Status, f.Reason)
 		}
 	}
+	for _, f := range r.Refuted {
+		page.Line("refuted by a second check, in %s: %s", f.File, f.Reason)
+	}
 	if r.Stats.LinterWarning != "" {
 		page.Line("%s", r.Stats.LinterWarning)
 	}
