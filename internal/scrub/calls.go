@@ -22,7 +22,7 @@ const (
 
 // calls removes the strings that only their place in a call gives away.
 func (s *scan) calls() {
-	each(s.text, "(", func(open, _ int) {
+	s.each(s.text, "(", func(open, _ int) {
 		from := skipBack(s.text, skipBack(s.text, open, func(c byte) bool { return c == '=' || c == ' ' }),
 			func(c byte) bool { return isWord(c) || c == '.' || c == ':' })
 		if open-from < 3 || !s.holdsString(open) {

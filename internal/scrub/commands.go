@@ -128,7 +128,7 @@ func (s *scan) commands() {
 		return false
 	}
 	for _, flag := range [...]string{" -u", " --user"} {
-		each(s.text, flag, func(from, to int) {
+		s.each(s.text, flag, func(from, to int) {
 			arg := s.argument(skip(s.text, to, func(c byte) bool { return isBlank(c) || c == '=' }))
 			if user, password, ok := strings.Cut(s.text[arg.from:arg.to], ":"); ok && after(from, "curl ") {
 				if !stands(password) {
@@ -139,14 +139,14 @@ func (s *scan) commands() {
 			}
 		})
 	}
-	each(s.text, " -p", func(from, to int) {
+	s.each(s.text, " -p", func(from, to int) {
 		arg := s.argument(skip(s.text, to, isBlank))
 		if value := s.text[arg.from:arg.to]; !stands(value) && chosen(value) && after(from, "mysql", "mariadb", "sshpass", " login ", "mongo") {
 			s.remove(arg.from, arg.to)
 		}
 	})
 	for _, clause := range [...]string{"IDENTIFIED BY ", "identified by ", " PASSWORD ", "with password "} {
-		each(s.text, clause, func(_, to int) {
+		s.each(s.text, clause, func(_, to int) {
 			if value, ok := s.literal(to); ok && s.text[to] != '`' && secretLiteral(s.text[value.from:value.to], "", spoken, assignment) {
 				s.remove(value.from, value.to)
 			}
@@ -154,7 +154,7 @@ func (s *scan) commands() {
 	}
 	// A sentence can name the value first: `x` is the password.
 	for _, phrase := range [...]string{"` as ", "` is "} {
-		each(s.text, phrase, func(end, to int) {
+		s.each(s.text, phrase, func(end, to int) {
 			start := skipBack(s.text, end, inAddress)
 			rest := s.lower[to:skip(s.text, to, func(c byte) bool { return isName(c) || c == ' ' })]
 			if value := s.text[start:end]; strings.Contains(rest[:min(len(rest), 40)], "password") && chosen(value) && !stands(value) {

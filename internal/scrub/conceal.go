@@ -85,7 +85,7 @@ func (s *scan) concealed() {
 		return
 	}
 	for _, own := range *known {
-		each(s.text, own.before+own.value+own.after, func(from, to int) {
+		s.each(s.text, own.before+own.value+own.after, func(from, to int) {
 			if own.before == "" || own.after != "" || !isWord(at(s.text, to)) {
 				s.remove(from+len(own.before), to-len(own.after))
 			}

@@ -90,7 +90,7 @@ func (s *scan) namedValues() {
 	for _, clue := range clues {
 		done := 0
 		s.searched = 0
-		each(s.lower, clue, func(from, to int) {
+		s.each(s.lower, clue, func(from, to int) {
 			if from < done {
 				return
 			}

@@ -9,7 +9,7 @@ func inAddress(c byte) bool { return c > ' ' && !isQuote(c) && c != '\\' }
 
 // addresses removes the password from URLs and from the DSNs of Go's MySQL driver.
 func (s *scan) addresses() {
-	each(s.text, "://", func(_, start int) {
+	s.each(s.text, "://", func(_, start int) {
 		colon := skip(s.text, start, func(c byte) bool { return inAddress(c) && !oneOf(c, ":/?[") })
 		if at(s.text, colon) == '[' && strings.HasPrefix(s.text[colon:], Placeholder) {
 			colon += len(Placeholder)
@@ -23,7 +23,7 @@ func (s *scan) addresses() {
 		}
 	})
 	// An address with no scheme, as for a proxy: user:password@host.
-	each(s.text, "@", func(end, host int) {
+	s.each(s.text, "@", func(end, host int) {
 		start := skipBack(s.text, end, func(c byte) bool { return inAddress(c) && !oneOf(c, ":/@") })
 		if at(s.text, start-1) == ':' && isWord(at(s.text, start-2)) && isAlnum(at(s.text, host)) && meetsPolicy(s.text[start:end]) &&
 			!strings.HasSuffix(s.lower[:start], "mailto:") && !strings.HasPrefix(s.text[host:], "sha256:") {
@@ -31,7 +31,7 @@ func (s *scan) addresses() {
 		}
 	})
 	for _, network := range [...]string{"@tcp(", "@unix("} {
-		each(s.text, network, func(end, _ int) {
+		s.each(s.text, network, func(end, _ int) {
 			start := skipBack(s.text, end, inAddress)
 			if i := strings.Index(s.text[start:end], "://"); i >= 0 {
 				start += i + len("://")
@@ -64,7 +64,7 @@ func (s *scan) urlPassword(start int) {
 
 // authorization removes what follows an HTTP authentication scheme.
 func (s *scan) authorization() {
-	each(s.lower, "bearer ", func(_, start int) {
+	s.each(s.lower, "bearer ", func(_, start int) {
 		start = skip(s.text, start, isBlank)
 		end := skipAll(s.text, start, func(c byte) bool { return tokenByte[c] })
 		token := strings.TrimRight(s.text[start:end], ".")
@@ -74,7 +74,7 @@ func (s *scan) authorization() {
 		}
 	})
 	// Any scheme will do in the header itself: Token, SSWS, Bot.
-	each(s.lower, "authorization", func(_, to int) {
+	s.each(s.lower, "authorization", func(_, to int) {
 		scheme := skip(s.text, to, func(c byte) bool { return isQuote(c) || oneOf(c, " :=,]>") })
 		start := skip(s.text, scheme, isName) + 1
 		end := skipAll(s.text, start, func(c byte) bool { return tokenByte[c] })
@@ -82,7 +82,7 @@ func (s *scan) authorization() {
 			s.remove(start, end)
 		}
 	})
-	each(s.lower, "basic ", func(_, start int) {
+	s.each(s.lower, "basic ", func(_, start int) {
 		end := skipAll(s.text, start, isBase64)
 		plain, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(s.text[start:end], "="))
 		if err == nil && len(plain) >= 5 && strings.Contains(string(plain), ":") && Valid(string(plain)) == string(plain) &&
@@ -96,7 +96,7 @@ func (s *scan) authorization() {
 func (s *scan) cookies() {
 	for _, clue := range [...]string{"cookie", " -b "} {
 		done := 0
-		each(s.lower, clue, func(from, to int) {
+		s.each(s.lower, clue, func(from, to int) {
 			i := skip(s.text, to, func(c byte) bool { return isQuote(c) || oneOf(c, " :=,(]") })
 			if from < done || i == to && clue == "cookie" {
 				return

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"precedent/internal/sieve"
 )
 
 // Placeholder stands where a credential was.
@@ -47,6 +49,7 @@ type span struct{ from, to int }
 type scan struct {
 	text  string
 	lower string // text with ASCII in lower case, so that offsets agree
+	sieve *sieve.Sieve
 	spans []span
 	// searched is how far nearby has looked for the current clue.
 	searched int
@@ -59,7 +62,7 @@ func find(text string, escapes int) []span {
 			lower[i] = c | 0x20
 		}
 	}
-	s := scan{text: text, lower: string(lower)}
+	s := scan{text: text, lower: string(lower), sieve: sieve.New(text, 3)}
 	s.concealed()
 	s.keyBlocks(s.tokens())
 	s.namedValues()
@@ -90,6 +93,13 @@ func each(text, clue string, visit func(from, to int)) {
 		}
 		i += n + len(clue)
 		visit(i-len(clue), i)
+	}
+}
+
+// each is for the scan's text or its lower case. Most texts hold few of the clues.
+func (s *scan) each(text, clue string, visit func(from, to int)) {
+	if s.sieve.MayHold(clue) {
+		each(text, clue, visit)
 	}
 }
 

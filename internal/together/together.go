@@ -3,6 +3,7 @@ package together
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -46,4 +47,20 @@ func Caught(value any) *Panic {
 		return p
 	}
 	return &Panic{Type: fmt.Sprintf("%T", value), Stack: string(debug.Stack())}
+}
+
+// Each calls fn with each number below n, on every processor, and returns when all calls have.
+func Each(n int, fn func(i int)) {
+	var (
+		taken   atomic.Int64
+		workers Group
+	)
+	for range min(runtime.GOMAXPROCS(0), n) {
+		workers.Go(func() {
+			for i := taken.Add(1) - 1; i < int64(n); i = taken.Add(1) - 1 {
+				fn(int(i))
+			}
+		})
+	}
+	workers.Wait()
 }

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,13 +28,13 @@ type Ask struct {
 	// Spacing is set when it is about the spaces between tokens, which says nothing of strings and comments.
 	Spacing bool
 
-	wording *regexp.Regexp
+	wording *phrase
 }
 
 // StatedIn reports whether a sentence puts the ask into words.
 func (a Ask) StatedIn(sentence string) bool {
 	if a.wording != nil {
-		return a.wording.MatchString(strings.ToLower(sentence))
+		return a.wording.in(sift(strings.ToLower(sentence)))
 	}
 	name := cmp.Or(a.Wanted, a.Unwanted)
 	return name != "" && slices.Contains(Tokens([]string{sentence}), name)
@@ -58,18 +57,28 @@ func (r *Reading) findAsks() []Ask {
 }
 
 // vocabulary holds the names that belong to one passage: those that it has and does not call.
-type vocabulary map[string]bool
+// It is asked about few names, so lists serve it better than sets.
+type vocabulary struct {
+	names []string
+	calls []call
+}
+
+// call is a token before a parenthesis. It counts if the text has the two with no space between them.
+type call struct{ name, text string }
 
 func newVocabulary(t *store.Thread, r *Reading) vocabulary {
-	local, called := vocabulary{}, map[string]bool{}
+	v := vocabulary{names: make([]string, 0, 64)}
 	read := func(text string, isPassage bool) {
+		if !isPassage && !strings.Contains(text, "(") {
+			return
+		}
 		previous := ""
 		for token := range lexical.Scan(text[max(len(text)-maxCommentBytes, 0):]) {
-			if token.Text == "(" && strings.Contains(text, previous+"(") {
-				called[previous] = true
+			if token.Text == "(" {
+				v.calls = append(v.calls, call{previous, text})
 			}
-			if isPassage && token.Kind == lexical.Name && token.Text != strings.ToUpper(token.Text) {
-				local[token.Text] = true
+			if isPassage && token.Kind == lexical.Name {
+				v.names = append(v.names, token.Text)
 			}
 			previous = token.Text
 		}
@@ -78,8 +87,12 @@ func newVocabulary(t *store.Thread, r *Reading) vocabulary {
 	read(t.QuotedCode.String(), true)
 	read(strings.Join(r.Fix, "\n"), false)
 	read(r.Prose, false)
-	maps.DeleteFunc(local, func(name string, _ bool) bool { return called[name] })
-	return local
+	return v
+}
+
+func (v vocabulary) holds(name string) bool {
+	called := func(c call) bool { return c.name == name && strings.Contains(c.text, name+"(") }
+	return slices.Contains(v.names, name) && name != strings.ToUpper(name) && !slices.ContainsFunc(v.calls, called)
 }
 
 // modifiers are the keywords and basic types that reviewers ask for by name.
@@ -97,7 +110,7 @@ func (v vocabulary) shared(name string) bool {
 	if modifiers()[name] {
 		return true
 	}
-	return len(name) > 2 && lexical.IsName(name) && lexical.Commonness(name) == lexical.Distinctive && !v[name]
+	return len(name) > 2 && lexical.IsName(name) && lexical.Commonness(name) == lexical.Distinctive && !v.holds(name)
 }
 
 func (v vocabulary) filter(names []string) (kept []string) {
@@ -151,8 +164,8 @@ func (r *Reading) fixAsks() []Ask {
 // lines lack is wanted, and one that they have is objected to.
 func (r *Reading) nameAsks() (asks []Ask) {
 	const mostNames, terse = 3, 5
-	names, present := r.vocabulary.filter(Named(r.opening)), Tokens(r.Lines)
-	replaces := cues().instead.MatchString(r.opening)
+	names, present := r.vocabulary.filter(r.openingNames), Tokens(r.Lines)
+	replaces := cues().instead.in(sift(r.opening))
 	for i, name := range names[:min(len(names), mostNames)] {
 		if single := strings.TrimSuffix(name, "s"); single == strings.ToUpper(single) {
 			name = single // "Some ASSERTs" are each an ASSERT.
@@ -165,7 +178,7 @@ func (r *Reading) nameAsks() (asks []Ask) {
 			asks[len(asks)-1].Unwanted = r.relative(name)
 		case has && r.Against:
 			asks = append(asks, reject(name, 0.8-later))
-		case has && strings.Contains(strings.ToLower(r.opening), "missing"):
+		case has && r.said.Holds("missing"):
 			asks = append(asks, want(name, false, 0.7-later))
 		}
 	}
@@ -182,7 +195,7 @@ var fileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 func (r *Reading) callsFor(name string) bool {
 	const reach = 3
 	before := strings.Fields(strings.ToLower(r.opening[:max(strings.Index(r.opening, name), 0)]))
-	return cues().callsFor.MatchString(strings.Join(before[max(len(before)-reach-1, 0):], " "))
+	return cues().callsFor.in(sift(strings.Join(before[max(len(before)-reach-1, 0):], " ")))
 }
 
 // relative returns a name of the flagged lines that the wanted one extends or
@@ -206,7 +219,6 @@ func Related(a, b string) bool {
 // as "no need to flush" does to flushBuffer.
 func (r *Reading) needlessCalls(present []string) (asks []Ask) {
 	const shortest = 5
-	said := strings.ToLower(r.opening)
 	for _, name := range r.vocabulary.filter(present) {
 		words := lexical.Split(name)
 		for i, word := range words {
@@ -214,7 +226,7 @@ func (r *Reading) needlessCalls(present []string) (asks []Ask) {
 			tail := len(words) <= 2 || len(strings.Join(words[i+1:], "")) < shortest
 			root := strings.TrimSuffix(word, "e")
 			verb := len(word) >= shortest && lexical.Commonness(word) == lexical.Distinctive && name != strings.ToUpper(name)
-			if verb && tail && !cues().against.MatchString(word) && word != "check" && strings.Contains(said, root) && !slices.Contains(r.Named, name) && isCalled(name, r.Lines) {
+			if verb && tail && r.said.Holds(root) && !cues().against.in(sift(word)) && word != "check" && !slices.Contains(r.Named, name) && isCalled(name, r.Lines) {
 				asks = append(asks, Ask{Key: "Leave out calls to " + word + " that are not needed.", Unwanted: name, Strength: 0.82})
 			}
 		}
@@ -237,7 +249,7 @@ func (r *Reading) dependencyAsks() []Ask {
 	case r.Fixed && after < before, !r.Fixed && r.Against && lexical.IsImport(r.Lines[len(r.Lines)-1]):
 		return []Ask{{Key: "Remove imports that the file does not need.", Strength: 0.95}}
 	case r.Fixed && after > before && len(r.Fix)-len(r.Lines) == after-before,
-		!r.Against && hasClue(strings.ToLower(r.opening), "include import") && wantsDependency().MatchString(r.opening):
+		!r.Against && r.said.Holds("include", "import") && wantsDependency().MatchString(r.opening):
 		return []Ask{{Key: "Import directly what the file uses.", Strength: 0.95}}
 	}
 	return nil

@@ -1,23 +1,22 @@
 package judge
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 )
 
-var concernWordings = sync.OnceValue(func() []*regexp.Regexp {
-	compiled := make([]*regexp.Regexp, len(concerns))
-	for i, c := range concerns {
-		compiled[i] = regexp.MustCompile(c.wording)
+var concernWordings = sync.OnceValues(func() (wordings []*phrase, clues [][]string) {
+	for _, c := range concerns {
+		wordings, clues = append(wordings, newPhrase(c.wording)), append(clues, strings.Fields(c.clues))
 	}
-	return compiled
+	return wordings, clues
 })
 
 func concernAt(i int, against bool) Ask {
 	c := concerns[i]
-	ask := Ask{Key: c.text, Strength: c.strength, Patterns: c.patterns, Anywhere: c.anywhere, wording: concernWordings()[i]}
+	wordings, _ := concernWordings()
+	ask := Ask{Key: c.text, Strength: c.strength, Patterns: c.patterns, Anywhere: c.anywhere, wording: wordings[i]}
 	ask.Layout, ask.Naming = c.layout, c.naming
 	if against && c.opposite != "" {
 		ask.Key = c.opposite
@@ -30,18 +29,21 @@ func concernAsk(text string, against bool) Ask {
 }
 
 func (r *Reading) concernAsks() (asks []Ask) {
-	said := r.opening
-	for _, name := range Named(said) {
+	text, said := r.opening, r.said
+	for _, name := range r.openingNames {
 		if strings.Contains(name, "_") && name != "snake_case" {
-			said = strings.ReplaceAll(said, name, "x") // sanitize_path is not a request to sanitise.
+			text = strings.ReplaceAll(text, name, "x") // sanitize_path is not a request to sanitise.
 		}
 	}
-	said = strings.ToLower(said)
-	for i, c := range concerns {
-		if c.codeOnly && r.InProse || !hasClue(said, c.clues) {
+	if text != r.opening {
+		said = sift(strings.ToLower(text))
+	}
+	wordings, clues := concernWordings()
+	for i := range concerns {
+		if concerns[i].codeOnly && r.InProse || !said.Holds(clues[i]...) {
 			continue
 		}
-		if at := concernWordings()[i].FindStringIndex(said); at != nil && (r.Words <= openingWords || requestedAt(said, at[0])) {
+		if at := wordings[i].index(said); at >= 0 && (r.Words <= openingWords || requestedAt(said.Text(), at)) {
 			asks = append(asks, concernAt(i, r.Against))
 		}
 	}
@@ -60,15 +62,6 @@ func (r *Reading) concernAsks() (asks []Ask) {
 func requestedAt(said string, at int) bool {
 	start := max(strings.LastIndex(said[:at], ". "), 0)
 	sentence, _, _ := strings.Cut(said[at:], ". ")
-	sentence = said[start:at] + sentence
-	return strings.Contains(sentence, "?") || cues().request.MatchString(sentence) || cues().against.MatchString(sentence)
-}
-
-func hasClue(said, clues string) bool {
-	for clue := range strings.FieldsSeq(clues) {
-		if strings.Contains(said, clue) {
-			return true
-		}
-	}
-	return false
+	whole := sift(said[start:at] + sentence)
+	return whole.Holds("?") || cues().request.in(whole) || cues().against.in(whole)
 }

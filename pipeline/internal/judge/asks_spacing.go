@@ -37,8 +37,7 @@ func (r *Reading) spacingAsks() []Ask {
 	if respaced && r.Words <= openingWords && !r.InProse && len(r.Lines) == len(r.Fix) && !slices.EqualFunc(r.Lines, r.Fix, sameIndent) {
 		return []Ask{concernAsk(indent, false)}
 	}
-	said := strings.ToLower(r.opening)
-	if r.InProse || !respaced && (r.Fixed || !hasClue(said, "spacing space") || r.Words > openingWords) {
+	if r.InProse || !respaced && (r.Fixed || !r.said.Holds("spacing", "space") || r.Words > openingWords) {
 		return nil
 	}
 	for _, h := range habits() {
@@ -48,8 +47,8 @@ func (r *Reading) spacingAsks() []Ask {
 			}
 			return n
 		}
-		if count(r.Lines) > count(r.Fix) && (respaced || strings.Contains(said, h.mention)) {
-			return []Ask{{Key: h.text, Strength: 0.97, Layout: true, Spacing: true, wording: spaces(), Patterns: []string{h.pattern.String()}}}
+		if count(r.Lines) > count(r.Fix) && (respaced || r.said.Holds(h.mention)) {
+			return []Ask{{Key: h.text, Strength: 0.97, Layout: true, Spacing: true, wording: spaces, Patterns: []string{h.pattern.String()}}}
 		}
 	}
 	return nil
@@ -59,4 +58,4 @@ func sameIndent(a, b string) bool {
 	return a[:len(a)-len(strings.TrimLeft(a, " \t"))] == b[:len(b)-len(strings.TrimLeft(b, " \t"))]
 }
 
-var spaces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bspac(es?|ing) (after|before|around|between)`) })
+var spaces = newPhrase(`\bspac(es?|ing) (after|before|around|between)`)

@@ -111,5 +111,10 @@ func Named(prose string) (names []string) {
 
 func isCompound(name string) bool {
 	var words [8]string
-	return strings.ContainsAny(name[1:], "_ABCDEFGHIJKLMNOPQRSTUVWXYZ") && len(lexical.AppendSplit(words[:0], name)) > 1
+	for _, c := range []byte(name[1:]) {
+		if c == '_' || 'A' <= c && c <= 'Z' {
+			return len(lexical.AppendSplit(words[:0], name)) > 1
+		}
+	}
+	return false
 }

@@ -6,11 +6,11 @@
 package judge
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 
 	"precedent/internal/finding"
+	"precedent/internal/sieve"
 	"precedent/pipeline/internal/lexical"
 	"precedent/store"
 )
@@ -38,8 +38,10 @@ type Reading struct {
 	// Rewording is set when it mends the spelling or the wording of one text.
 	Rewording bool
 
-	opening    string // the start of Prose, where people say what they want
-	vocabulary vocabulary
+	opening      string       // the start of Prose, where people say what they want
+	said         *sieve.Sieve // opening, in lower case
+	openingNames []string
+	vocabulary   vocabulary
 }
 
 // Shares reports whether a name means the same in other code, as a function's does and a variable's does not.
@@ -63,13 +65,13 @@ func (r *Reading) SpeaksOfLines() bool {
 // many readings. Shares then answers only for the names of the flagged lines.
 func (r *Reading) Compact() {
 	const keptProse = 600
-	small := vocabulary{}
+	var small vocabulary
 	for _, name := range names(Tokens(r.Lines)) {
 		if !r.Shares(name) {
-			small[name] = true
+			small.names = append(small.names, name)
 		}
 	}
-	r.vocabulary, r.opening = small, ""
+	r.vocabulary, r.opening, r.said, r.openingNames = small, "", nil, nil
 	r.Prose = strings.Clone(strings.ToValidUTF8(r.Prose[:min(len(r.Prose), keptProse)], ""))
 }
 
@@ -78,25 +80,26 @@ func Read(t *store.Thread) *Reading {
 	c := readComment(t)
 	r := &Reading{Prose: c.prose, Words: c.words, opening: c.opening, Flaw: readFlaw(t, c)}
 	cue := cues()
-	said := strings.ToLower(c.opening)
-	requests := cue.request.MatchString(said)
-	r.Against = cue.against.MatchString(said) || r.Fixed && len(r.Added) == 0 && len(r.Removed) > 0
-	r.Query = !c.hasCode && !r.Against && cue.query.MatchString(said) && t.Outcome != finding.Accepted
-	r.Echo = !c.hasCode && cue.echo.MatchString(said)
+	said := sift(strings.ToLower(c.opening))
+	r.said, r.openingNames = said, Named(c.opening)
+	requests := cue.request.in(said)
+	r.Against = cue.against.in(said) || r.Fixed && len(r.Added) == 0 && len(r.Removed) > 0
+	r.Query = !c.hasCode && !r.Against && cue.query.in(said) && t.Outcome != finding.Accepted
+	r.Echo = !c.hasCode && cue.echo.in(said)
 	r.vocabulary = newVocabulary(t, r)
 	r.Asks = r.findAsks()
-	r.Rewording = cue.typo.MatchString(said) || r.InProse && r.Fixed && len(r.Asks) == 0
+	r.Rewording = said.Holds("typo", "spel", "grammar", "s/") && cue.typo.in(said) || r.InProse && r.Fixed && len(r.Asks) == 0
 
 	const brief = 15
 	switch {
 	case c.words == 0 && !c.hasCode && !strings.Contains(t.Rationale.String(), "://"),
-		!c.hasCode && cue.courtesy.MatchString(said) && !requests && !r.Against && c.words <= brief && !strings.Contains(said, "?"),
-		!c.hasCode && cue.report.MatchString(said), !c.suggests && !r.Against && cue.aside.MatchString(said) && len(r.Asks) == 0,
+		!c.hasCode && cue.courtesy.in(said) && !requests && !r.Against && c.words <= brief && !said.Holds("?"),
+		!c.hasCode && cue.report.in(said), !c.suggests && !r.Against && cue.aside.in(said) && len(r.Asks) == 0,
 		r.Query && !requests && len(r.Asks) == 0 && t.Outcome == finding.Dismissed:
 		r.Kind, r.Asks = finding.Chatter, nil
 	case r.Rewording, r.Query:
 		r.Kind, r.Asks = finding.OneOff, nil
-	case len(r.Asks) > 0 && r.Asks[0].Strength >= Firm, cue.convention.MatchString(said):
+	case len(r.Asks) > 0 && r.Asks[0].Strength >= Firm, cue.convention.in(said):
 		r.Kind = finding.Lesson
 	default:
 		r.Kind = finding.OneOff
@@ -106,30 +109,30 @@ func Read(t *store.Thread) *Reading {
 
 // phrases are matched against the opening of a comment, in lower case.
 type phrases struct {
-	request, against, query, typo, courtesy, report, aside, echo, convention, instead, callsFor *regexp.Regexp
+	request, against, query, typo, courtesy, report, aside, echo, convention, instead, callsFor *phrase
 }
 
 var cues = sync.OnceValue(func() phrases {
 	return phrases{
-		request: regexp.MustCompile(`\b(should|shouldnt|could|can|please|pls|maybe|perhaps|use|add|miss(ing|es)|make|mark|needs?|must|prefer|` +
+		request: newPhrase(`\b(should|shouldnt|could|can|please|pls|maybe|perhaps|use|add|miss(ing|es)|make|mark|needs?|must|prefer|` +
 			`better|nit|instead|suggest|consider|why not|reason|about|lets|want|wrap|but|would|replace|try)\b`),
-		against: regexp.MustCompile(`\b(unnecessary|unneeded|redundant|superfluous|remove|drop|delete|rid|avoid|omit|be (removed|dropped|deleted))\b|` +
+		against: newPhrase(`\b(unnecessary|unneeded|redundant|superfluous|remove|drop|delete|rid|avoid|omit|be (removed|dropped|deleted))\b|` +
 			`\b(not|isnt|arent|dont|doesnt|shouldnt|no longer|no|do we|why is|what is|is this|is it) (\S+ ){0,3}(needed|necessary|need|required)\b`),
-		query: regexp.MustCompile(`^\W*(\w+: )?(what|whats|when|where|which|how (does|do|did|is|can|often|come)|why (is|are|does|do|did|was)|` +
+		query: newPhrase(`^\W*(\w+: )?(what|whats|when|where|which|how (does|do|did|is|can|often|come)|why (is|are|does|do|did|was)|` +
 			`does this mean|just wondering|just curious|out of curiosity|i dont understand|not sure (why|what))\b`),
-		typo: regexp.MustCompile(`\b(typos?|spelling|misspel\w+|grammar)\b|(^|\W)s/\S+/`),
-		courtesy: regexp.MustCompile(`^\W*(thanks|thank you|thx|nice|neat|cool|great|awesome|lol|haha|wow|good (catch|point|idea)|` +
+		typo: newPhrase(`\b(typos?|spelling|misspel\w+|grammar)\b|(^|\W)s/\S+/`),
+		courtesy: newPhrase(`^\W*(thanks|thank you|thx|nice|neat|cool|great|awesome|lol|haha|wow|good (catch|point|idea)|` +
 			`agreed|ok|okay|yes|yeah|yep|sure|indeed|sorry|oops|ugh|looks good|love)\b`),
-		report: regexp.MustCompile(`^\W*((ut|t|re|concept )?ack|lgtm|done|fixed|addressed|resolved|updated|ping|will (do|fix)|` +
+		report: newPhrase(`^\W*((ut|t|re|concept )?ack|lgtm|done|fixed|addressed|resolved|updated|ping|will (do|fix)|` +
 			`(a )?note (to|for) (the )?(reviewers?|self|myself))\b( in\b| now\b| by\b| [0-9a-f]{7}|\W*$|\s*[.,:!])`),
-		aside: regexp.MustCompile(`^\W*(n\.?b\b|fyi|for (the record|reference|context)|(i )?(tested|verified|checked|confirmed|reviewed)\b|` +
+		aside: newPhrase(`^\W*(n\.?b\b|fyi|for (the record|reference|context)|(i )?(tested|verified|checked|confirmed|reviewed)\b|` +
 			`(this|that|it|i think (this|that|it))( is|s| looks| seems) (fine|ok|okay|good|correct)\b|(am i right|do i understand|if i understand correctly, this))`),
-		echo: regexp.MustCompile(`^(\W*(and|also|as|above|again|below|ditto|here|likewise|nit|one|same|see|this|too|well)\b)+\W*$`),
-		convention: regexp.MustCompile(`\bwe (usually|generally|normally|typically|always|never|prefer|tend to|try to|dont use|do not use)\b|` +
+		echo: newPhrase(`^(\W*(and|also|as|above|again|below|ditto|here|likewise|nit|one|same|see|this|too|well)\b)+\W*$`),
+		convention: newPhrase(`\bwe (usually|generally|normally|typically|always|never|prefer|tend to|try to|dont use|do not use)\b|` +
 			`\b(conventions?|consisten(t|cy|tly)|inconsistent|style guide|coding style|idiom|idiomatic|best practice|good practice|` +
 			`guidelines?|in general|as a rule|everywhere|throughout|elsewhere)\b`),
-		callsFor: regexp.MustCompile(`\b(use|using|add|adding|miss(ing|es)|make|mark|marked|call|wrap|prefer|needs?|about|why not|better to|` +
+		callsFor: newPhrase(`\b(use|using|add|adding|miss(ing|es)|make|mark|marked|call|wrap|prefer|needs?|about|why not|better to|` +
 			`(should|could|can|must|shouldnt|would|to) (\w+ )?be|(should|could) we|replaced? (\w+ )?(by|with)|depend on|isnt)\b`),
-		instead: regexp.MustCompile(`\b(instead|rather than|replaces?|in place of)\b`),
+		instead: newPhrase(`\b(instead|rather than|replaces?|in place of)\b`),
 	}
 })

@@ -7,6 +7,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/finding"
+	"precedent/internal/sieve"
 	"precedent/pipeline/internal/judge"
 )
 
@@ -102,13 +103,13 @@ type trials []*trial
 
 func (all trials) read(path, code string) {
 	lines := strings.Count(code, "\n") + 1
-	scope, sieve := newScope(path), newSieve(code)
+	scope, text := newScope(path), sieve.New(code, 4)
 	for _, t := range all {
 		if !scope.in(t.paths) {
 			continue
 		}
 		t.result.Lines += lines
-		if !sieve.passes(t.clues) || !t.couldMatch(code) {
+		if t.clues != nil && !text.Holds(t.clues...) {
 			continue
 		}
 		for line := range strings.Lines(code) {

@@ -8,6 +8,7 @@ import (
 	"precedent/internal/config"
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/indexing"
 	"precedent/pipeline/internal/judge"
@@ -28,16 +29,34 @@ const pageSize = 1000
 
 // eachThread visits the repo's threads, but for those on never-send files.
 func (b Book) eachThread(ctx context.Context, repo store.Repo, visit func(*store.Judged)) error {
+	return readThreads(ctx, b, repo, func(*store.Judged) bool { return true }, func(t *store.Judged, _ bool) { visit(t) })
+}
+
+// readThreads is eachThread with a first step, read, which runs on every
+// processor. The next page is fetched and read while one is visited, in order.
+func readThreads[T any](ctx context.Context, b Book, repo store.Repo, read func(*store.Judged) T, visit func(*store.Judged, T)) error {
+	var visiting together.Group
+	defer visiting.Wait()
 	for after := int64(0); ; {
 		page, err := b.Store.JudgedAfter(ctx, repo, after, pageSize)
 		if err != nil || len(page) == 0 {
 			return err
 		}
-		for i := range page {
-			if after = page[i].ID; !b.Config.Privacy.Withholds(page[i].File) {
-				visit(&page[i])
+		after = page[len(page)-1].ID
+		results, allowed := make([]T, len(page)), make([]bool, len(page))
+		together.Each(len(page), func(i int) {
+			if allowed[i] = !b.Config.Privacy.Withholds(page[i].File); allowed[i] {
+				results[i] = read(&page[i])
 			}
-		}
+		})
+		visiting.Wait()
+		visiting.Go(func() {
+			for i := range page {
+				if allowed[i] {
+					visit(&page[i], results[i])
+				}
+			}
+		})
 	}
 }
 
@@ -53,11 +72,11 @@ type learned struct {
 // draft learns the repo's rules from all its threads, and backtests their patterns.
 func (b Book) draft(ctx context.Context, repo store.Repo) (l learned, err error) {
 	history := NewHistory()
-	err = b.eachThread(ctx, repo, func(t *store.Judged) {
+	err = readThreads(ctx, b, repo, readSource, func(t *store.Judged, s *source) {
 		if t.Verdict.Digest != "" {
 			l.distilled = append(l.distilled, t.ID)
 		}
-		history.Add(t)
+		history.add(s)
 	})
 	if err != nil {
 		return l, err
@@ -75,12 +94,9 @@ func (b Book) draft(ctx context.Context, repo store.Repo) (l learned, err error)
 	} else if !indexed {
 		l.drafts = slices.DeleteFunc(l.drafts, func(d *Draft) bool { return d.alone })
 	}
-	var all trials
 	tried := make([]trials, len(l.drafts))
-	for i, d := range l.drafts {
-		tried[i] = d.trials()
-		all = append(all, tried[i]...)
-	}
+	together.Each(len(tried), func(i int) { tried[i] = l.drafts[i].trials() })
+	all := slices.Concat(tried...)
 	if l.retested, err = b.decidedTrials(ctx, repo); err != nil {
 		return l, err
 	}
@@ -191,8 +207,9 @@ func (b Book) backtest(ctx context.Context, repo store.Repo, all trials) error {
 func (b Book) readQuoted(ctx context.Context, repo store.Repo, fitting trials) error {
 	// Threads on one passage quote the same lines, and one's flagged line is another's context.
 	flagged, quoted := map[string]bool{}, map[string]map[string]bool{}
-	err := b.eachThread(ctx, repo, func(t *store.Judged) {
-		for _, line := range judge.FlawOf(&t.Thread).Lines {
+	flaggedLines := func(t *store.Judged) []string { return judge.FlawOf(&t.Thread).Lines }
+	err := readThreads(ctx, b, repo, flaggedLines, func(t *store.Judged, lines []string) {
+		for _, line := range lines {
 			flagged[line] = true
 		}
 		if quoted[t.File] == nil {

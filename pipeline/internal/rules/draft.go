@@ -14,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"precedent/internal/finding"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/judge"
 	"precedent/pipeline/internal/lexical"
 	"precedent/store"
@@ -42,21 +43,16 @@ func (h *History) Drafts(ctx context.Context, points map[int64]store.Point) ([]*
 	if err != nil {
 		return nil, err
 	}
-	var drafts []*Draft
-	for _, g := range groups {
-		if d := h.draft(g); d != nil {
-			drafts = append(drafts, d)
-		}
-	}
+	drafts := make([]*Draft, len(groups))
+	together.Each(len(groups), func(i int) { drafts[i] = h.draft(groups[i]) })
+	drafts = slices.DeleteFunc(drafts, func(d *Draft) bool { return d == nil })
 	slices.SortStableFunc(drafts, func(a, b *Draft) int { return cmp.Compare(b.Score, a.Score) })
 	count := map[bool]int{}
 	drafts = slices.DeleteFunc(drafts, func(d *Draft) bool {
 		count[d.alone]++
 		return count[d.alone] > mostRules
 	})
-	for _, d := range drafts {
-		d.describe(points[d.sources[0].point])
-	}
+	together.Each(len(drafts), func(i int) { drafts[i].describe(points[drafts[i].sources[0].point]) })
 	return drafts, nil
 }
 
@@ -275,7 +271,7 @@ func eachCue(lines []string, visit func(int64)) {
 func commonWords(sources []*source) (n int) {
 	having := map[string][]*source{}
 	for _, s := range sources {
-		for _, stem := range contentWords(s.Prose + " " + strings.Join(s.Added, " ")) {
+		for _, stem := range s.lexicon.contentWords(s.Prose + " " + strings.Join(s.Added, " ")) {
 			having[stem] = append(having[stem], s)
 		}
 	}

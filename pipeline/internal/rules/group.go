@@ -11,6 +11,7 @@ import (
 
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/judge"
 	"precedent/pipeline/internal/outcome"
 	"precedent/store"
@@ -32,8 +33,9 @@ type source struct {
 	lesson scrub.Text
 	point  int64
 
-	vector vector
-	ask    judge.Ask
+	lexicon *lexicon
+	vector  vector
+	ask     judge.Ask
 	// askShare is how much of the vector stands for the ask.
 	askShare float64
 }
@@ -48,10 +50,10 @@ type History struct {
 // NewHistory returns an empty history.
 func NewHistory() *History { return &History{lexicon: newLexicon()} }
 
-// Add takes a thread, with a model's verdict on it if there is one.
-func (h *History) Add(t *store.Judged) {
+// readSource takes a thread, with a model's verdict on it if there is one. It returns nil if no rule can come of it.
+func readSource(t *store.Judged) *source {
 	if t.Own && (t.Outcome == finding.Unknown || finding.MadeByRule(t.Category)) {
-		return // What we say ourselves is no rule until the team has answered it.
+		return nil // What we say ourselves is no rule until the team has answered it.
 	}
 	s := &source{
 		Reading: judge.Read(&t.Thread), id: t.ID, sourceID: t.SourceID, pull: cmp.Or(int64(t.PR), -t.ID),
@@ -59,12 +61,20 @@ func (h *History) Add(t *store.Judged) {
 	}
 	switch v := t.Verdict; {
 	case v.Kind == "" && (s.Kind == finding.Chatter || s.Rewording || s.Query), v.Kind != "" && v.Kind != finding.Lesson:
-		return
+		return nil
 	case v.Compared && v.Point == 0:
-		return // A model has found nothing like it.
+		return nil // A model has found nothing like it.
 	}
 	s.refused = t.Outcome == finding.Dismissed && outcome.Explains(t.OutcomeNote)
-	s.vector = h.lexicon.read(s.Reading, cmp.Or(s.lesson.String(), s.Prose))
+	return s
+}
+
+// add takes what readSource returned.
+func (h *History) add(s *source) {
+	if s == nil {
+		return
+	}
+	s.lexicon, s.vector = h.lexicon, h.lexicon.read(s.Reading, cmp.Or(s.lesson.String(), s.Prose))
 	s.Compact()
 	h.sources = append(h.sources, s)
 	if s.at.After(h.newest) && s.at.Before(time.Now()) {
@@ -76,7 +86,12 @@ func (h *History) Add(t *store.Judged) {
 type group struct {
 	members []*source
 	sum     map[int32]float32
-	point   int64
+	// sketch has a bit for each term of sum, which other terms share. It spares most look-ups.
+	sketch [8]uint64
+	point  int64
+	// against and askKey are those of its first member.
+	against bool
+	askKey  string
 	// compared is the last thread that was compared with it, which may share several of its terms.
 	compared *source
 }
@@ -84,6 +99,18 @@ type group struct {
 func (g *group) add(s *source) {
 	g.members = append(g.members, s)
 	s.vector.addTo(g.sum)
+	for _, w := range s.vector {
+		g.sketch[w.term>>6&7] |= 1 << (w.term & 63)
+	}
+}
+
+func (g *group) dot(v vector) (total float32) {
+	for _, w := range v {
+		if g.sketch[w.term>>6&7]>>(w.term&63)&1 != 0 {
+			total += w.weight * g.sum[w.term]
+		}
+	}
+	return total
 }
 
 const (
@@ -118,7 +145,7 @@ func (h *History) groups(ctx context.Context) ([]*group, error) {
 			g = s.nearest(byTerm, alike(len(h.sources)))
 		}
 		if g == nil {
-			g = &group{sum: map[int32]float32{}, point: s.point}
+			g = &group{sum: map[int32]float32{}, point: s.point, against: s.Against, askKey: s.ask.Key}
 			all = append(all, g)
 		}
 		g.add(s)
@@ -154,10 +181,10 @@ func (s *source) nearest(byTerm map[int32][]*group, best float32) (nearest *grou
 				continue
 			}
 			g.compared = s
-			if founder := g.members[0]; s.ask.Key != founder.ask.Key && s.Against != founder.Against {
+			if s.Against != g.against && s.ask.Key != g.askKey {
 				continue // One wants what the other objects to.
 			}
-			if near := s.vector.dot(g.sum) / float32(len(g.members)); near > best {
+			if near := g.dot(s.vector) / float32(len(g.members)); near > best {
 				best, nearest = near, g
 			}
 		}
@@ -178,8 +205,8 @@ func (h *History) weigh() {
 			}
 		}
 	}
+	together.Each(len(h.sources), func(i int) { h.sources[i].vector = h.lexicon.weigh(h.sources[i].vector, len(h.sources)) })
 	for _, s := range h.sources {
-		s.vector = h.lexicon.weigh(s.vector, len(h.sources))
 		if len(s.Asks) == 0 {
 			continue
 		}

@@ -25,7 +25,7 @@ func draftsOf(t *testing.T, remarks ...remark) []*Draft {
 		var thread store.Judged
 		thread.ID, thread.SourceID, thread.PR, thread.Line, thread.EndLine = int64(i+1), fmt.Sprint(i), r.pr, 9, 9
 		thread.File, thread.QuotedCode, thread.Rationale, thread.Outcome = r.file, scrub.Clean(r.line), scrub.Clean(r.comment), finding.Accepted
-		h.Add(&thread)
+		h.add(readSource(&thread))
 	}
 	drafts, err := h.Drafts(t.Context(), nil)
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"testing"
+
+	"precedent/internal/sieve"
 )
 
 func TestCluesNeverHideAMatch(t *testing.T) {
@@ -25,7 +27,7 @@ func TestCluesNeverHideAMatch(t *testing.T) {
 		m := pattern{text: text}.matcher()
 		for range 20 {
 			line := join([]string{"a", "b", "abab", "A", "k", "K", "\u212a", "é", "É", " "}, 6)
-			if want := plain.MatchString(line); m.matches(line) != want || want && !newSieve(line).passes(m.clues) {
+			if want := plain.MatchString(line); m.matches(line) != want || want && m.clues != nil && !sieve.New(line, 4).Holds(m.clues...) {
 				t.Fatalf("%q on %q: want %t", text, line, want)
 			} else if want && m.clues != nil {
 				matched++

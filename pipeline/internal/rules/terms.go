@@ -66,6 +66,14 @@ func (l *lexicon) stem(word string) string {
 	return stem
 }
 
+// stemOf is stem for use from several goroutines, once the threads are read.
+func (l *lexicon) stemOf(word string) string {
+	if stem, known := l.stems[word]; known {
+		return stem
+	}
+	return codeindex.Stem(word)
+}
+
 // What each place gives to a term, before its rarity is counted.
 const (
 	nameWeight  = 1.5  // a name that the comment mentions, or that the fix adds or removes
@@ -127,7 +135,7 @@ func (l *lexicon) read(r *judge.Reading, prose string) vector {
 func (l *lexicon) readProse(prose string, put, name func(string, float32)) {
 	const mostWords = 120
 	named, previous, position := judge.Named(prose), "", 0
-	for t := range lexical.Scan(strings.NewReplacer("'", "", "’", "").Replace(prose)) {
+	for t := range lexical.Scan(apostrophes.Replace(prose)) {
 		if position == mostWords {
 			break
 		}
@@ -153,6 +161,8 @@ func (l *lexicon) readProse(prose string, put, name func(string, float32)) {
 		}
 	}
 }
+
+var apostrophes = strings.NewReplacer("'", "", "’", "")
 
 func notName(token string) bool { return !lexical.IsName(token) }
 

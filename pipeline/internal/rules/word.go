@@ -89,10 +89,10 @@ func (s *source) example() string {
 }
 
 // contentWords returns the distinct stems of a text, without the filler.
-func contentWords(text string) (stems []string) {
+func (l *lexicon) contentWords(text string) (stems []string) {
 	for t := range lexical.Scan(strings.ToLower(text)) {
 		if t.Kind == lexical.Name && len(t.Text) > 2 && !english().filler[t.Text] {
-			stems = append(stems, codeindex.Stem(t.Text))
+			stems = append(stems, l.stemOf(t.Text))
 		}
 	}
 	slices.Sort(stems)
@@ -103,7 +103,7 @@ func contentWords(text string) (stems []string) {
 func sharedWords(sources []*source) map[string]float64 {
 	shares := map[string]float64{}
 	for _, s := range sources {
-		for _, stem := range contentWords(cmp.Or(s.lesson.String(), s.Prose+" "+strings.Join(s.Added, " "))) {
+		for _, stem := range s.lexicon.contentWords(cmp.Or(s.lesson.String(), s.Prose+" "+strings.Join(s.Added, " "))) {
 			shares[stem]++
 		}
 	}
@@ -172,7 +172,7 @@ func (s *source) edit() string {
 // worthOf favours a whole, general sentence that says what the other sources say.
 func (s *source) worthOf(sentence string, shared map[string]float64, ask judge.Ask) float64 {
 	sentence = tidy(sentence)
-	stems, worth := contentWords(sentence), 0.05
+	stems, worth := s.lexicon.contentWords(sentence), 0.05
 	for _, stem := range stems {
 		if english().vague[stem] {
 			worth += shared[stem] / 2
