@@ -76,6 +76,7 @@ func TestUnknownOutcomeStaysCharged(t *testing.T) {
 			t.Fatal("the call did not fail")
 		}
 		wantSame(t, "cents charged", r.chargedCents(models.Bulk), cents)
+		r = r.restarted(m.configured) // The first process would wait out the rate limit.
 	}
 }
 

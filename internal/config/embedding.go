@@ -22,6 +22,8 @@ type Embedding struct {
 	// BatchSize bounds the texts of one request, and Timeout its time.
 	BatchSize int      `toml:"batch_size"`
 	Timeout   Duration `toml:"timeout"`
+	// Concurrency bounds the requests that one process has in flight for bulk work.
+	Concurrency int `toml:"concurrency"`
 
 	// The price and ceilings of recall and of new findings; 0 is no ceiling.
 	// Bulk work takes its own from the catalog.
@@ -33,7 +35,7 @@ type Embedding struct {
 }
 
 func defaultEmbedding() Embedding {
-	return Embedding{Provider: "openai", Model: "text-embedding-3-small", BatchSize: 128, Timeout: Duration{45 * time.Second}}
+	return Embedding{Provider: "openai", Model: "text-embedding-3-small", BatchSize: 128, Concurrency: 16, Timeout: Duration{45 * time.Second}}
 }
 
 // Local reports whether the built-in embedder is chosen.
@@ -46,6 +48,9 @@ func (e Embedding) RemoteDim() int { return cmp.Or(e.Dim, 1536) }
 func (Embedding) APIKey() string {
 	return cmp.Or(os.Getenv("PRECEDENT_EMBED_API_KEY"), os.Getenv("OPENAI_API_KEY"))
 }
+
+// MaxEmbedConcurrency is the highest Concurrency.
+const MaxEmbedConcurrency = 64
 
 const (
 	maxDim       = 16000 // what a pgvector column holds
@@ -71,6 +76,8 @@ func (e Embedding) validate() error {
 		return invalid("embedding.dim", "must be from 1 to %d", maxDim)
 	case e.BatchSize < 1 || e.BatchSize > maxBatchSize:
 		return invalid("embedding.batch_size", "must be from 1 to %d", maxBatchSize)
+	case e.Concurrency < 1 || e.Concurrency > MaxEmbedConcurrency:
+		return invalid("embedding.concurrency", "must be from 1 to %d", MaxEmbedConcurrency)
 	case e.Timeout.Duration <= 0 || e.Timeout.Duration > maxEmbedTimeout:
 		return invalid("embedding.timeout", "must be above zero and at most %s", maxEmbedTimeout).
 			WithHint("give a slow server less at a time, with embedding.batch_size")

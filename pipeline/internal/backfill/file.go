@@ -10,6 +10,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/repo"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/history"
 	"precedent/pipeline/internal/slice"
 	"precedent/store"
@@ -86,6 +87,10 @@ type stager struct {
 	uploads map[string]*upload
 	bytes   int
 	flushed time.Time
+
+	// One flush is written while the file is read on. It alone uses failure, and all of an upload but pending.
+	writing together.Group
+	failure error
 }
 
 // upload is the part of a file that is for one repo.
@@ -105,17 +110,18 @@ func (im *Importer) Stage(ctx context.Context, req Request,
 	result.Tasks = []slice.TaskState{}
 	s := stager{store: im.Store, repo: im.Repo, uploads: map[string]*upload{}, flushed: time.Now()}
 	defer func() {
+		_ = s.wait()
 		// This drops the imports that no task took over. If it fails or never runs,
 		// a later call finds them abandoned.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), discardWithin)
 		defer cancel()
-		_ = im.Store.DiscardImports(ctx, s.importIDs())
+		_ = im.Store.DiscardImports(ctx, importIDs(s.uploads))
 	}()
 	read, err := im.readFile(req, &result, func(repo string, r history.Record) error { return s.add(ctx, repo, r) })
 	if err != nil {
 		return result, err
 	}
-	if err := s.flush(ctx); err != nil {
+	if err := cmp.Or(s.flush(ctx), s.wait()); err != nil {
 		return result, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.uploads)) {
@@ -144,9 +150,28 @@ func (s *stager) add(ctx context.Context, repo string, r history.Record) error {
 	return s.flush(ctx)
 }
 
-func (s *stager) flush(ctx context.Context) (err error) {
-	for name, u := range s.uploads {
-		if len(u.pending) == 0 {
+// flush starts to write the pending records. Its error is that of the flush before it.
+func (s *stager) flush(ctx context.Context) error {
+	if err := s.wait(); err != nil {
+		return err
+	}
+	uploads, records := maps.Clone(s.uploads), map[string][][]byte{}
+	for name, u := range uploads {
+		records[name], u.pending = u.pending, nil
+	}
+	s.bytes, s.flushed = 0, time.Now()
+	s.writing.Go(func() { s.failure = s.write(ctx, uploads, records) })
+	return nil
+}
+
+func (s *stager) wait() error {
+	s.writing.Wait()
+	return s.failure
+}
+
+func (s *stager) write(ctx context.Context, uploads map[string]*upload, records map[string][][]byte) (err error) {
+	for name, u := range uploads {
+		if len(records[name]) == 0 {
 			continue
 		}
 		if u.importID == 0 {
@@ -160,19 +185,18 @@ func (s *stager) flush(ctx context.Context) (err error) {
 					return err
 				}
 			}
-			return tx.StageRecords(ctx, u.importID, u.staged, u.pending)
+			return tx.StageRecords(ctx, u.importID, u.staged, records[name])
 		})
 		if err != nil {
 			return err
 		}
-		u.staged, u.pending = u.staged+int64(len(u.pending)), nil
+		u.staged += int64(len(records[name]))
 	}
-	s.bytes, s.flushed = 0, time.Now()
-	return s.store.TouchImports(ctx, s.importIDs())
+	return s.store.TouchImports(ctx, importIDs(uploads))
 }
 
-func (s *stager) importIDs() (ids []int64) {
-	for _, u := range s.uploads {
+func importIDs(uploads map[string]*upload) (ids []int64) {
+	for _, u := range uploads {
 		ids = append(ids, u.importID)
 	}
 	return ids
@@ -189,12 +213,13 @@ func (b *run) importStaged(ctx context.Context) error {
 			return b.endImport(ctx, tx, b.params.Import)
 		}
 		b.cursor.Position += int64(len(staged))
+		all, errs := make([]history.Record, len(staged)), make([]error, len(staged))
+		together.Each(len(staged), func(i int) { errs[i] = json.Unmarshal(staged[i], &all[i]) })
+		if err := cmp.Or(errs...); err != nil {
+			return err
+		}
 		var records, rules []history.Record
-		for _, encoded := range staged {
-			var r history.Record
-			if err := json.Unmarshal(encoded, &r); err != nil {
-				return err
-			}
+		for _, r := range all {
 			wanted := !b.params.Narrow || r.Repo == "" || r.Repo == tx.Repo.Name
 			switch r.Settle(b.params.Dates); {
 			case wanted && r.Rule != nil:

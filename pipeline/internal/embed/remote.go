@@ -1,7 +1,9 @@
 package embed
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -11,6 +13,7 @@ import (
 
 	"precedent/internal/fault"
 	"precedent/internal/scrub"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/provider"
 )
 
@@ -47,6 +50,11 @@ type Remote struct {
 	// MaxRequestTokens, if above zero, lowers the limit on one request.
 	MaxRequestTokens int
 	Learned          *Learned
+	// Pace lets up to Concurrency requests go at once. Without it they go one by one.
+	Pace        *Pace
+	Concurrency int
+
+	sent load // guarded by Pace
 }
 
 // Learned is what a server's refusals have taught us about it. Sharing it
@@ -56,6 +64,8 @@ type Learned struct {
 	batchSize atomic.Int64 // 0 until a batch is refused
 	// failed holds hashes of the batches that last met what looked like an outage.
 	failed [64]atomic.Uint64
+	// BulkPace is shared by all bulk work. A review's few requests do not wait for it.
+	BulkPace Pace
 }
 
 // The optional fields of a request, as bits.
@@ -68,24 +78,41 @@ const (
 func (r *Remote) Space() Space { return r.In }
 
 // Embed sends each distinct text once. With an error it still returns the
-// vectors that earlier requests gave, as those are paid for.
+// vectors that other requests gave, as those are paid for.
 func (r *Remote) Embed(ctx context.Context, texts []scrub.Text) ([][]float32, error) {
-	run := remoteRun{Remote: r, vectors: map[scrub.Text][]float32{}}
+	got := map[scrub.Text][]float32{}
 	inputs := make([]scrub.Text, len(texts))
 	var pending []scrub.Text
 	for i, text := range texts {
 		inputs[i] = text.Truncate(min(MaxInputBytes, r.requestLimit()-inputOverhead))
-		if _, seen := run.vectors[inputs[i]]; !seen && !inputs[i].TrimSpace().IsZero() {
-			run.vectors[inputs[i]] = nil
+		if _, seen := got[inputs[i]]; !seen && !inputs[i].TrimSpace().IsZero() {
+			got[inputs[i]] = nil
 			pending = append(pending, inputs[i])
 		}
 	}
-	err := run.all(ctx, pending)
+	err := r.inLanes(ctx, pending, got)
 	vectors := make([][]float32, len(texts))
 	for i, input := range inputs {
-		vectors[i] = run.vectors[input]
+		vectors[i] = got[input]
 	}
 	return vectors, err
+}
+
+// inLanes deals whole batches out to as many runs as may go at once, and puts their vectors in got.
+func (r *Remote) inLanes(ctx context.Context, texts []scrub.Text, got map[scrub.Text][]float32) error {
+	batches, width := (len(texts)+r.BatchSize-1)/r.BatchSize, r.Width()
+	lanes := slices.Collect(slices.Chunk(texts, max((batches+width-1)/width, 1)*r.BatchSize))
+	runs, errs := make([]remoteRun, len(lanes)), make([]error, len(lanes))
+	var running together.Group
+	for i, lane := range lanes {
+		runs[i] = remoteRun{Remote: r, vectors: map[scrub.Text][]float32{}}
+		running.Go(func() { errs[i] = runs[i].all(ctx, lane) })
+	}
+	running.Wait()
+	for _, run := range runs {
+		maps.Copy(got, run.vectors)
+	}
+	return cmp.Or(errs...)
 }
 
 func (r *Remote) requestLimit() int {
@@ -110,7 +137,7 @@ func (r *Remote) fitting(texts []scrub.Text) int {
 	return n
 }
 
-// remoteRun is one call of Embed.
+// remoteRun embeds texts one request after another.
 type remoteRun struct {
 	*Remote
 	vectors map[scrub.Text][]float32
@@ -261,15 +288,19 @@ func (r *remoteRun) request(ctx context.Context, texts []scrub.Text, omitted int
 	if omitted&base64Format == 0 {
 		params.EncodingFormat = openai.EmbeddingNewParamsEncodingFormatBase64
 	}
-	body, _, err := r.Endpoint.Call(ctx, bound, func(ctx context.Context, options ...option.RequestOption) error {
+	send := func(ctx context.Context, options ...option.RequestOption) error {
 		service := openai.NewEmbeddingService(options...)
 		_, err := service.New(ctx, params)
 		return err
-	})
-	if err != nil {
-		return nil, err
 	}
-	vectors, err := r.decode(body, len(texts))
+	var vectors [][]float32
+	err := r.paced(ctx, func() error {
+		body, _, err := r.Endpoint.Call(ctx, bound, send)
+		if err == nil {
+			vectors, err = r.decode(body, len(texts))
+		}
+		return err
+	})
 	r.accepted = r.accepted || err == nil
 	return vectors, err
 }

@@ -2,13 +2,17 @@ package embed
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"precedent/internal/fault"
+	"precedent/pipeline/internal/provider"
 )
 
 // decode returns a unit vector for each of count inputs. One flaw condemns the
@@ -16,10 +20,16 @@ import (
 func (r *Remote) decode(body []byte, count int) ([][]float32, error) {
 	type item struct {
 		Index     *int
-		Embedding wireVector
+		Wire      json.RawMessage `json:"embedding"`
+		Embedding []float32       `json:"-"`
 	}
 	var reply struct{ Data []item }
-	if json.Unmarshal(body, &reply) != nil || len(reply.Data) == 0 {
+	outline, blobs := provider.Outline(body)
+	err := json.Unmarshal(outline, &reply)
+	for i := 0; i < len(reply.Data) && err == nil; i++ {
+		reply.Data[i].Embedding, err = readVector(reply.Data[i].Wire, blobs)
+	}
+	if err != nil || len(reply.Data) == 0 {
 		return nil, r.Endpoint.Malformed("a reply that is no list of vectors")
 	}
 	if len(reply.Data) != count {
@@ -53,27 +63,36 @@ func (r *Remote) decode(body []byte, count int) ([][]float32, error) {
 	return vectors, nil
 }
 
-// wireVector is a list of numbers, or little-endian floats in base64.
-type wireVector []float32
-
-func (v *wireVector) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
+// readVector reads a list of numbers, or little-endian floats in base64, which may be among the blobs.
+func readVector(wire []byte, blobs [][]byte) (vector []float32, err error) {
+	if len(wire) == 0 {
+		return nil, nil
+	}
+	if wire[0] != '"' {
 		// A null, which is how JavaScript writes NaN, would be read as zero.
-		if bytes.Contains(data, []byte("null")) {
-			return errors.New("not a number")
+		if bytes.Contains(wire, []byte("null")) {
+			return nil, errors.New("not a number")
 		}
-		return json.Unmarshal(data, (*[]float32)(v))
+		err = json.Unmarshal(wire, &vector)
+		return vector, err
 	}
-	var raw []byte
-	if err := json.Unmarshal(data, &raw); err != nil {
-		return err
+	var text string
+	if err := json.Unmarshal(wire, &text); err != nil {
+		return nil, err
 	}
-	if len(raw)%4 != 0 {
-		return errors.New("not whole floats")
+	encoded := []byte(text)
+	if number, isBlob := strings.CutPrefix(text, "#"); isBlob {
+		if n, err := strconv.ParseUint(number, 10, 32); err == nil && n < uint64(len(blobs)) {
+			encoded = blobs[n]
+		}
 	}
-	*v = make(wireVector, len(raw)/4)
-	_, err := binary.Decode(raw, binary.LittleEndian, []float32(*v))
-	return err
+	raw, err := base64.StdEncoding.AppendDecode(nil, encoded)
+	if err != nil || len(raw)%4 != 0 {
+		return nil, errors.New("not whole floats")
+	}
+	vector = make([]float32, len(raw)/4)
+	_, err = binary.Decode(raw, binary.LittleEndian, vector)
+	return vector, err
 }
 
 // toUnit scales v to length 1, and reports whether it has a direction at all.

@@ -141,6 +141,7 @@ func (m *Models) Remote(repo store.Repo, space store.Space, a Account) *embed.Re
 func (m *Models) bulkRemote(repo store.Repo, entry admission.Entry) *embed.Remote {
 	remote := m.Remote(repo, m.ConfiguredSpace(), bulkAccount(entry))
 	remote.MaxRequestTokens = entry.MaxTokensPerRequest
+	remote.Pace, remote.Concurrency = &remote.Learned.BulkPace, m.cfg.Embedding.Concurrency
 	remote.Endpoint.KeyEnv = entry.CredentialEnv
 	remote.Endpoint.Key = func() string { return os.Getenv(entry.CredentialEnv) }
 	return remote

@@ -52,7 +52,15 @@ type Endpoint struct {
 // A redirect would carry the key, and the user's code, to a place that the
 // user never named.
 var client = &http.Client{
+	Transport:     newTransport(),
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// newTransport keeps the connections of requests that were made at once, where the default keeps two.
+func newTransport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = config.MaxEmbedConcurrency
+	return transport
 }
 
 // Send makes one request through an SDK service, with the given options. It
@@ -186,7 +194,8 @@ func reportedUsage(body []byte) Tokens {
 			Total      int32 `json:"total_tokens"`
 		}
 	}
-	events, _ := Events(body)
+	outline, _ := Outline(body)
+	events, _ := Events(outline)
 	for _, event := range events {
 		// A stream reports usage in one event, and the others leave it as it is.
 		_ = json.Unmarshal(event, &reply)

@@ -137,7 +137,8 @@ func refusalIn(reply *http.Response, body []byte, secrets ...string) *Refusal {
 // lateError finds the error of a server that had already sent a good status.
 // It gives a status of 0 if there is none.
 func lateError(body []byte) (event []byte, status int) {
-	events, _ := Events(body)
+	outline, _ := Outline(body)
+	events, _ := Events(outline)
 	for _, event := range events {
 		var wrapped struct{ Error, Choices, Data, Usage any }
 		if json.Unmarshal(event, &wrapped) != nil {

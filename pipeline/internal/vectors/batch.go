@@ -3,7 +3,6 @@ package vectors
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"precedent/internal/scrub"
@@ -18,9 +17,17 @@ const (
 	commitReserve = 4 * time.Second
 )
 
-// PerCommit is how many texts to embed between commits. For a remote
-// model it is one request, so that a crash wastes no more than that.
+// PerCommit is how many texts to embed between commits. For a remote model it is
+// the requests that may be in flight now, so that a crash wastes no more than those.
 func PerCommit(e embed.Embedder) int {
+	if remote, ok := e.(*embed.Remote); ok {
+		return remote.BatchSize * remote.Width()
+	}
+	return localBatch
+}
+
+// perBatch is how many texts make one of a stream's batches.
+func perBatch(e embed.Embedder) int {
 	if remote, ok := e.(*embed.Remote); ok {
 		return remote.BatchSize
 	}
@@ -48,11 +55,9 @@ func (b batch) findingIDs() []int64 {
 	return ids
 }
 
-// embedBatch embeds the findings' quoted code. This is the only way that stored
+// sendable returns the findings' quoted code. This is the only way that stored
 // code reaches an embedder, so a new never-send rule covers old findings too.
-func (w Writer) embedBatch(ctx context.Context, e embed.Embedder, findings []store.Finding) batch {
-	b := batch{space: e.Space().Key}
-	_, b.paid = e.(*embed.Remote)
+func (w Writer) sendable(findings []store.Finding) []scrub.Text {
 	// Blank text is never sent, and gets no vector.
 	texts := make([]scrub.Text, len(findings))
 	for i, f := range findings {
@@ -60,15 +65,21 @@ func (w Writer) embedBatch(ctx context.Context, e embed.Embedder, findings []sto
 			texts[i] = f.QuotedCode
 		}
 	}
-	var embeddings [][]float32
-	if b.paid {
-		embeddings, b.err = w.embedUnknown(ctx, e, texts)
-	} else {
-		embeddings, b.err = e.Embed(ctx, texts)
+	return texts
+}
+
+// embedBatch embeds the findings' quoted code.
+func (w Writer) embedBatch(ctx context.Context, e embed.Embedder, findings []store.Finding) batch {
+	s := w.newStream(e)
+	if err := s.start(ctx, findings, 0); err != nil {
+		return batch{err: err}
 	}
-	if embeddings == nil {
-		return b
-	}
+	return s.take().batch
+}
+
+// newBatch pairs findings with their embeddings, of which err may have left some out.
+func newBatch(e embed.Embedder, findings []store.Finding, embeddings [][]float32, err error) batch {
+	b := batch{space: e.Space().Key, paid: isPaid(e), err: err}
 	for _, embedding := range embeddings {
 		if embedding == nil {
 			if b.err != nil {
@@ -92,31 +103,48 @@ func EmbedInTime(ctx context.Context, e embed.Embedder, texts []scrub.Text) ([][
 	return e.Embed(ctx, texts)
 }
 
-// embedUnknown pays only for the texts of which no vector is stored.
-func (w Writer) embedUnknown(ctx context.Context, e embed.Embedder, texts []scrub.Text) ([][]float32, error) {
-	known, err := w.Store.KnownVectors(ctx, e.Space().Key, texts)
-	if err != nil {
-		return nil, err
+func isPaid(e embed.Embedder) bool {
+	_, paid := e.(*embed.Remote)
+	return paid
+}
+
+// knownVectors returns the stored vectors that save paying for a text again.
+func (w Writer) knownVectors(ctx context.Context, e embed.Embedder, texts []scrub.Text) (map[scrub.Text][]float32, error) {
+	if !isPaid(e) {
+		return nil, nil
 	}
-	unknown := slices.DeleteFunc(slices.Clone(texts), func(text scrub.Text) bool { return known[text] != nil })
-	fresh, err := EmbedInTime(ctx, e, unknown)
-	for i, embedding := range fresh {
-		known[unknown[i]] = embedding
+	return w.Store.KnownVectors(ctx, e.Space().Key, texts)
+}
+
+// embedByText has an entry for each text, which is nil if it got no vector.
+func embedByText(ctx context.Context, e embed.Embedder, texts []scrub.Text) (byText map[scrub.Text][]float32, err error) {
+	var embeddings [][]float32
+	if isPaid(e) {
+		embeddings, err = EmbedInTime(ctx, e, texts)
+	} else {
+		embeddings, err = e.Embed(ctx, texts)
 	}
-	embeddings := make([][]float32, len(texts))
+	byText = make(map[scrub.Text][]float32, len(texts))
 	for i, text := range texts {
-		embeddings[i] = known[text]
+		if byText[text] = nil; embeddings != nil {
+			byText[text] = embeddings[i]
+		}
 	}
-	return embeddings, err
+	return byText, err
 }
 
 // commitBatch stores the batch's vectors and runs then, in one transaction. If
 // the batch stopped short, what it did get is stored before its error is returned.
 func (w Writer) commitBatch(ctx context.Context, fence store.Fence, b batch, then func(tx *store.Tx, written int) error) error {
+	return cmp.Or(w.storeBatch(ctx, fence, b, then), b.err)
+}
+
+// storeBatch returns only the error of storing.
+func (w Writer) storeBatch(ctx context.Context, fence store.Fence, b batch, then func(tx *store.Tx, written int) error) error {
 	if b.err != nil && len(b.vectors) == 0 {
-		return b.err
+		return nil
 	}
-	err := w.Store.Write(ctx, fence, func(tx *store.Tx) error {
+	return w.Store.Write(ctx, fence, func(tx *store.Tx) error {
 		written, err := tx.PutVectors(ctx, b.space, b.vectors)
 		if err == nil && written > 0 {
 			err = tx.NoteVectors(ctx, b.space, b.vectors[0].FindingID)
@@ -129,5 +157,4 @@ func (w Writer) commitBatch(ctx context.Context, fence store.Fence, b batch, the
 		}
 		return then(tx, written)
 	})
-	return cmp.Or(err, b.err)
 }

@@ -1,10 +1,10 @@
 package vectors
 
 import (
+	"cmp"
 	"context"
 
 	"precedent/internal/fault"
-	"precedent/internal/together"
 	"precedent/pipeline/internal/embed"
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/slice"
@@ -22,7 +22,7 @@ func (w Writer) EmbedMissing(ctx context.Context, s slice.Slice, afterID int64,
 	if err != nil {
 		return false, err
 	}
-	read := w.findingsWithoutVector(s.Fence.Repo, e.Space().Key, PerCommit(e))
+	read := w.findingsWithoutVector(s.Fence.Repo, e.Space().Key, perBatch(e))
 	return w.embedAll(ctx, s, e, afterID, read, func(tx *store.Tx, step bulkStep, written int) error {
 		return commit(tx, step.lastID, written, step.rejected)
 	})
@@ -47,51 +47,46 @@ type bulkStep struct {
 	batch
 	// lastID is where the cursor stands once the batch is stored.
 	lastID int64
-	end    bool // there was nothing left
 }
 
-// embedAll embeds and stores what read gives, a batch at a time.
+// embedAll embeds what read gives, several batches at once, and stores them in order.
+//
+// Once a batch has failed no other is started, and the cursor stays at the
+// failure. Those in flight are paid for, so they are still awaited and stored.
 func (w Writer) embedAll(ctx context.Context, s slice.Slice, e embed.Embedder, afterID int64, read readFindings,
 	commit func(tx *store.Tx, step bulkStep, written int) error,
 ) (done bool, err error) {
-	step := w.nextStep(ctx, e, afterID, read)
-	for moved := false; !step.end; moved = true {
-		var (
-			next  bulkStep
-			ahead together.Group
-		)
-		// The local embedder works on the next batch while this one is stored. A paid
-		// one waits: it may reuse this batch's vectors, and a failed commit would waste it.
-		early := !step.paid && step.err == nil && !s.Due()
-		if early {
-			ahead.Go(func() { next = w.nextStep(ctx, e, step.lastID, read) })
-		}
-		err := w.commitBatch(ctx, s.Fence, step.batch, func(tx *store.Tx, written int) error { return commit(tx, step, written) })
-		ahead.Wait()
-		switch {
-		case fault.Is(err, fault.Timeout) && ctx.Err() == nil && (moved || len(step.vectors) > 0):
-			return false, nil // the slice ran out, which is no failure if it got somewhere
-		case err != nil:
-			return false, err
-		case early:
-			step = next
-		case s.Due():
-			return false, nil
-		default:
-			step = w.nextStep(ctx, e, step.lastID, read)
-		}
-	}
-	return true, nil
-}
+	batches := w.newStream(e)
+	defer batches.discard()
+	sending, cancel := context.WithCancel(ctx)
+	defer cancel()
 
-func (w Writer) nextStep(ctx context.Context, e embed.Embedder, afterID int64, read readFindings) bulkStep {
-	findings, lastID, err := read(ctx, afterID)
-	if err != nil || lastID == 0 {
-		return bulkStep{batch: batch{err: err}, lastID: afterID, end: err == nil}
+	var failure, unread error
+	readID, cursor, moved := afterID, afterID, false
+	// The first batch starts even if the slice is due, so that every slice gains ground.
+	for first := true; ; first = false {
+		for !done && cmp.Or(failure, unread) == nil && batches.hasRoom() && (first && len(batches.queue) == 0 || !s.Due()) {
+			var findings []store.Finding
+			findings, readID, unread = read(ctx, readID)
+			if done = unread == nil && readID == 0; !done && unread == nil {
+				unread = batches.start(sending, findings, readID)
+			}
+		}
+		if len(batches.queue) == 0 {
+			break
+		}
+		step := batches.take()
+		if failure != nil {
+			// The next attempt reads this batch's findings again, and counts those that have no vector.
+			step.lastID, step.rejected, step.err = cursor, 0, failure
+		}
+		if err := w.storeBatch(ctx, s.Fence, step.batch, func(tx *store.Tx, written int) error { return commit(tx, step, written) }); err != nil {
+			return false, err
+		}
+		cursor, failure, moved = step.lastID, step.err, moved || step.err == nil || len(step.vectors) > 0
 	}
-	step := bulkStep{batch: w.embedBatch(ctx, e, findings), lastID: lastID}
-	if step.settled < len(findings) {
-		step.lastID = findings[step.settled].ID - 1
+	if err = cmp.Or(failure, unread); fault.Is(err, fault.Timeout) && ctx.Err() == nil && moved {
+		return false, nil // the slice ran out, which is no failure if it got somewhere
 	}
-	return step
+	return done && err == nil, err
 }

@@ -85,7 +85,7 @@ func (r *move) embed(ctx context.Context) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	read := r.findingsToMove(repo, target, PerCommit(e))
+	read := r.findingsToMove(repo, target, perBatch(e))
 	return r.embedAll(ctx, r.slice, e, r.cursor.AfterID, read, func(tx *store.Tx, step bulkStep, written int) error {
 		revived, err := tx.UndoRevived(ctx, target, step.findingIDs())
 		if err != nil {

@@ -4,7 +4,6 @@ package vectors
 
 import (
 	"context"
-	"runtime"
 	"slices"
 
 	"precedent/internal/config"
@@ -35,21 +34,14 @@ func (w Writer) Write(ctx context.Context, fence store.Fence, e embed.Embedder, 
 // sketch pairs each embedding that is not nil with its sketches.
 func sketch(findings []store.Finding, embeddings [][]float32) []store.Vector {
 	vectors := make([]store.Vector, len(findings))
-	var workers together.Group
-	n := runtime.GOMAXPROCS(0)
-	for start := range n {
-		workers.Go(func() {
-			for i := start; i < len(findings); i += n {
-				if embeddings[i] != nil {
-					vectors[i] = store.Vector{
-						FindingID: findings[i].ID, Embedding: embeddings[i],
-						Terms: recall.SketchTerms(findings[i]), Signs: recall.SketchSigns(embeddings[i]),
-					}
-				}
+	together.Each(len(findings), func(i int) {
+		if embeddings[i] != nil {
+			vectors[i] = store.Vector{
+				FindingID: findings[i].ID, Embedding: embeddings[i],
+				Terms: recall.SketchTerms(findings[i]), Signs: recall.SketchSigns(embeddings[i]),
 			}
-		})
-	}
-	workers.Wait()
+		}
+	})
 	return slices.DeleteFunc(vectors, func(v store.Vector) bool { return v.Embedding == nil })
 }
 
