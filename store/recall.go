@@ -86,11 +86,16 @@ type Neighbour struct {
 func (m *Memory) Nearest(ctx context.Context, vectors [][]float32, shortlists [][]int64, k int) ([][]Neighbour, error) {
 	var (
 		queries    []pgvector.HalfVector
+		asked      []int
 		ids        []int64
 		from, to   []int32
 		neighbours = make([][]Neighbour, len(vectors))
 	)
 	for i, v := range vectors {
+		if len(shortlists[i]) == 0 {
+			continue
+		}
+		asked = append(asked, i)
 		queries, from = append(queries, pgvector.NewHalfVector(v)), append(from, int32(len(ids)+1))
 		ids = append(ids, shortlists[i]...)
 		to = append(to, int32(len(ids)))
@@ -109,7 +114,7 @@ func (m *Memory) Nearest(ctx context.Context, vectors [][]float32, shortlists []
 		near  Neighbour
 	)
 	_, err := pgx.ForEachRow(rows, []any{&query, &near.FindingID, &near.Cosine}, func() error {
-		neighbours[query] = append(neighbours[query], near)
+		neighbours[asked[query]] = append(neighbours[asked[query]], near)
 		return nil
 	})
 	return neighbours, err

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"math/bits"
 	"slices"
 
 	"precedent/pipeline/internal/lexical"
@@ -16,21 +17,48 @@ const (
 
 // aligner lines findings up with one part.
 type aligner struct {
-	part  *part
-	scan  *termScan
-	seeds map[uint64][]int32 // where each short run of shapes starts
-	cells []float32
-	votes []float32
+	part *part
+	scan *termScan
+	// hashes and shapes are the low halves of those of the part's tokens.
+	hashes, shapes []uint32
+	// seeds is a hash table of the part's short runs of shapes. next leads from
+	// each place where one starts to the place of the next that is alike.
+	seeds []seedRun
+	next  []int32
+
+	cells, votes, worths []float32 // scratch
+}
+
+type seedRun struct {
+	key          uint64
+	first, count int32
 }
 
 func newAligner(p *part, scan *termScan) *aligner {
-	a := &aligner{part: p, scan: scan, seeds: map[uint64][]int32{}}
-	for j := range max(len(p.tokens)-seedLength+1, 0) {
+	a := &aligner{part: p, scan: scan, seeds: make([]seedRun, 2<<bits.Len(uint(len(p.tokens)))), next: make([]int32, len(p.tokens))}
+	a.hashes, a.shapes = make([]uint32, len(p.tokens)), make([]uint32, len(p.tokens))
+	for j, t := range p.tokens {
+		a.hashes[j], a.shapes[j] = uint32(t.hash), uint32(t.shape)
+	}
+	for j := len(p.tokens) - seedLength; j >= 0; j-- {
 		key := seed(p.tokens[j:])
-		a.seeds[key] = append(a.seeds[key], int32(j))
+		run := a.run(key)
+		a.next[j], *run = run.first, seedRun{key, int32(j), run.count + 1}
 	}
 	return a
 }
+
+// run returns the key's entry, or the empty one where it would go.
+func (a *aligner) run(key uint64) *seedRun {
+	for i := key; ; i++ {
+		if run := &a.seeds[i&uint64(len(a.seeds)-1)]; run.key == key || run.count == 0 {
+			return run
+		}
+	}
+}
+
+// zeroed returns n zeros, in the space of list if that is enough.
+func zeroed(list []float32, n int) []float32 { return append(list[:0], make([]float32, n)...) }
 
 func seed(tokens []token) uint64 {
 	return lexical.Mix(lexical.Mix(tokens[0].shape, tokens[1].shape), tokens[2].shape)
@@ -43,7 +71,8 @@ func (a *aligner) align(p passage) repeat {
 	if quoted == len(old) {
 		return repeat{}
 	}
-	worths := make([]float32, len(old))
+	a.worths = zeroed(a.worths, len(old))
+	worths := a.worths
 	for i, t := range old {
 		worths[i] = a.scan.worth(t)
 	}
@@ -62,30 +91,40 @@ func (a *aligner) align(p passage) repeat {
 // likelyShifts returns up to two offsets of the passage within the part around
 // which to align, by the runs of shapes that the two share.
 func (a *aligner) likelyShifts(old []token, worths []float32, quoted int) []int {
-	a.votes = slices.Grow(a.votes[:0], len(old)+len(a.part.tokens))[:len(old)+len(a.part.tokens)]
-	clear(a.votes)
+	a.votes = zeroed(a.votes, len(old)+len(a.part.tokens))
 	for i := range max(len(old)-seedLength+1, 0) {
-		places := a.seeds[seed(old[i:])]
-		for _, j := range places {
-			vote := 1 / float32(len(places))
-			for k := range seedLength {
-				if old[i+k].hash == a.part.tokens[int(j)+k].hash {
-					vote += worths[i+k]
-				}
-			}
-			if i+seedLength <= quoted {
-				vote /= 2
-			}
-			a.votes[int(j)-i+len(old)] += vote
+		run := a.run(seed(old[i:]))
+		if run.count == 0 {
+			continue
+		}
+		// A run that the part has often says less, and so does one before the quoted code.
+		var byMatches [1 << seedLength]float32
+		byMatches[0] = 1 / float32(run.count)
+		for matches := uint(1); matches < uint(len(byMatches)); matches++ {
+			k := bits.Len(matches) - 1
+			byMatches[matches] = byMatches[matches&^(1<<k)] + worths[i+k]
+		}
+		share := float32(1)
+		if i+seedLength <= quoted {
+			share = 0.5
+		}
+		was, votes := [seedLength]uint32{uint32(old[i].hash), uint32(old[i+1].hash), uint32(old[i+2].hash)}, a.votes[len(old)-i:]
+		for n, j := run.count, run.first; n > 0; n, j = n-1, a.next[j] {
+			now := a.hashes[j : j+seedLength]
+			votes[j] += share * byMatches[rank(now[0] == was[0])|rank(now[1] == was[1])<<1|rank(now[2] == was[2])<<2]
 		}
 	}
 	var shifts []int
-	for most := slices.Max(a.votes); len(shifts) < 2; {
-		votes := slices.Max(a.votes)
-		if votes < fewestVotes || votes < most*0.6 {
+	for most := float32(0); len(shifts) < 2; {
+		at, votes := 0, float32(0)
+		for i, v := range a.votes {
+			if v > votes {
+				at, votes = i, v
+			}
+		}
+		if most = max(most, votes); votes < fewestVotes || votes < most*0.6 {
 			break
 		}
-		at := slices.Index(a.votes, votes)
 		shifts = append(shifts, at-len(old))
 		clear(a.votes[max(at-bandWidth/2, 0):min(at+bandWidth/2, len(a.votes))])
 	}
@@ -99,39 +138,45 @@ type pair struct{ old, now int }
 // order, of the best alignment that ends in the quoted code.
 func (a *aligner) trace(old []token, worths []float32, quoted, shift int) []pair {
 	const width = 2*bandWidth + 3 // with an empty column on each side
-	now := a.part.tokens
-	a.cells = slices.Grow(a.cells[:0], (len(old)+1)*width)[:(len(old)+1)*width]
-	clear(a.cells)
+	a.cells = zeroed(a.cells, (len(old)+1)*width)
 	// Row i+1 and column k stand for old[i] and now[i+offset+k].
 	offset := shift - bandWidth - 1
+	var row cellRow
+	moveTo := func(i int) (from int, inPart bool) {
+		from, to := max(1, -i-offset), min(width-1, len(a.hashes)-i-offset)
+		if from >= to {
+			return 0, false
+		}
+		row.cells, row.above = a.cells[(i+1)*width+from-1:], a.cells[i*width+from-1:]
+		row.hashes, row.shapes = a.hashes[i+offset+from:i+offset+to], a.shapes[i+offset+from:]
+		row.hash, row.shape, row.worth = uint32(old[i].hash), uint32(old[i].shape), worths[i]
+		return from, true
+	}
 	var best float32
-	bestI, bestK := -1, 0
-	for i := range old {
-		above, row := (*[width]float32)(a.cells[i*width:]), (*[width]float32)(a.cells[(i+1)*width:])
-		for k := max(1, -i-offset); k < min(width-1, len(now)-i-offset); k++ {
-			score := above[k] + pairWorth(&old[i], &now[i+offset+k], worths[i])
-			if score > best && i >= quoted {
-				best, bestI, bestK = score, i, k
-			}
-			if s := above[k+1] - deleteCost; s > score {
-				score = s
-			}
-			if s := row[k-1] - insertCost; s > score {
-				score = s
-			}
-			if score > 0 {
-				row[k] = score
+	i := -1
+	for at := range old {
+		if _, inPart := moveTo(at); inPart {
+			if score := row.fill(); score > best && at >= quoted {
+				best, i = score, at
 			}
 		}
 	}
-	var pairs []pair
-	for i, k := bestI, bestK; i >= 0 && a.cells[(i+1)*width+k] > 0; {
-		above, score := a.cells[i*width:], a.cells[(i+1)*width+k]
-		switch j := i + offset + k; {
-		case len(pairs) == 0, score == above[k]+pairWorth(&old[i], &now[j], worths[i]):
-			pairs = append(pairs, pair{i, j})
+	if i < 0 {
+		return nil
+	}
+	from, _ := moveTo(i)
+	k := from
+	for row.paired(k-from) != best {
+		k++
+	}
+	pairs := make([]pair, 0, i+1)
+	for i >= 0 && a.cells[(i+1)*width+k] > 0 {
+		from, _ := moveTo(i)
+		switch score := a.cells[(i+1)*width+k]; {
+		case len(pairs) == 0, score == row.paired(k-from):
+			pairs = append(pairs, pair{i, i + offset + k})
 			i--
-		case score == above[k+1]-deleteCost:
+		case score == a.cells[i*width+k+1]-deleteCost:
 			i, k = i-1, k+1
 		default:
 			k--

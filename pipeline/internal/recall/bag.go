@@ -1,9 +1,6 @@
 package recall
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // A bag is terms in order, each weighted by its rarity and its repeats.
 type bag struct {
@@ -14,7 +11,7 @@ type bag struct {
 
 // bag takes over terms.
 func (s *termScan) bag(terms []term) bag {
-	slices.Sort(terms)
+	sortTerms(terms)
 	b := bag{terms: terms[:0], weights: make([]float32, 0, len(terms))}
 	for start, end := 0, 0; start < len(terms); start = end {
 		for end < len(terms) && terms[end] == terms[start] {

@@ -129,8 +129,12 @@ func newPart(file string, lines []diff.Line, around []token) *part {
 	}
 	for end := 0; end < len(changed); {
 		end = min(end+windowLines, len(changed))
-		var w window
-		for _, line := range changed[max(end-windowLines, 0):end] {
+		some, size := changed[max(end-windowLines, 0):end], 0
+		for _, line := range some {
+			size += len(line.tokens)
+		}
+		w := window{lines: make([]int, 0, windowLines), tokens: make([]token, 0, size)}
+		for _, line := range some {
 			w.lines, w.tokens = append(w.lines, line.lines...), append(w.tokens, line.tokens...)
 		}
 		if slices.ContainsFunc(w.tokens, func(t token) bool { return t.class != punct }) {

@@ -27,6 +27,14 @@ type Limits struct {
 	Depth         Depth
 }
 
+// repeatsFrom is the threshold if resemblance alone cannot make a precedent, and otherwise 0.
+func (l Limits) repeatsFrom() float64 {
+	if l.Depth == Shown && l.MinConfidence > resemblance {
+		return l.MinConfidence
+	}
+	return 0
+}
+
 // Choice is an occurrence that is to be shown, and why.
 type Choice struct {
 	OccurrenceID int64
@@ -44,6 +52,7 @@ const perFile = 3
 // them from the front: they are best first, but files take turns.
 func (q Query) Find(ctx context.Context, limits Limits) (_ []*Choice, err error) {
 	defer survive(&err)
+	q.repeatsFrom = limits.repeatsFrom()
 	c := newChooser(limits, len(q.Only) == 0, judge.NewChange(q.Files))
 	if err := q.Weigh(ctx, c.add); err != nil {
 		return nil, err

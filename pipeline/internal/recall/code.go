@@ -1,7 +1,9 @@
 package recall
 
 import (
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -36,11 +38,17 @@ const maxLineLen = 1000
 
 // tokenize reads lines of code, and leaves out licence notices.
 func tokenize(lines []string) []token {
-	size := 0
-	for _, line := range lines {
-		size += min(len(line), maxLineLen)
-	}
-	tokens := make([]token, 0, size/4)
+	// Only reading tells how many there are, and a wrong guess costs more than a copy.
+	buffer := tokenBuffers.Get().(*[]token)
+	defer tokenBuffers.Put(buffer)
+	*buffer = appendTokens((*buffer)[:0], lines)
+	defer clear(*buffer)
+	return slices.Clone(*buffer)
+}
+
+var tokenBuffers = sync.Pool{New: func() any { return new([]token) }}
+
+func appendTokens(tokens []token, lines []string) []token {
 	notice := licenceLines(lines)
 	for i, line := range lines {
 		if notice != nil && notice[i] {
@@ -48,8 +56,8 @@ func tokenize(lines []string) []token {
 		}
 		imported := lexical.IsImport(line)
 		for t := range lexical.Scan(line[:min(len(line), maxLineLen)]) {
-			hash, class := xxhash.Sum64String(t.Text), classOf(t, imported)
-			shape := hash
+			hash := xxhash.Sum64String(t.Text)
+			shape, class := hash, classOf(t, hash, imported)
 			if class >= number {
 				shape = uint64(min(class, everyday))
 			}
@@ -59,17 +67,25 @@ func tokenize(lines []string) []token {
 	return tokens
 }
 
-func classOf(t lexical.Token, imported bool) class {
+func classOf(t lexical.Token, hash uint64, imported bool) class {
 	switch t.Kind {
 	case lexical.Punct:
 		return punct
 	case lexical.Number:
 		return number
 	}
-	switch commonness := lexical.Commonness(t.Text); {
+	class := nameOf(t.Text, hash).class
+	if class == distinctive && imported && isStockModule(t.Text) {
+		return everyday
+	}
+	return class
+}
+
+func classOfName(text string) class {
+	switch commonness := lexical.Commonness(text); {
 	case commonness == lexical.Keyword:
 		return keyword
-	case commonness == lexical.Everyday, strings.TrimLeft(t.Text, "_") == "", imported && isStockModule(t.Text):
+	case commonness == lexical.Everyday, strings.TrimLeft(text, "_") == "":
 		return everyday
 	}
 	return distinctive

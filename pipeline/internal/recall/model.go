@@ -70,7 +70,7 @@ func (m Model) Judge(c *Candidate) {
 	// Related was fitted on candidates akin or not, so it is too low for those that are.
 	const givenKin = 0.3
 	c.related = sigmoid(m.Related.logit(c.Signals) + givenKin - crowding*math.Log(max(findings/fittedFindings, 1)))
-	c.repeated = c.repeat.chance(findings * float64(len(c.part.tokens)))
+	c.repeated = c.repeatChance()
 
 	// However small the repo, a word or two in common is no reason to speak.
 	const enoughCosine = 0.14
@@ -79,6 +79,10 @@ func (m Model) Judge(c *Candidate) {
 	c.Confidence = either(c.related*m.Kin.Chance(c.Signals)*floor, c.repeated)
 	// Among repeats that are all but certain, the longer comes first.
 	c.Score = either(c.related, c.repeated) + c.repeated*c.repeat.evidence/100
+}
+
+func (c *Candidate) repeatChance() float64 {
+	return c.repeat.chance(float64(len(c.scan.findings)) * float64(len(c.part.tokens)))
 }
 
 func either(a, b float64) float64 { return 1 - (1-a)*(1-b) }

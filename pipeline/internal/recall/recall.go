@@ -7,10 +7,13 @@
 package recall
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -46,10 +49,14 @@ type Query struct {
 	// Embed gives vectors in Memory's space. It is never given more than a few
 	// hundred texts, nor a text over a few thousand bytes.
 	Embed func(context.Context, []scrub.Text) ([][]float32, error)
-	// Withheld reports whether the findings of a file must stay out.
+	// Withheld reports whether the findings of a file must stay out. It is called concurrently.
 	Withheld func(path string) bool
 	// Only, if not empty, names the retrievers to use. They then set the order too.
 	Only []Retriever
+
+	// repeatsFrom, if above zero, asks only for the candidates that can bring a flaw
+	// back: those that are repeated with this chance, or that the part may reverse.
+	repeatsFrom float64
 }
 
 func (q Query) uses(r Retriever) bool { return len(q.Only) == 0 || slices.Contains(q.Only, r) }
@@ -75,22 +82,62 @@ type Candidate struct {
 const groupWindows = 256
 
 // Weigh calls visit with the judged candidates of each part of the change.
+// The candidates of each group of parts are retrieved while the last group's are judged.
 func (q Query) Weigh(ctx context.Context, visit func([]*Candidate)) error {
-	var group []*part
-	windows := 0
-	for p := range eachPart(q.Files) {
-		if windows+len(p.windows) > groupWindows {
-			if err := q.weighGroup(ctx, group, visit); err != nil {
+	steps, ctx := errgroup.WithContext(ctx)
+	ready := make(chan *group)
+	steps.Go(func() (err error) {
+		defer close(ready)
+		defer survive(&err)
+		for parts := range eachGroup(q.Files) {
+			g := &group{parts: parts}
+			if g.scan, g.found, err = q.retrieve(ctx, parts); err != nil {
 				return err
 			}
-			group, windows = nil, 0
+			select {
+			case ready <- g:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
 		}
-		group, windows = append(group, p), windows+len(p.windows)
-	}
-	if len(group) == 0 {
 		return nil
+	})
+	steps.Go(func() (err error) {
+		defer survive(&err)
+		for g := range ready {
+			if err := q.weighGroup(ctx, g, visit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return steps.Wait()
+}
+
+func eachGroup(files []diff.File) iter.Seq[[]*part] {
+	return func(yield func([]*part) bool) {
+		var parts []*part
+		windows := 0
+		for p := range eachPart(files) {
+			if windows+len(p.windows) > groupWindows {
+				if !yield(parts) {
+					return
+				}
+				parts, windows = nil, 0
+			}
+			parts, windows = append(parts, p), windows+len(p.windows)
+		}
+		if len(parts) > 0 {
+			yield(parts)
+		}
 	}
-	return q.weighGroup(ctx, group, visit)
+}
+
+// group is some parts, and what was retrieved for each.
+type group struct {
+	parts []*part
+	scan  *termScan
+	found []retrieved
 }
 
 // retrieved is the retrievers' answers for one part.
@@ -99,33 +146,12 @@ type retrieved struct {
 	standout map[int64]float64
 }
 
-func (q Query) weighGroup(ctx context.Context, parts []*part, visit func([]*Candidate)) error {
-	scan, found, err := q.retrieve(ctx, parts)
+func (q Query) weighGroup(ctx context.Context, g *group, visit func([]*Candidate)) error {
+	profiles, err := q.profiles(ctx, g.found)
 	if err != nil {
 		return err
 	}
-	ids := map[int64]bool{}
-	for _, f := range found {
-		for _, hits := range f.hits {
-			for _, h := range hits {
-				ids[h.id] = true
-			}
-		}
-	}
-	findings, err := q.Memory.Findings(ctx, slices.Collect(maps.Keys(ids)))
-	if err != nil {
-		return err
-	}
-	findings = slices.DeleteFunc(findings, func(f store.Remembered) bool { return q.Withheld(f.Path) })
-	read, err := inParallel(ctx, len(findings), func(i int) *profile { return scan.profile(findings[i]) })
-	if err != nil {
-		return err
-	}
-	profiles := make(map[int64]*profile, len(read))
-	for _, p := range read {
-		profiles[p.ID] = p
-	}
-	judged, err := inParallel(ctx, len(parts), func(i int) []*Candidate { return q.judge(scan, parts[i], found[i], profiles) })
+	judged, err := inParallel(ctx, len(g.parts), func(i int) []*Candidate { return q.judge(g.scan, g.parts[i], g.found[i], profiles) })
 	if err != nil {
 		return err
 	}
@@ -133,6 +159,42 @@ func (q Query) weighGroup(ctx context.Context, parts []*part, visit func([]*Cand
 		visit(candidates)
 	}
 	return nil
+}
+
+// profiles reads the findings that were retrieved, and returns them by id.
+func (q Query) profiles(ctx context.Context, found []retrieved) (map[int64]*profile, error) {
+	var ids []int64
+	for _, f := range found {
+		for _, hits := range f.hits {
+			for _, h := range hits {
+				ids = append(ids, h.id)
+			}
+		}
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	// Each half has one of the two connections that the sketches came by.
+	halves := slices.Collect(slices.Chunk(ids, len(ids)/2+1))
+	errs := make([]error, len(halves))
+	read, err := inParallel(ctx, len(halves), func(i int) (findings []store.Remembered) {
+		findings, errs[i] = q.Memory.Findings(ctx, halves[i])
+		return findings
+	})
+	if err := cmp.Or(cmp.Or(errs...), err); err != nil {
+		return nil, err
+	}
+	findings := slices.Concat(read...)
+	all, err := inParallel(ctx, len(findings), func(i int) *profile {
+		if q.Withheld(findings[i].Path) {
+			return nil
+		}
+		return newProfile(findings[i])
+	})
+	profiles := make(map[int64]*profile, len(all))
+	for i, p := range all {
+		profiles[findings[i].ID] = p
+	}
+	return profiles, err
 }
 
 // retrieve reads the two kinds of sketch at the same time. Terms are read even
@@ -190,14 +252,20 @@ func (q Query) searchWindows(ctx context.Context, parts []*part) ([][]nearby, er
 	if err != nil {
 		return nil, err
 	}
-	kept := 0
+	kept, sizes := 0, make([]int, len(parts))
 	for i, vector := range vectors {
 		if vector != nil {
 			vectors[kept], owners[kept] = vector, owners[i]
+			sizes[owners[kept]]++
 			kept++
 		}
 	}
-	all, err := search(ctx, q.Memory, vectors[:kept])
+	// A part takes only its nearest few as candidates. The other neighbours of its
+	// windows add a little to the scores of similar code, which is not asked for here.
+	if q.repeatsFrom == 0 || len(q.Only) > 0 {
+		sizes = nil
+	}
+	all, err := search(ctx, q.Memory, vectors[:kept], sizes)
 	byPart := make([][]nearby, len(parts))
 	for i, near := range all {
 		byPart[owners[i]] = append(byPart[owners[i]], near)
@@ -239,10 +307,15 @@ func (q Query) judge(scan *termScan, p *part, found retrieved, profiles map[int6
 			candidates, fusedScores = append(candidates, &Candidate{profile: f, part: p, scan: scan}), append(fusedScores, fused.Score)
 		}
 	}
-	sub, aligner := scan.subject(p, candidates), newAligner(p, scan)
+	subject, aligner := sync.OnceValue(func() *subject { return scan.subject(p, candidates) }), newAligner(p, scan)
+	var judged []*Candidate
 	for i, c := range candidates {
-		c.compare(sub)
 		c.repeat = aligner.align(c.passage)
+		if c.repeatChance() < q.repeatsFrom && !c.mayBeReversed() {
+			continue
+		}
+		judged = append(judged, c)
+		c.compare(subject())
 		c.Signals[alignment] = math.Log1p(min(c.repeat.evidence, maxAlignment))
 		c.Signals[vectorStandout] = min(found.standout[c.ID], maxStandout)
 		Fitted.Judge(c)
@@ -253,5 +326,5 @@ func (q Query) judge(scan *termScan, p *part, found retrieved, profiles map[int6
 			c.Score = fusedScores[i]
 		}
 	}
-	return candidates
+	return judged
 }

@@ -41,9 +41,9 @@ func (h history) find(limits Limits, files ...diff.File) []*Choice {
 		}
 		scan.finish()
 		for _, f := range h {
-			profiles[f.ID] = scan.profile(f)
+			profiles[f.ID] = newProfile(f)
 		}
-		chooser.add(Query{}.judge(scan, p, retrieved{hits: scan.retrieve(p.terms())}, profiles))
+		chooser.add(Query{repeatsFrom: limits.repeatsFrom()}.judge(scan, p, retrieved{hits: scan.retrieve(p.terms())}, profiles))
 	}
 	return chooser.result()
 }

@@ -32,7 +32,7 @@ const (
 	recurWorth   = 1.2  // a name that recurs where it did, renamed or not
 	clashCost    = 1.2  // a name that does not
 	mismatchCost = 0.7  // any other pair
-	insertCost   = 0.25 // a token that the change adds
+	insertCost   = 0.25 // a token that the change adds; a power of two, so that several add up the same in any order
 	deleteCost   = 0.45 // a token that the change lacks
 )
 

@@ -8,6 +8,7 @@ import (
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/judge"
+	"precedent/store"
 )
 
 // row is tokens in order, in which a run of others can be found.
@@ -60,6 +61,13 @@ func (s side) spanned(start, n int) []*diff.Line {
 	return slices.Compact(slices.Clone(s.lines[start : start+n]))
 }
 
+// mayBeReversed is false only if reversal would find nothing in any of the candidate's threads.
+func (c *Candidate) mayBeReversed() bool {
+	return c.part.edit != nil && slices.ContainsFunc(c.Raised, func(r store.Raised) bool { return r.Outcome == finding.Dismissed || wasFixed(r) })
+}
+
+func wasFixed(r store.Raised) bool { return !r.SuggestedPatch.IsZero() || !r.Sequel.Fix.IsZero() }
+
 // reversal finds a change that goes back on what a thread settled: it turns the
 // fix back into the flaw, or alters code that the team defended.
 func (c *Candidate) reversal(t *thread, change *judge.Change) verdict {
@@ -69,7 +77,7 @@ func (c *Candidate) reversal(t *thread, change *judge.Change) verdict {
 		if t.defended() && c.Path == c.part.file {
 			return c.defence(t, change)
 		}
-	case !t.SuggestedPatch.IsZero() || !t.Sequel.Fix.IsZero():
+	case wasFixed(t.Raised):
 		return c.undoing(t, change)
 	}
 	return verdict{}

@@ -2,10 +2,10 @@ package recall
 
 import (
 	"math"
-	"math/bits"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"precedent/pipeline/internal/lexical"
 	"precedent/store"
@@ -39,7 +39,6 @@ type Signals [signalCount]float64
 // features is what either side of a comparison brings to it.
 type features struct {
 	codeBag, pathBag bag
-	constructs       constructs
 	fileType         string
 	test             bool
 }
@@ -47,7 +46,7 @@ type features struct {
 func (s *termScan) features(file string, tokens, more []token) features {
 	return features{
 		codeBag: s.bag(appendWords(appendWords(make([]term, 0, len(tokens)), tokens), more)), pathBag: s.bag(pathTerms(file)),
-		constructs: constructsOf(tokens), fileType: path.Ext(file),
+		fileType: path.Ext(file),
 		test: slices.ContainsFunc(lexical.Split(file), func(word string) bool {
 			return slices.Contains([]string{"test", "tests", "testing", "spec", "specs", "e2e"}, word)
 		}),
@@ -58,29 +57,40 @@ func (s *termScan) features(file string, tokens, more []token) features {
 type profile struct {
 	store.Remembered
 	passage
+	constructs constructs
+
+	// The rest is set by readWords, as most candidates are dropped without it.
+	wordsRead sync.Once
 	features
 	quoteBag, commentBag bag
 	threads              []*thread
 }
 
-func (s *termScan) profile(f store.Remembered) *profile {
+func newProfile(f store.Remembered) *profile {
 	p := &profile{Remembered: f, passage: readPassage(f.QuotedCode.String(), f.Context.String())}
-	p.features = s.features(f.Path, p.tokens, p.rest)
-	p.quoteBag = s.bag(appendWords(nil, p.quote()))
-	var comments []term
-	for _, raised := range first(f.Raised, 3) {
-		comments = appendWords(comments, tokenize(strings.Split(raised.Opening.String(), "\n")))
-	}
-	p.commentBag = s.bag(comments)
-	for _, raised := range f.Raised {
-		p.threads = append(p.threads, &thread{Raised: raised, of: p})
-	}
+	p.constructs = constructsOf(p.tokens)
 	return p
+}
+
+func (p *profile) readWords(s *termScan) {
+	p.wordsRead.Do(func() {
+		p.features = s.features(p.Path, p.tokens, p.rest)
+		p.quoteBag = s.bag(appendWords(nil, p.quote()))
+		var comments []term
+		for _, raised := range first(p.Raised, 3) {
+			comments = appendWords(comments, tokenize(strings.Split(raised.Opening.String(), "\n")))
+		}
+		p.commentBag = s.bag(comments)
+		for _, raised := range p.Raised {
+			p.threads = append(p.threads, &thread{Raised: raised, of: p})
+		}
+	})
 }
 
 // subject is a part, read for comparing with its candidates.
 type subject struct {
 	features
+	constructs            constructs
 	windowBags            []bag
 	changedBag, pathWords bag
 	// constructWeights favour the constructs that tell the candidates apart.
@@ -89,6 +99,7 @@ type subject struct {
 
 func (s *termScan) subject(p *part, candidates []*Candidate) *subject {
 	sub := &subject{features: s.features(p.file, p.tokens, p.around), pathWords: s.bag(appendWords(nil, tokenize([]string{p.file})))}
+	sub.constructs = constructsOf(p.tokens)
 	var changed []term
 	for _, w := range p.windows {
 		words := s.bag(appendWords(nil, w.tokens))
@@ -97,7 +108,9 @@ func (s *termScan) subject(p *part, candidates []*Candidate) *subject {
 	sub.changedBag = s.bag(distinct(changed))
 	var counts [constructSlots]int
 	for _, c := range candidates {
-		c.constructs.each(func(slot int) { counts[slot]++ })
+		for slot := range eachBit(c.constructs[:]) {
+			counts[slot]++
+		}
 	}
 	for slot, count := range counts {
 		rarity := math.Log(float64(len(candidates)+2) / float64(count+1))
@@ -108,6 +121,7 @@ func (s *termScan) subject(p *part, candidates []*Candidate) *subject {
 
 // compare fills in what the words and paths of a part and a finding say.
 func (c *Candidate) compare(sub *subject) {
+	c.readWords(c.scan)
 	best := -1.0
 	for i, words := range sub.windowBags {
 		if score := words.cosine(c.quoteBag) + words.cosine(c.codeBag); score > best {
@@ -147,17 +161,11 @@ func constructsOf(tokens []token) (set constructs) {
 	return set
 }
 
-func (set constructs) each(visit func(slot int)) {
-	for i, word := range set {
-		for ; word != 0; word &= word - 1 {
-			visit(64*i + bits.TrailingZeros64(word))
-		}
-	}
-}
-
 func (set constructs) cosine(other constructs, weights *[constructSlots]float64) float64 {
 	weigh := func(s constructs) (total float64) {
-		s.each(func(slot int) { total += weights[slot] })
+		for slot := range eachBit(s[:]) {
+			total += weights[slot]
+		}
 		return total
 	}
 	var both constructs

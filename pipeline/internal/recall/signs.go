@@ -22,23 +22,22 @@ func signCount(dim int) int { return max((dim+chunk-1)/chunk*chunk, minSigns) }
 
 // rotate returns signCount coordinates whose mean square is that of a unit
 // vector's sum: 1. It only adds and subtracts until the last step, so that every
-// processor agrees on the signs.
-func rotate(vector []float32) []float32 {
-	n := signCount(len(vector))
-	buffer := make([]float32, 2*n)
+// processor agrees on the signs. It works in buffer, which is twice as long as the result.
+func rotate(vector, buffer []float32) []float32 {
+	n := len(buffer) / 2
 	from, to := buffer[:n], buffer[n:]
-	copy(from, vector)
+	clear(from[copy(from, vector):])
 	chunks := n / chunk
 	for round := range uint64(2) {
 		// Deal the coordinates out to the chunks, flipping half, and mix each chunk.
 		for c := range chunks {
 			out := (*[chunk]float32)(to[c*chunk:])
-			var flips uint64
-			for i := range chunk {
-				if i%64 == 0 {
-					flips = lexical.Mix(round+1, uint64(c*chunk+i))
+			for start, at := 0, c; start < chunk; start += 64 {
+				flips, run := lexical.Mix(round+1, uint64(c*chunk+start)), (*[64]float32)(out[start:])
+				for i := range run {
+					run[i] = math.Float32frombits(math.Float32bits(from[at]) ^ uint32(flips)<<31)
+					flips, at = flips>>1, at+chunks
 				}
-				out[i] = math.Float32frombits(math.Float32bits(from[i*chunks+c]) ^ uint32(flips>>(i%64))<<31)
 			}
 			hadamard(out)
 		}
@@ -53,22 +52,30 @@ func rotate(vector []float32) []float32 {
 
 // hadamard is the fast Walsh–Hadamard transform, two levels at a time.
 func hadamard(v *[chunk]float32) {
-	for step := 1; step < chunk; step *= 4 {
-		for start := 0; start < chunk; start += 4 * step {
-			for i := start; i < start+step; i++ {
-				w, x, y, z := uint8(i), uint8(i+step), uint8(i+2*step), uint8(i+3*step)
-				a, b, c, d := v[w]+v[x], v[w]-v[x], v[y]+v[z], v[y]-v[z]
-				v[w], v[x], v[y], v[z] = a+c, b+d, a-c, b-d
+	for i := 0; i < chunk; i += 4 {
+		r := (*[4]float32)(v[i:])
+		r[0], r[1], r[2], r[3] = mix(r[0], r[1], r[2], r[3])
+	}
+	for step := 4; step < chunk; step *= 4 {
+		for rest := v[:]; len(rest) > 0; rest = rest[4*step:] {
+			w, x, y, z := rest[:step], rest[step:][:step], rest[2*step:][:step], rest[3*step:][:step]
+			for i := range w {
+				w[i], x[i], y[i], z[i] = mix(w[i], x[i], y[i], z[i])
 			}
 		}
 	}
+}
+
+func mix(w, x, y, z float32) (_, _, _, _ float32) {
+	a, b, c, d := w+x, w-x, y+z, y-z
+	return a + c, b + d, a - c, b - d
 }
 
 // SketchSigns returns the sketch by which a unit vector is retrieved: its signs,
 // then the sum of the magnitudes that they stand for. Sketches are stored: a
 // change to them needs a migration that has them written again.
 func SketchSigns(vector []float32) []byte {
-	rotated := rotate(vector)
+	rotated := rotate(vector, make([]float32, 2*signCount(len(vector))))
 	sketch := make([]byte, 0, len(rotated)/8+4)
 	var magnitude float32
 	for ; len(rotated) > 0; rotated = rotated[64:] {

@@ -71,6 +71,7 @@ func scanOf(queries, stored [][]float32) *signScan {
 	for id, v := range stored {
 		scan.visit(int64(id), SketchSigns(v))
 	}
+	scan.compareBlock()
 	return scan
 }
 
@@ -132,4 +133,40 @@ func TestSketchesDoNotChange(t *testing.T) {
 		got += fmt.Sprintf("signs %.8x\n", sha256.Sum256(SketchSigns(vector)))
 	}
 	golden.Equal(t, "sketches.golden", got)
+}
+
+func TestATeamKeepsItsNearestFindingsOnShorterLists(t *testing.T) {
+	t.Parallel()
+	s := newSpace(512, true, 0)
+	queries, stored := s.vectors(30), s.vectors(6*blockSize)
+	alone, team := scanOf(queries, stored), newSignScan(queries)
+	team.teams = [][]probe{team.probes}
+	var windows []nearby
+	for id, v := range stored {
+		team.visit(int64(id), SketchSigns(v))
+	}
+	team.shareBars()
+	var listed []int64
+	listedAlone := 0
+	for q, query := range queries {
+		exact := make(top, 0, neighbours)
+		for id, v := range stored {
+			exact.offer(hit{int64(id), cosine(query, v)})
+		}
+		for _, h := range exact {
+			windows = append(windows, nearby{nearest: []store.Neighbour{{FindingID: h.id, Cosine: h.score}}})
+		}
+		_, ids := team.result(q)
+		_, idsAlone := alone.result(q)
+		listed, listedAlone = append(listed, ids...), listedAlone+len(idsAlone)
+	}
+	nearest, _ := mergeWindows(windows)
+	for _, h := range nearest {
+		if !slices.Contains(listed, h.id) {
+			t.Errorf("finding %d, at %.2f, is on no shortlist", h.id, h.score)
+		}
+	}
+	if len(listed) > listedAlone/2 {
+		t.Errorf("%d are listed, and %d with no team", len(listed), listedAlone)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 
 	"precedent/store"
@@ -31,14 +30,26 @@ const neighbours = 5
 
 // search finds the neighbours of unit vectors. It estimates every cosine from
 // the sketches, and has pgvector work out those that could be among the best.
-func search(ctx context.Context, memory *store.Memory, vectors [][]float32) ([]nearby, error) {
+//
+// teamSizes, if not nil, cuts the vectors into runs. A vector then gets only the
+// neighbours that are among the best of its run, which are much quicker to find.
+func search(ctx context.Context, memory *store.Memory, vectors [][]float32, teamSizes []int) ([]nearby, error) {
 	if len(vectors) == 0 {
 		return nil, nil
 	}
 	scan := newSignScan(vectors)
+	rest := scan.probes
+	for _, size := range teamSizes {
+		if size*neighbours > teamNeighbours {
+			scan.teams = append(scan.teams, rest[:size])
+		}
+		rest = rest[size:]
+	}
 	if err := memory.Signs(ctx, scan.visit); err != nil {
 		return nil, err
 	}
+	scan.compareBlock()
+	scan.shareBars()
 	found, shortlists := make([]nearby, len(vectors)), make([][]int64, len(vectors))
 	for i := range scan.probes {
 		found[i], shortlists[i] = scan.result(i)
@@ -54,8 +65,9 @@ func search(ctx context.Context, memory *store.Memory, vectors [][]float32) ([]n
 }
 
 const (
-	headWords = 8 // the signs that are compared first: most findings need no more
-	levelBits = 4 // a query's coordinates are rounded to 16 levels
+	headWords = 8   // the signs that are compared first: most findings need no more
+	blockSize = 256 // the findings that are compared with one probe before the next
+	levelBits = 4   // a query's coordinates are rounded to 16 levels
 	levelStep = 0.335
 	// A finding stays on a shortlist while its estimate is within this many
 	// standard errors of the last neighbour's.
@@ -67,24 +79,29 @@ const (
 
 // signScan estimates the cosines of several vectors in one pass over the sketches.
 type signScan struct {
-	gates  []gate // apart from probes, to stay in the processor's nearest cache
 	probes []probe
-	words  []uint64 // the signs of the finding at hand
-	seen   int
-}
+	// teams are runs of probes that want only the best few findings between them.
+	teams [][]probe
+	words int // of signs, in each sketch
+	seen  int // the findings before those of the block
 
-// gate turns away a finding when more than limit of its first signs differ.
-type gate struct {
-	head  [headWords]uint64
-	limit int
+	// The block holds the findings that have yet to be compared. It stays in the
+	// processor's nearest cache while each probe goes over it.
+	ids        []int64
+	signs      []uint64
+	magnitudes []float64
 }
 
 type probe struct {
-	// planes holds, for each word of signs, the bits of the levels, lowest first.
-	planes       [][levelBits]uint64
-	signs        []uint64
-	limit        int // as the gate's, for all the signs
-	hits         []hit
+	// planes holds the bits of the levels, lowest first. The highest are the signs.
+	planes [levelBits][]uint64
+	// A finding is turned away when more of its first signs differ than
+	// headLimit, or more of all its signs than limit.
+	headLimit, limit uint32
+	hits             []hit
+	// best is the best of the hits, and bar the least that a neighbour can have.
+	best         top
+	bar          float64
 	floor        float64
 	tightenAt    int
 	sum, squares float64
@@ -92,118 +109,160 @@ type probe struct {
 
 func newSignScan(vectors [][]float32) *signScan {
 	words := signCount(len(vectors[0])) / 64
-	s := &signScan{gates: make([]gate, len(vectors)), probes: make([]probe, len(vectors)), words: make([]uint64, words)}
+	s := &signScan{probes: make([]probe, len(vectors)), words: words}
+	buffer := make([]float32, 2*64*words)
 	for q, vector := range vectors {
-		planes := make([][levelBits]uint64, words)
-		for i, x := range rotate(vector) {
-			level := uint64(min(max(x/levelStep+1<<(levelBits-1), 0), 1<<levelBits-1))
-			for b := range levelBits {
-				planes[i/64][b] |= level >> b & 1 << (i % 64)
-			}
+		s.probes[q] = probe{
+			planes: planesOf(rotate(vector, buffer)), headLimit: 64 * headWords, limit: uint32(64 * words),
+			hits: make([]hit, 0, sampleSize), best: make(top, 0, neighbours), bar: math.Inf(-1), floor: math.Inf(-1), tightenAt: sampleSize,
 		}
-		signs := make([]uint64, words)
-		for w := range signs {
-			signs[w] = planes[w][levelBits-1]
-		}
-		s.probes[q] = probe{planes: planes, signs: signs, limit: 64 * words, floor: math.Inf(-1), tightenAt: sampleSize}
-		s.gates[q] = gate{head: [headWords]uint64(signs), limit: 64 * headWords}
 	}
 	return s
 }
 
+func planesOf(rotated []float32) (planes [levelBits][]uint64) {
+	words := len(rotated) / 64
+	all := make([]uint64, levelBits*words)
+	for i := 0; i < len(rotated); i += 8 {
+		var levels uint64 // a byte for each
+		for k, x := range (*[8]float32)(rotated[i:]) {
+			levels |= uint64(min(max(int32(x/levelStep+1<<(levelBits-1)), 0), 1<<levelBits-1)) << (8 * k)
+		}
+		for b := range levelBits {
+			// The product gathers the lowest bit of each byte in the highest byte.
+			all[b*words+i/64] |= (levels >> b & 0x0101010101010101) * 0x0102040810204080 >> 56 << (i % 64)
+		}
+	}
+	for b := range planes {
+		planes[b] = all[b*words : (b+1)*words]
+	}
+	return planes
+}
+
 func (s *signScan) visit(id int64, sketch []byte) {
-	if len(sketch) != 8*len(s.words)+4 {
+	if len(sketch) != 8*s.words+4 {
 		return // another dimension under the same model key cannot be compared
 	}
-	for w := range s.words {
-		s.words[w] = binary.LittleEndian.Uint64(sketch[8*w:])
+	start := len(s.signs)
+	s.signs = slices.Grow(s.signs, s.words)[:start+s.words]
+	signs := s.signs[start:]
+	for w := range signs {
+		signs[w], sketch = binary.LittleEndian.Uint64(sketch), sketch[8:]
 	}
-	magnitude := float64(math.Float32frombits(binary.LittleEndian.Uint32(sketch[8*len(s.words):])))
-	s.seen++
-	head := (*[headWords]uint64)(s.words)
-	for q := nextOpen(s.gates, 0, head); q < len(s.gates); q = nextOpen(s.gates, q+1, head) {
-		p := &s.probes[q]
-		if p.differ(s.words) > p.limit {
-			continue
+	s.ids = append(s.ids, id)
+	s.magnitudes = append(s.magnitudes, float64(math.Float32frombits(binary.LittleEndian.Uint32(sketch))))
+	if len(s.ids) == blockSize {
+		s.compareBlock()
+		// The bars rise ever more slowly.
+		if blocks := s.seen / blockSize; blocks&(blocks-1) == 0 || blocks%8 == 0 {
+			s.shareBars()
 		}
-		estimate := p.dot(s.words) / magnitude
-		if s.seen <= sampleSize {
+	}
+}
+
+// compareBlock offers the findings of the block to each probe, and empties it.
+func (s *signScan) compareBlock() {
+	var scratch [blockSize]rival
+	for q := 0; q < len(s.probes) && len(s.ids) > 0; q++ {
+		s.offer(&s.probes[q], scratch[:len(s.ids)])
+	}
+	s.seen += len(s.ids)
+	s.ids, s.signs, s.magnitudes = s.ids[:0], s.signs[:0], s.magnitudes[:0]
+}
+
+// offer estimates the probe's cosine with those of the block that are within its limits.
+func (s *signScan) offer(p *probe, scratch []rival) {
+	own := p.planes[levelBits-1]
+	rivals := sift(scratch, &comparison{own[:headWords], s.signs, s.words, 0, p.headLimit})
+	rivals = narrow(rivals, &comparison{own[headWords:], s.signs[headWords:], s.words, 1, p.limit})
+	// Each plane counts twice as much as the next. The sum gives the inner
+	// product of the probe's rounded coordinates with the finding's signs.
+	for _, plane := range slices.Backward(p.planes[:levelBits-1]) {
+		rivals = narrow(rivals, &comparison{plane, s.signs, s.words, 2, math.MaxUint32})
+	}
+	tightened := false
+	for _, r := range rivals {
+		i := int(r.index)
+		estimate := levelStep / 2 * float64((1<<levelBits-1)*64*s.words-2*int(r.differ)) / s.magnitudes[i]
+		if s.seen+i < sampleSize {
 			p.sum, p.squares = p.sum+estimate, p.squares+estimate*estimate
 		}
-		if estimate >= p.floor {
-			if p.hits = append(p.hits, hit{id, estimate}); len(p.hits) >= p.tightenAt {
-				s.tighten(q)
-			}
+		if estimate < p.floor {
+			continue
+		}
+		if signs := s.signs[i*s.words:]; tightened && (hamming(own[:headWords], signs) > p.headLimit || hamming(own, signs) > p.limit) {
+			continue
+		}
+		p.best.offer(hit{s.ids[i], estimate})
+		if p.hits = append(p.hits, hit{s.ids[i], estimate}); len(p.hits) >= p.tightenAt {
+			s.tighten(p)
+			tightened = true
 		}
 	}
-}
-
-// nextOpen is the inner loop: it runs once for each finding and window.
-func nextOpen(gates []gate, q int, head *[headWords]uint64) int {
-	for ; q < len(gates); q++ {
-		g := &gates[q]
-		differ := bits.OnesCount64(g.head[0]^head[0]) + bits.OnesCount64(g.head[1]^head[1]) +
-			bits.OnesCount64(g.head[2]^head[2]) + bits.OnesCount64(g.head[3]^head[3]) +
-			bits.OnesCount64(g.head[4]^head[4]) + bits.OnesCount64(g.head[5]^head[5]) +
-			bits.OnesCount64(g.head[6]^head[6]) + bits.OnesCount64(g.head[7]^head[7])
-		if differ <= g.limit {
-			break
-		}
-	}
-	return q
-}
-
-func (p *probe) differ(words []uint64) (n int) {
-	for w, signs := range p.signs[:len(words)] {
-		n += bits.OnesCount64(signs ^ words[w])
-	}
-	return n
-}
-
-// dot is the inner product of the probe's rounded coordinates with signs.
-func (p *probe) dot(words []uint64) float64 {
-	differ := 0
-	for w, signs := range words {
-		plane := &p.planes[w]
-		differ += bits.OnesCount64(plane[0]^signs) + 2*bits.OnesCount64(plane[1]^signs) +
-			4*bits.OnesCount64(plane[2]^signs) + 8*bits.OnesCount64(plane[3]^signs)
-	}
-	return levelStep / 2 * float64((1<<levelBits-1)*64*len(words)-2*differ)
 }
 
 // standardError is that of an estimate near the given cosine.
 func (s *signScan) standardError(cosine float64) float64 {
 	const ofSigns, ofLevels = math.Pi/2 - 1, 0.02
-	return math.Sqrt((ofSigns*max(1-cosine*cosine, 0) + ofLevels) / float64(64*len(s.words)))
+	return math.Sqrt((ofSigns*max(1-cosine*cosine, 0) + ofLevels) / float64(64*s.words))
 }
 
-// tighten drops the hits that can no longer be neighbours, and narrows the gate to match.
-func (s *signScan) tighten(q int) {
-	p := &s.probes[q]
-	slices.SortFunc(p.hits, bestFirst)
-	if len(p.hits) < neighbours {
+// tighten drops the hits that can no longer be neighbours, and narrows the limits to match.
+func (s *signScan) tighten(p *probe) {
+	if len(p.best) == neighbours {
+		p.bar = max(p.bar, p.best[neighbours-1].score)
+	}
+	bar := p.bar
+	if math.IsInf(bar, -1) {
 		return
 	}
-	bar := p.hits[neighbours-1].score
 	p.floor = bar - doubt*s.standardError(bar)
+	p.hits = slices.DeleteFunc(p.hits, func(h hit) bool { return h.score < p.floor })
 	if len(p.hits) >= maxShortlist {
-		p.floor = max(p.floor, p.hits[maxShortlist-1].score)
+		slices.SortFunc(p.hits, bestFirst)
+		p.hits, p.floor = p.hits[:maxShortlist], p.hits[maxShortlist-1].score
 	}
-	p.hits = first(slices.DeleteFunc(p.hits, func(h hit) bool { return h.score < p.floor }), maxShortlist)
 	p.tightenAt = len(p.hits) + len(p.hits)/2 + 8
 
 	// Two vectors at an angle differ in each sign with a chance of angle/π.
 	chance := math.Acos(min(max(bar, -1), 1)) / math.Pi
-	limit := func(words int) int {
+	limit := func(words int) uint32 {
 		n := float64(64 * words)
-		return int(n*chance+doubt*math.Sqrt(n*chance*(1-chance))) + slack
+		return uint32(n*chance+doubt*math.Sqrt(n*chance*(1-chance))) + slack
 	}
-	s.gates[q].limit, p.limit = limit(headWords), limit(len(s.words))
+	p.headLimit, p.limit = limit(headWords), limit(s.words)
+}
+
+// teamNeighbours is twice what mergeWindows keeps, as estimates only roughly have the order of cosines.
+const teamNeighbours = 4 * neighbours
+
+// shareBars holds each probe of a team to the bar that the team's best findings set.
+func (s *signScan) shareBars() {
+	for _, team := range s.teams {
+		var hits []hit
+		for i := range team {
+			hits = append(hits, team[i].best...)
+		}
+		slices.SortFunc(hits, bestFirst)
+		distinct := make([]int64, 0, teamNeighbours)
+		at := slices.IndexFunc(hits, func(h hit) bool {
+			if !slices.Contains(distinct, h.id) {
+				distinct = append(distinct, h.id)
+			}
+			return len(distinct) == teamNeighbours
+		})
+		for i := 0; at >= 0 && i < len(team); i++ {
+			if p := &team[i]; hits[at].score > p.bar {
+				p.bar = hits[at].score
+				s.tighten(p)
+			}
+		}
+	}
 }
 
 func (s *signScan) result(q int) (nearby, []int64) {
-	s.tighten(q)
 	p, n := &s.probes[q], float64(max(min(s.seen, sampleSize), 1))
+	s.tighten(p)
 	mean := p.sum / n
 	deviation := max(math.Sqrt(max(p.squares/n-mean*mean, 0)), s.standardError(mean))
 	ids := make([]int64, len(p.hits))

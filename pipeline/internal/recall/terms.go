@@ -31,27 +31,16 @@ func (t term) kind() termKind { return termKind(t) & (termKinds - 1) }
 
 // appendWords adds the words of the distinctive names, and the names that have several.
 func appendWords(terms []term, tokens []token) []term {
-	words := make([]string, 0, 8)
-	for _, t := range tokens {
-		if t.class != distinctive {
-			continue
-		}
-		words = lexical.AppendSplit(words[:0], t.text)
-		for _, word := range words {
-			terms = append(terms, newTerm(wordTerm, xxhash.Sum64String(word)))
-		}
-		if len(words) > 1 {
-			terms = append(terms, newTerm(symbolTerm, t.hash))
+	for i := range tokens {
+		if t := &tokens[i]; t.class == distinctive {
+			terms = append(terms, nameOf(t.text, t.hash).terms...)
 		}
 	}
 	return terms
 }
 
 // nameTerm is the one of a distinctive name's terms that stands for all of it.
-func nameTerm(t token) term {
-	var buffer [16]term
-	return last(appendWords(buffer[:0], []token{t}), 1)[0]
-}
+func nameTerm(t token) term { return last(nameOf(t.text, t.hash).terms, 1)[0] }
 
 // A view is one way to read a run of tokens. Each forgives more than the one
 // before it, and so needs a longer run to mean anything.
@@ -78,6 +67,7 @@ func (v view) appendGrams(terms []term, tokens []token, from int) []term {
 	for i := from; i < len(tokens); i++ {
 		read = append(read, v.read(tokens, i))
 	}
+	terms = slices.Grow(terms, len(read))
 	for i := 0; i+v.length <= len(read); i++ {
 		hash := uint64(v.length)
 		for _, h := range read[i : i+v.length] {
@@ -102,8 +92,32 @@ func pathTerms(file string) []term {
 }
 
 func distinct(terms []term) []term {
-	slices.Sort(terms)
+	sortTerms(terms)
 	return slices.Compact(terms)
+}
+
+// sortTerms sorts a long list a byte at a time. Comparing hashes defeats the processor's guesses at branches.
+func sortTerms(terms []term) {
+	if len(terms) < 128 {
+		slices.Sort(terms)
+		return
+	}
+	from, to := terms, make([]term, len(terms))
+	for shift := 0; shift < 32; shift += 8 {
+		var places [256]int32
+		for _, t := range from {
+			places[uint8(t>>shift)]++
+		}
+		var before int32
+		for digit, count := range places {
+			places[digit], before = before, before+count
+		}
+		for _, t := range from {
+			to[places[uint8(t>>shift)]] = t
+			places[uint8(t>>shift)]++
+		}
+		from, to = to, from
+	}
 }
 
 // What a finding's sketch keeps. Every recall reads every sketch of its repo,

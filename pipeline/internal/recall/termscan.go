@@ -3,6 +3,7 @@ package recall
 import (
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -20,11 +21,16 @@ type termScan struct {
 
 	// wanted is a hash table of the change's terms. filter turns most others
 	// away first, and is small enough to stay in the processor's nearest cache.
-	wanted []postings
+	wanted []entry
 	filter [1 << filterBits / 64]uint64
+	// found lists the wanted terms as they were met. finish sorts it by term, into
+	// postings: indexes into findings, of which those of wanted[i] end at ends[i].
+	found          []posting
+	postings, ends []int32
 
+	passed  [256]term            // scratch for visit
 	sums    [][termKinds]float32 // scratch for retrieve; all zero between calls
-	touched []int32
+	touched []uint64             // a bit for each finding with a sum
 }
 
 type scanned struct {
@@ -32,12 +38,14 @@ type scanned struct {
 	sizes [termKinds]uint8
 }
 
-// postings are the findings that have a term, as indexes into termScan.findings.
-type postings struct {
-	term     term
-	used     bool
-	findings []int32
+// entry is a wanted term, and how many findings have it, up to maxPostings.
+type entry struct {
+	term  term
+	count uint16
+	used  bool
 }
+
+type posting struct{ slot, finding int32 }
 
 const (
 	countBits  = 19
@@ -52,28 +60,36 @@ const (
 func (t term) high(bits int) uint32 { return uint32(t) >> (32 - bits) }
 
 func newTermScan(terms []term) *termScan {
-	s := &termScan{counts: make([]uint32, 1<<countBits), wanted: make([]postings, 2<<bits.Len(uint(len(terms))))}
+	s := &termScan{counts: make([]uint32, 1<<countBits), wanted: make([]entry, 2<<bits.Len(uint(len(terms))))}
 	for _, t := range terms {
-		*s.lookUp(t) = postings{term: t, used: true}
+		s.wanted[s.lookUp(t)] = entry{term: t, used: true}
 		s.filter[t.high(filterBits)/64] |= 1 << (t.high(filterBits) % 64)
 	}
 	return s
 }
 
-// lookUp returns the term's entry, or the unused one where it would go.
-func (s *termScan) lookUp(t term) *postings {
+// lookUp returns the term's slot, or the unused one where it would go.
+func (s *termScan) lookUp(t term) uint32 {
 	for i := t.high(filterBits); ; i++ {
-		if entry := s.entry(i); entry.term == t || !entry.used {
-			return entry
+		if e := s.entry(i); e.term == t || !e.used {
+			return i & uint32(len(s.wanted)-1)
 		}
 	}
 }
 
-func (s *termScan) entry(i uint32) *postings { return &s.wanted[i&uint32(len(s.wanted)-1)] }
+func (s *termScan) entry(i uint32) entry { return s.wanted[i&uint32(len(s.wanted)-1)] }
+
+// roomFor doubles a list that is too short. Append would grow a long one in many small steps.
+func roomFor[T any](list []T, n int) []T {
+	if cap(list)-len(list) < n {
+		return slices.Grow(list, len(list)+n)
+	}
+	return list
+}
 
 func (s *termScan) visit(id int64, sketch []byte) {
 	index := int32(len(s.findings))
-	s.findings = append(s.findings, scanned{id, [termKinds]uint8(sketch)})
+	s.findings = append(roomFor(s.findings, 1), scanned{id, [termKinds]uint8(sketch)})
 	sketch = sketch[termKinds:]
 	if index < countedInFull {
 		s.count(sketch, 1)
@@ -81,21 +97,28 @@ func (s *termScan) visit(id int64, sketch []byte) {
 		s.count(sketch, sampleEvery)
 	}
 
-	// This loop runs for every term of the repo, so it has no branch to mispredict.
-	var passed [256]term
-	var n uint8
-	for ; len(sketch) >= 4; sketch = sketch[4:] {
-		t := term(binary.LittleEndian.Uint32(sketch))
-		passed[n] = t
-		n += uint8(s.filter[t.high(filterBits)/64] >> (t.high(filterBits) % 64) & 1)
-	}
-	for _, t := range passed[:n] {
-		if entry := s.lookUp(t); entry.used && len(entry.findings) < maxPostings {
-			if entry.findings = append(entry.findings, index); len(entry.findings) == maxPostings {
+	passed := s.passed[:s.pass(sketch)]
+	s.found = roomFor(s.found, len(passed))
+	for _, t := range passed {
+		slot := s.lookUp(t)
+		if e := &s.wanted[slot]; e.used && e.count < maxPostings {
+			s.found = append(s.found, posting{int32(slot), index})
+			if e.count++; e.count == maxPostings {
 				s.unfilter(t)
 			}
 		}
 	}
+}
+
+// pass puts in passed the terms that the filter lets through, and counts them.
+// It runs for every term of the repo, so it has no branch to mispredict.
+func (s *termScan) pass(terms []byte) (n uint8) {
+	for i := 0; i+4 <= len(terms); i += 4 {
+		t := term(binary.LittleEndian.Uint32(terms[i : i+4 : i+4]))
+		s.passed[n] = t
+		n += uint8(s.filter[t.high(filterBits)/64] >> (t.high(filterBits) % 64) & 1)
+	}
+	return n
 }
 
 func (s *termScan) count(sketch []byte, by uint32) {
@@ -108,7 +131,7 @@ func (s *termScan) count(sketch []byte, by uint32) {
 func (s *termScan) unfilter(common term) {
 	bit := common.high(filterBits)
 	for i := bit; s.entry(i).used; i++ {
-		if entry := s.entry(i); entry.term.high(filterBits) == bit && len(entry.findings) < maxPostings {
+		if e := s.entry(i); e.term.high(filterBits) == bit && e.count < maxPostings {
 			return
 		}
 	}
@@ -118,13 +141,31 @@ func (s *termScan) unfilter(common term) {
 // finish makes the counts of the wanted terms exact, where their postings are whole.
 func (s *termScan) finish() {
 	s.sums, s.logSize = make([][termKinds]float32, len(s.findings)), quickLog(len(s.findings)+unseenFindings)
-	for i := range s.wanted {
-		if entry := &s.wanted[i]; len(entry.findings) == maxPostings {
-			entry.findings = nil
-		} else if entry.used {
-			s.counts[entry.term.high(countBits)] = uint32(len(entry.findings))
+	s.touched, s.ends = make([]uint64, len(s.findings)/64+1), make([]int32, len(s.wanted))
+	var total int32
+	for slot, e := range s.wanted {
+		if s.ends[slot] = total; e.used && e.count < maxPostings {
+			s.counts[e.term.high(countBits)] = uint32(e.count)
+			total += int32(e.count)
 		}
 	}
+	s.postings = make([]int32, total)
+	for _, p := range s.found {
+		if s.wanted[p.slot].count < maxPostings {
+			s.postings[s.ends[p.slot]] = p.finding
+			s.ends[p.slot]++
+		}
+	}
+	s.found = nil
+}
+
+// having returns the findings that have a wanted term, or none if it is common.
+func (s *termScan) having(t term) []int32 {
+	slot := s.lookUp(t)
+	if count := int32(s.wanted[slot].count); count < maxPostings {
+		return s.postings[s.ends[slot]-count : s.ends[slot]]
+	}
+	return nil
 }
 
 // unseenFindings are imagined beside the real ones, sharing no term. Without
@@ -178,19 +219,17 @@ func (t *top) insert(h hit) {
 // retrieve ranks the findings that share terms with a part, once for each of
 // the retrievers that go by terms.
 func (s *termScan) retrieve(terms []term) map[Retriever][]hit {
-	s.touched = s.touched[:0]
 	for _, t := range terms {
-		findings := s.lookUp(t).findings
+		findings, kind := s.having(t), t.kind()
 		rarity := s.rarityOf(len(findings))
 		for _, i := range findings {
-			if s.sums[i] == [termKinds]float32{} {
-				s.touched = append(s.touched, i)
-			}
-			s.sums[i][t.kind()] += rarity * rarity
+			s.touched[i/64] |= 1 << (uint32(i) % 64)
+			s.sums[i][kind] += rarity * rarity
 		}
 	}
 	words, symbols, grams, paths := make(top, 0, 20), make(top, 0, 8), make(top, 0, 12), make(top, 0, 12)
-	for _, i := range s.touched {
+	defer clear(s.touched)
+	for i := range eachBit(s.touched) {
 		f, sum := s.findings[i], s.sums[i]
 		s.sums[i] = [termKinds]float32{}
 		word := float64(sum[wordTerm]+sum[symbolTerm]) / math.Sqrt(float64(f.sizes[wordTerm])+float64(f.sizes[symbolTerm])+8)
@@ -209,4 +248,17 @@ func (s *termScan) retrieve(terms []term) map[Retriever][]hit {
 		}
 	}
 	return map[Retriever][]hit{Lexical: words, Symbol: symbols, Structure: grams, Path: paths}
+}
+
+// eachBit yields the places of the bits that are set.
+func eachBit(set []uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range set {
+			for ; word != 0; word &= word - 1 {
+				if !yield(64*i + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
 }
