@@ -96,14 +96,14 @@ func (h *Home) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Ran is a command that succeeded, and what it cost. The costs leave out Postgres's.
+// Ran is a command that has ended, and what it cost. The costs leave out Postgres's.
 type Ran struct {
 	Stdout    []byte
 	Wall, CPU time.Duration
 	PeakBytes int64
 }
 
-// Run runs precedent to its end.
+// Run runs precedent to its end. It says what that cost even if the command failed.
 func (h *Home) Run(ctx context.Context, args ...string) (Ran, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := h.Command(ctx, args...)
@@ -115,11 +115,11 @@ func (h *Home) Run(ctx context.Context, args ...string) (Ran, error) {
 	peak := WatchPeak(cmd.Process.Pid)
 	err := cmd.Wait()
 	wall, state := time.Since(start), cmd.ProcessState
-	peakBytes := peak(state)
+	ran := Ran{Stdout: stdout.Bytes(), Wall: wall, CPU: state.UserTime() + state.SystemTime(), PeakBytes: peak(state)}
 	if err != nil {
-		return Ran{}, fmt.Errorf("precedent %s: %w\n%.2000s%.2000s", strings.Join(args, " "), err, &stderr, &stdout)
+		return ran, fmt.Errorf("precedent %s: %w\n%.2000s%.2000s", strings.Join(args, " "), err, &stderr, &stdout)
 	}
-	return Ran{Stdout: stdout.Bytes(), Wall: wall, CPU: state.UserTime() + state.SystemTime(), PeakBytes: peakBytes}, nil
+	return ran, nil
 }
 
 // WatchPeak follows a process's peak of resident memory. On Linux its rusage

@@ -12,6 +12,7 @@ import (
 
 	"precedent/scripts/internal/gocode"
 	"precedent/scripts/internal/rig"
+	"precedent/scripts/internal/workload"
 )
 
 const (
@@ -23,10 +24,10 @@ const (
 // agreement is the share of exact search's top five that the vector retriever
 // matches with a finding as near. Findings with one cosine are interchangeable.
 func (b *bench) agreement(ctx context.Context, home *rig.Home, conn *pgx.Conn) (float64, error) {
-	probes := b.corpus.probes(probeCount)
+	probes := b.corpus.Probes(probeCount)
 	// Stored as findings of another repo, the probes show their vectors.
 	err := rig.WriteRows(home.Path("probes.jsonl"), len(probes), func(n int) any {
-		return row{Repo: probeRepo, ID: strconv.Itoa(n), File: strconv.Itoa(n), QuotedCode: probes[n].Text(4), Rationale: "probe"}
+		return workload.Row{Repo: probeRepo, ID: strconv.Itoa(n), File: strconv.Itoa(n), QuotedCode: probes[n].Text(4), Rationale: "probe"}
 	})
 	if err != nil {
 		return 0, err
@@ -40,7 +41,7 @@ func (b *bench) agreement(ctx context.Context, home *rig.Home, conn *pgx.Conn) (
 	}
 
 	err = rig.WriteRows(home.Path("batch.jsonl"), len(probes), func(n int) any {
-		return map[string]any{"id": n, "repo": repo, "diff": gocode.FileDiff(probes[n].Path, nil, probes[n].Text(4), nil)}
+		return map[string]any{"id": n, "repo": workload.Repo, "diff": gocode.FileDiff(probes[n].Path, nil, probes[n].Text(4), nil)}
 	})
 	if err != nil {
 		return 0, err
@@ -97,10 +98,10 @@ func exactSearch(ctx context.Context, conn *pgx.Conn, probes int) ([][]neighbour
 	}); err != nil {
 		return nil, err
 	}
-	rows, _ = conn.Query(ctx, `SELECT fingerprint, embedding::vector FROM finding_embeddings WHERE repo = $1`, repo)
+	rows, _ = conn.Query(ctx, `SELECT fingerprint, embedding::vector FROM finding_embeddings WHERE repo = $1`, workload.Repo)
 	_, err := pgx.ForEachRow(rows, []any{&fingerprint, &vector}, func() error {
 		for i, probe := range vectors {
-			cosine, list := dot(probe, vector.Slice()), nearest[i]
+			cosine, list := workload.Dot(probe, vector.Slice()), nearest[i]
 			at := len(list)
 			for at > 0 && list[at-1].cosine < cosine {
 				at--

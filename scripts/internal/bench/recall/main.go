@@ -16,12 +16,13 @@ import (
 
 	"precedent/scripts/internal/gocode"
 	"precedent/scripts/internal/rig"
+	"precedent/scripts/internal/workload"
 )
 
 type bench struct {
 	binary   string
-	corpus   corpus
-	dense    *denseModel
+	corpus   workload.Corpus
+	dense    *workload.DenseModel
 	configs  map[string]string // by the embedder's name
 	baseline bool
 }
@@ -29,7 +30,7 @@ type bench struct {
 func main() { rig.Main("recall", run) }
 
 func run(ctx context.Context, binary string, args []string) (err error) {
-	b := &bench{binary: binary, dense: newDenseModel()}
+	b := &bench{binary: binary, dense: workload.NewDenseModel()}
 	flags := flag.NewFlagSet("scripts/bench recall", flag.ExitOnError)
 	sizeList := flags.String("sizes", "10000,100000", "the numbers of findings")
 	embedderList := flags.String("embedders", "local,local-1536,dense-1536", "the embedders; dense-1536 stands in for a hosted model")
@@ -42,7 +43,7 @@ func run(ctx context.Context, binary string, args []string) (err error) {
 	b.configs = map[string]string{
 		"local":      memory + "provider = 'local'\n",
 		"local-1536": memory + "provider = 'local'\ndim = 1536\n",
-		"dense-1536": memory + "model = 'dense'\nbase_url = '" + server.URL + "'\n[indexing]\nenabled = true\nadmission = 'budget'\n",
+		"dense-1536": workload.DenseConfig(server.URL),
 	}
 	embedders := strings.Split(*embedderList, ",")
 	for _, name := range embedders {
@@ -73,20 +74,20 @@ func (b *bench) compare(ctx context.Context, size int, embedders []string) (err 
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	history := filepath.Join(dir, "history.jsonl")
-	if err := rig.WriteRows(history, size, func(n int) any { return b.corpus.finding(n) }); err != nil {
+	if err := rig.WriteRows(history, size, func(n int) any { return b.corpus.Finding(n) }); err != nil {
 		return err
 	}
 
 	const tenth = 100 * time.Millisecond
 	const columns = "%-11s %-15s %-7s %-7s %-8s %-10s %-15s %-8s %-11s %-7s %s\n"
-	fmt.Printf("\n%d findings in one repo, a diff of %d hunks\n", size, hunks)
+	fmt.Printf("\n%d findings in one repo, a diff of %d hunks\n", size, workload.Hunks)
 	fmt.Printf(columns, "", "recall", "cpu", "memory", "repeats", "agreement", "vectors/s", "import", "with rules", "cpu", "memory")
-	var base baseline
+	var base workload.Baseline
 	if b.baseline {
-		if base, err = b.measureBaseline(ctx, size); err != nil {
+		if base, err = b.corpus.MeasureBaseline(ctx, b.dense, size); err != nil {
 			return err
 		}
-		fmt.Printf(columns, "baseline", base.recall.Round(time.Millisecond), "", "", "", "", fmt.Sprintf("%.0f", base.rowsPerSecond), "", "", "", "")
+		fmt.Printf(columns, "baseline", base.Recall.Round(time.Millisecond), "", "", "", "", fmt.Sprintf("%.0f", base.RowsPerSecond), "", "", "", "")
 	}
 	for _, name := range embedders {
 		m, err := b.measure(ctx, b.configs[name], history, size)
@@ -95,11 +96,11 @@ func (b *bench) compare(ctx context.Context, size int, embedders []string) (err 
 		}
 		recall, rate := m.recall.Wall.Round(time.Millisecond).String(), fmt.Sprintf("%.0f", m.rowsPerSecond)
 		if b.baseline {
-			recall += fmt.Sprintf(" (%.0fx)", base.recall.Seconds()/m.recall.Wall.Seconds())
-			rate += fmt.Sprintf(" (%.1fx)", m.rowsPerSecond/base.rowsPerSecond)
+			recall += fmt.Sprintf(" (%.0fx)", base.Recall.Seconds()/m.recall.Wall.Seconds())
+			rate += fmt.Sprintf(" (%.1fx)", m.rowsPerSecond/base.RowsPerSecond)
 		}
 		fmt.Printf(columns, name, recall, m.recall.CPU.Round(time.Millisecond), megabytes(m.recall.PeakBytes),
-			fmt.Sprintf("%d of %d", m.repeatsFound, repeats), fmt.Sprintf("%.3f", m.agreement), rate,
+			fmt.Sprintf("%d of %d", m.repeatsFound, workload.Repeats), fmt.Sprintf("%.3f", m.agreement), rate,
 			m.imported.Round(tenth), m.backfill.Wall.Round(tenth), m.backfill.CPU.Round(tenth), megabytes(m.backfill.PeakBytes))
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	pgxvector "github.com/pgvector/pgvector-go/pgx"
 
 	"precedent/scripts/internal/rig"
+	"precedent/scripts/internal/workload"
 )
 
 // measured is how precedent did with one embedder on one history.
@@ -31,13 +32,6 @@ type precedent struct {
 	TimesRaised int    `json:"times_raised"`
 }
 
-// The catalog admits the dense model, which runs in this process and costs nothing.
-const catalog = `configurations:
-  - {credential_env: BENCH_KEY, provider: openai, model: dense, model_revision: "1", dimensions: 1536,
-     usd_per_million_tokens: 0.02, pricing_revision: "1", egress_revision: egress-1, residency: openai,
-     max_tokens_per_request: 100000, max_usd_per_day: 1000}
-`
-
 func (b *bench) measure(ctx context.Context, config, history string, size int) (m measured, err error) {
 	home, err := rig.New(ctx, b.binary, config)
 	if err != nil {
@@ -45,9 +39,9 @@ func (b *bench) measure(ctx context.Context, config, history string, size int) (
 	}
 	defer func() { err = errors.Join(err, home.Close()) }()
 	home.Env = append(home.Env, "BENCH_KEY=none", "PRECEDENT_EMBED_API_KEY=none")
-	diff, _, repeated := b.corpus.change()
+	diff, _, repeated := b.corpus.Change()
 	if err := errors.Join(
-		os.WriteFile(home.Path("catalog.yaml"), []byte(catalog), 0o600),
+		os.WriteFile(home.Path("catalog.yaml"), workload.DenseCatalog(0), 0o600),
 		os.WriteFile(home.Path("change.diff"), []byte(diff), 0o600),
 	); err != nil {
 		return m, err
@@ -71,11 +65,11 @@ func (b *bench) measure(ctx context.Context, config, history string, size int) (
 	if _, err := conn.Exec(ctx, `VACUUM ANALYZE`); err != nil {
 		return m, err
 	}
-	if m.recall, err = home.Median(ctx, 9, "recall", "--repo", repo, "--diff", "change.diff", "-o", "json"); err != nil {
+	if m.recall, err = home.Median(ctx, 9, "recall", "--repo", workload.Repo, "--diff", "change.diff", "-o", "json"); err != nil {
 		return m, err
 	}
 	// The made-up comments name no flaw, so a person need not be shown a repeat. It must still be a candidate.
-	all, err := home.Run(ctx, "recall", "--repo", repo, "--diff", "change.diff", "--all", "-o", "json")
+	all, err := home.Run(ctx, "recall", "--repo", workload.Repo, "--diff", "change.diff", "--all", "-o", "json")
 	if err != nil {
 		return m, err
 	}

@@ -1,4 +1,4 @@
-package main
+package workload
 
 import (
 	"context"
@@ -13,15 +13,16 @@ import (
 	"precedent/scripts/internal/rig"
 )
 
-// baseline is the usual design: vector(1536) rows, one upsert for each, and one
+// Baseline is the usual design: vector(1536) rows, one upsert for each, and one
 // exact cosine query for each hunk. Only its SQL is timed.
-type baseline struct {
-	rowsPerSecond float64
-	recall        time.Duration
+type Baseline struct {
+	RowsPerSecond float64
+	Recall        time.Duration
 }
 
-func (b *bench) measureBaseline(ctx context.Context, size int) (result baseline, err error) {
-	home, err := rig.New(ctx, b.binary, "")
+// MeasureBaseline loads so many findings, and searches them for the hunks of Change.
+func (c Corpus) MeasureBaseline(ctx context.Context, dense *DenseModel, size int) (result Baseline, err error) {
+	home, err := rig.New(ctx, "", "")
 	if err != nil {
 		return result, err
 	}
@@ -41,7 +42,7 @@ func (b *bench) measureBaseline(ctx context.Context, size int) (result baseline,
 		return result, err
 	}
 	values := func(n int) ([]any, error) {
-		return []any{repo, strconv.Itoa(n), "dense", pgvector.NewVector(b.dense.vector(b.corpus.finding(n).QuotedCode))}, nil
+		return []any{Repo, strconv.Itoa(n), "dense", pgvector.NewVector(dense.vector(c.Finding(n).QuotedCode))}, nil
 	}
 
 	// The rate is taken from the last rows. The others need only be there.
@@ -64,21 +65,21 @@ func (b *bench) measureBaseline(ctx context.Context, size int) (result baseline,
 		}
 		writing += time.Since(start)
 	}
-	result.rowsPerSecond = float64(timed) / writing.Seconds()
+	result.RowsPerSecond = float64(timed) / writing.Seconds()
 
 	if _, err := conn.Exec(ctx, `VACUUM ANALYZE baseline`); err != nil {
 		return result, err
 	}
-	_, added, _ := b.corpus.change()
+	_, added, _ := c.Change()
 	for i, text := range append(added[:1:1], added...) {
-		vector, start := pgvector.NewVector(b.dense.vector(text)), time.Now()
+		vector, start := pgvector.NewVector(dense.vector(text)), time.Now()
 		if _, err := conn.Exec(ctx, `
 			SELECT fingerprint FROM baseline WHERE repo = $1 AND model = 'dense' ORDER BY embedding <=> $2 LIMIT 5`,
-			repo, vector); err != nil {
+			Repo, vector); err != nil {
 			return result, err
 		}
 		if i > 0 { // the first warms the cache
-			result.recall += time.Since(start)
+			result.Recall += time.Since(start)
 		}
 	}
 	return result, nil
