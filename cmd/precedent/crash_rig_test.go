@@ -58,7 +58,7 @@ func newCrashRig(t *testing.T, ceiling string) *crashRig {
 	t.Cleanup(server.Close)
 	r.switchToPaidModel(r.ai, ceiling) // for its catalog
 	r.write("config.toml", fmt.Sprintf(`
-		embedding = {enabled = true, model = "paid", dim = 64, batch_size = 4, base_url = "%[1]s/v1"}
+		embedding = {enabled = true, model = "paid", dim = 64, batch_size = 4, concurrency = 1, base_url = "%[1]s/v1"}
 		indexing = {enabled = true, admission = "budget"}
 		review = {model = "reviewer", base_url = "%[1]s/v1"}
 		github = {api_url = "%[1]s", write_interval = "0s"}`, server.URL))

@@ -39,7 +39,7 @@ func newLedgerHome(t *testing.T) *home {
 func (h *home) switchToPaidModel(ai *fakeopenai.Server, ceiling string) {
 	server := httptest.NewServer(ai)
 	h.t.Cleanup(server.Close)
-	h.write("config.toml", fmt.Sprintf("[embedding]\nenabled = true\nmodel = 'paid'\ndim = 64\nbatch_size = 4\nbase_url = '%s/v1'\n"+
+	h.write("config.toml", fmt.Sprintf("[embedding]\nenabled = true\nmodel = 'paid'\ndim = 64\nbatch_size = 4\nconcurrency = 1\nbase_url = '%s/v1'\n"+
 		"[indexing]\nenabled = true\nadmission = 'budget'\n", server.URL))
 	h.write("catalog.yaml", `configurations: [{credential_env: PRECEDENT_EMBED_API_KEY, provider: openai, model: paid, model_revision: one,
   dimensions: 64, usd_per_million_tokens: 10000, pricing_revision: one, egress_revision: egress-1, residency: openai,
