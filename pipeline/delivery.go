@@ -163,7 +163,7 @@ func (p *Pipeline) effectOf(ctx context.Context, repo store.Repo, e forge.Event)
 		comment, err := client.Complete(ctx, repo.Name, e.Comment)
 		return func(tx *store.Tx) error { return p.learnNow(ctx, tx, []forge.Comment{comment}) }, err
 	case forge.CommentsChanged:
-		return nil, p.relistComments(ctx, client, repo, e.PR)
+		return nil, p.relistComments(ctx, client, repo, e)
 	case forge.Addressed:
 		return p.respond(ctx, client, repo, e)
 	case forge.AnswerDue:

@@ -32,18 +32,27 @@ func (p *Pipeline) refreshThreads(ctx context.Context, client *forge.Client, rep
 }
 
 // relistComments catches up with one pull request's inline comments, for a forge that does not say which has changed.
-func (p *Pipeline) relistComments(ctx context.Context, client *forge.Client, repo store.Repo, number int) error {
-	pull, err := client.PullRequest(ctx, repo.Name, number)
+func (p *Pipeline) relistComments(ctx context.Context, client *forge.Client, repo store.Repo, e forge.Event) error {
+	pull, err := client.PullRequest(ctx, repo.Name, e.PR)
 	if err != nil {
 		return err
 	}
-	comments, err := client.PullComments(ctx, repo.Name, number)
+	comments, err := client.PullComments(ctx, repo.Name, e.PR)
 	if err != nil {
 		return err
 	}
 	// A review remembers its own findings, and may be about to.
 	comments = slices.DeleteFunc(comments, func(c forge.Comment) bool { return c.Marked })
-	if err := p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error { return p.learnNow(ctx, tx, comments) }); err != nil {
+	err = p.store.Write(ctx, store.Fence{Repo: repo}, func(tx *store.Tx) error {
+		inline := slices.ContainsFunc(comments, func(c forge.Comment) bool { return c.ID == e.CommentID })
+		if said := forge.Said(e.Comment); said.Kind != "" && !inline {
+			if _, err := p.queueEvent(ctx, tx, said.Key(), said); err != nil {
+				return err
+			}
+		}
+		return p.learnNow(ctx, tx, comments)
+	})
+	if err != nil {
 		return err
 	}
 	return p.revisitThreads(ctx, client, repo, []forge.PullRequest{pull}, 1)

@@ -136,6 +136,12 @@ func TestGiteasWebhooksTakeAReviewThroughATalkToALaterPrompt(t *testing.T) {
 	if comments, calls := len(r.shop.Inline(t, pr)), len(r.ai.Requests(fakeopenai.Chat)); comments != 10 || calls != 4 {
 		t.Errorf("%d comments and %d calls of the model", comments, calls)
 	}
+
+	r.shop.Say(t, person, pr, "/precedent remember Log no card numbers.")
+	eventually(t, "the answer in the conversation", func() bool { return len(r.shop.Conversation(t, pr)) == 3 })
+	wantWords(t, r.shop.Conversation(t, pr)[2].Body, "precedent:answer", "Log no card numbers.")
+	r.shop.Say(t, person, pr, "/precedent review")
+	eventually(t, "the review that was asked for", func() bool { return len(r.ai.Requests(fakeopenai.Chat)) == 5 })
 }
 
 func TestGiteasHistoryAndCodeReachAReview(t *testing.T) {

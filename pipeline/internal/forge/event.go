@@ -44,7 +44,8 @@ type Event struct {
 	// asks for a review. A deleted comment has only its id.
 	CommentID string `json:"comment_id,omitempty"`
 	Author    Author `json:"author,omitzero"`
-	// Comment goes with CommentWritten and Addressed.
+	// Comment goes with CommentWritten and Addressed. With CommentsChanged it is a
+	// command, of which the forge did not say whether it is inline or in the conversation.
 	Comment Comment `json:"comment,omitzero"`
 	Answer  Answer  `json:"answer,omitzero"`
 }
