@@ -238,6 +238,7 @@ func TestASweepAnswersWhatWasMissed(t *testing.T) {
 func TestDismissSettlesAFindingUntilItsCommentGoes(t *testing.T) {
 	t.Parallel()
 	r := newTalkRig(t)
+	wantParts(t, r.summary(), "`/precedent dismiss REASON`")
 	r.say("maintainer", "Good catch, fixed.")
 	command := r.say("maintainer", "/Precedent dismiss: the address is\nchecked by the caller")
 	r.say("maintainer", "Done.")

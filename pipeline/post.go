@@ -57,6 +57,7 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 		return forge.Published{}, err
 	}
 	publication := r.publication(known)
+	publication.Summary.Listening = p.cfg.Allows(r.Repo)
 	if publication.Summary.Grounds, err = p.groundsOf(ctx, r.fence.Repo, r.ID, r.result); err != nil {
 		return forge.Published{}, err
 	}

@@ -2,8 +2,6 @@ package forge
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"precedent/internal/scrub"
 )
@@ -38,12 +36,12 @@ func (c *Client) Answered(ctx context.Context, repo string, a Answer) (Answered,
 	so := Answered{Ours: map[string]bool{}}
 	for _, comment := range own {
 		so.Ours[comment.ID] = HasMarker(comment.Body)
-		if strings.HasPrefix(comment.Body, answerOpen) {
+		if to, ok := AnswerTo(comment.Body); ok {
+			so.Already = so.Already || to == a.To
 			so.InThread += rank(comment.ThreadID == a.ThreadID)
 			so.Inline += rank(comment.ThreadID != "")
 		}
 	}
-	so.Already = slices.ContainsFunc(own, func(comment OwnComment) bool { return strings.HasPrefix(comment.Body, answerMarker(a.To)) })
 	return so, err
 }
 

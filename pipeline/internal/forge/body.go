@@ -2,6 +2,7 @@ package forge
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -47,11 +48,11 @@ func suggestion(f Inline, dialect Dialect) string {
 	if dialect.Suggestion != nil {
 		label = dialect.Suggestion(last - f.Line + 1)
 	}
-	block := codeBlock(label, f.Suggestion.String())
-	switch {
-	case label != "":
-		return block
-	case last == f.Line:
+	if label != "" {
+		return codeBlock(label, f.Suggestion.String())
+	}
+	block := codeBlock(language(strings.TrimPrefix(path.Ext(f.File), ".")), f.Suggestion.String())
+	if last == f.Line {
 		return paragraphs(fmt.Sprintf("In place of line %d:", last), block)
 	}
 	return paragraphs(fmt.Sprintf("In place of lines %d to %d:", f.Line, last), block)
@@ -75,7 +76,7 @@ func summaryBody(head string, s Summary, inline map[string]OwnComment) string {
 	bottom := paragraphs(
 		list("Not reviewed", each(unreviewed, unreviewedEntry), maxListLen),
 		list("Fixed", each(s.Fixed, func(f finding.Finding) string { return "- " + headline(f, "") }), maxListLen),
-		refutedList(s.Refuted), groundsApart(s))
+		refutedList(s.Refuted), groundsApart(s), invitation(s))
 
 	// To make room, shorten every entry before leaving any finding out.
 	room := maxBodyLen - len(top) - len(bottom) - len("\n\n\n\n")
@@ -89,6 +90,14 @@ func summaryBody(head string, s Summary, inline map[string]OwnComment) string {
 		}
 	}
 	return paragraphs(top, list("Findings", entries, room), bottom)
+}
+
+// invitation tells people what they can say, as nothing else on the pull request does.
+func invitation(s Summary) string {
+	if !s.Listening || len(s.Findings) == 0 {
+		return ""
+	}
+	return "<sub>Reply to a finding to ask about it, or with `/precedent dismiss REASON` to settle it. `/precedent remember TEXT` makes a rule.</sub>"
 }
 
 // verdict says "no findings" only of a review that looked at everything it should have.

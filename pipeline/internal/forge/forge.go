@@ -43,6 +43,7 @@ type Source interface {
 	// Archive streams a commit as a gzipped tar, whose entries are all in one top folder.
 	Archive(ctx context.Context, repo, sha string) (io.ReadCloser, error)
 	// Tree returns the sizes of a commit's regular files by path, as far as the forge lists them.
+	// A size is 0 if the forge gives none.
 	Tree(ctx context.Context, repo, sha string) (map[string]int64, error)
 	// Files returns those of the files that the forge sends in one answer. A binary file's content is nil.
 	Files(ctx context.Context, repo, sha string, paths []string) (map[string][]byte, error)

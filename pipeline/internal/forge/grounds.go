@@ -128,11 +128,14 @@ func precedentText(p finding.Precedent) string {
 	return text
 }
 
-// lastLine is the line that a comment points at.
+// lastLine is the line that a comment points at or, if that only closes a block, the nearest above that says something.
 func lastLine(code scrub.Text) string {
 	lines := code.TrimSpace().Lines()
 	if len(lines) == 0 {
 		return "a blank line"
+	}
+	for len(lines) > 1 && strings.Trim(lines[len(lines)-1].String(), " \t)]};,") == "" {
+		lines = lines[:len(lines)-1]
 	}
 	return codeSpan(scrub.Shorten(lines[len(lines)-1], maxGistLen).ReplaceAll("\t", " ").String())
 }

@@ -39,3 +39,10 @@ func TestGroundsStandBesideTheirFindingsAndTheRestIsFolded(t *testing.T) {
 		inlineBody(posted, grounds, suggesting), summaryBody(head, summary, map[string]OwnComment{posted.Fingerprint: {}}), "",
 	}, "\n"))
 }
+
+func TestAClosingBracketIsNotQuotedAlone(t *testing.T) {
+	t.Parallel()
+	if got := lastLine(scrub.Const("if failed {\n\treturn nil\n\t}\n});")); got != "`return nil`" {
+		t.Errorf("got %s", got)
+	}
+}

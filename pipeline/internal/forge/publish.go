@@ -50,6 +50,8 @@ type Summary struct {
 	// Unread counts the changed files that have no diff, or that a linter could not check.
 	Unread   int
 	ModelRan bool
+	// Listening is set if webhooks or sweeps bring us people's replies.
+	Listening bool
 	// Failure says why the review as a whole failed, if it did.
 	Failure string
 }

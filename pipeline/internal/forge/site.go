@@ -154,7 +154,7 @@ func (s Site) refusal(status int, what string) *fault.Error {
 var needs = map[string]string{
 	config.KindGitHub: "the token or App needs to read contents, to write pull requests in order to post, and to write commit statuses in order to set one",
 	config.KindGitLab: "the token needs the api scope and the Reporter role, or Developer in order to set a commit status",
-	config.KindGitea:  "the token needs the scopes write:repository, write:issue and read:user, and its user needs write access to the repo",
+	config.KindGitea:  "the token needs the scopes write:repository, write:issue, read:user and read:organization, and its user needs write access to the repo",
 }
 
 // breakdown types a request that got no usable answer.
