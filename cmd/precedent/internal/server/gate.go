@@ -24,8 +24,10 @@ const (
 	formType      = "application/x-www-form-urlencoded"
 	sessionLength = 7 * 24 * time.Hour
 	maxLoginBytes = 64 << 10
-	// maxKeptBytes is the largest form that is kept through a login. Anyone may send that much.
+	// maxKeptBytes is the largest form that is kept through a login. Anyone may send
+	// that much, so only a few are held at once. A plain login never waits behind them.
 	maxKeptBytes = 8 << 20
+	formsAtOnce  = 4
 )
 
 // gate admits those who know the token.
@@ -35,6 +37,7 @@ const (
 type gate struct {
 	token string
 	site  *web.Site
+	forms turns
 }
 
 // sign returns the HMAC-SHA256 of a message, in hex.
@@ -98,6 +101,10 @@ func (g *gate) refuse(w http.ResponseWriter, r *http.Request) {
 	case wantsPage(r) || r.URL.Path == "/login":
 		login := web.Login{Closed: g.token == "", Next: r.URL.RequestURI()}
 		if r.Method != http.MethodGet {
+			if !g.forms.take(w, r, lookupWait) {
+				return
+			}
+			defer g.forms.release()
 			keepForm(&login, r)
 		}
 		g.site.AskForToken(w, login)
@@ -128,6 +135,10 @@ func keepForm(login *web.Login, r *http.Request) {
 func (g *gate) login(w http.ResponseWriter, r *http.Request) {
 	limit, hasForm := maxLoginBytes, r.URL.Query().Has("kept")
 	if hasForm {
+		if !g.forms.take(w, r, lookupWait) {
+			return
+		}
+		defer g.forms.release()
 		limit += base64.RawURLEncoding.EncodedLen(maxKeptBytes)
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, int64(limit))

@@ -81,9 +81,10 @@ func newHandler(ctx context.Context, o Options) (http.Handler, error) {
 		return nil, err
 	}
 	site, m := web.New(o.Pipeline, o.Store, o.Log), metrics.New(o.Store)
-	gate := &gate{token: o.Token, site: site}
+	gate := &gate{token: o.Token, site: site, forms: make(turns, formsAtOnce)}
 	routes := api.New(o.Pipeline, o.Log)
 	rest, lookups := m.Timed("api", gate.guard(routes)), m.Timed("api", gate.guard(inTurn(lookupsAtOnce, lookupWait, routes)))
+	searchPages := m.Timed("page", gate.guard(inTurn(lookupsAtOnce, lookupWait, site)))
 
 	mux, large := http.NewServeMux(), make(chan struct{}, largeDeliveries)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
@@ -108,6 +109,9 @@ func newHandler(ctx context.Context, o Options) (http.Handler, error) {
 	mux.Handle("/v1/", rest)
 	mux.Handle("/v1/recall", lookups)
 	mux.Handle("/v1/search", lookups)
+	mux.Handle("/v1/history", lookups)
+	mux.Handle("/code", searchPages)
+	mux.Handle("/findings", searchPages)
 	mux.Handle("/metrics", gate.guard(m))
 	mux.Handle(riverPrefix+"/", gate.guard(river))
 	mux.Handle("/", m.Timed("page", gate.guard(site)))
