@@ -33,6 +33,8 @@ func Job(p *Page, job store.Job) {
 		subject += fmt.Sprint("#", job.PR)
 	}
 	switch {
+	case job.QueuePaused:
+		state = "waiting in a paused queue"
 	case job.NextTry != nil:
 		state = "waiting until " + job.NextTry.UTC().Format(time.DateTime) + " UTC"
 	case job.Error != nil && job.Error.Code == fault.Cancelled:
