@@ -178,6 +178,29 @@ func TestSecretsNeverReachTheIndex(t *testing.T) {
 	}
 }
 
+func TestATeamsNeverSendFilesAreNotIndexed(t *testing.T) {
+	t.Parallel()
+	r := newReviewRig(t)
+	files := map[string]string{"cart.go": "package cart", "pricing/margin.go": "package pricing // markup"}
+	dir := r.indexCode(files)
+	files[".precedent.toml"] = `never_send = ["pricing/**"]`
+	r.shop.SetCommit(strings.Repeat("a", 40), files)
+	for _, from := range []string{r.writeTree(dir, files), ""} {
+		got := r.finishIndex(r.startIndex(from))
+		wantSame(t, "the index", fmt.Sprint(got.Files, got.Skipped, len(r.searchCode("markup").Results)), "2 map[never_send:1] 0")
+		wantSame(t, "stored copies", r.count(`SELECT count(*) FROM code_files WHERE path LIKE 'pricing/%'`), 0)
+		if from != "" {
+			r.writeTree(dir, map[string]string{"pricing/new.go": "package pricing"})
+			wantSame(t, "after a new never-send file", r.searchCode("cart").Index.Staleness, "fresh")
+		}
+	}
+
+	r.writeTree(dir, map[string]string{".precedent.toml": "never_send = ["})
+	_, err := r.p.RequestIndex(t.Context(), IndexRequest{Repo: "acme/shop", Dir: dir})
+	wantCode(t, err, fault.InputInvalid)
+	wantSame(t, "the earlier index", placesOf(r.searchCode("cart"), 1), "cart.go:1")
+}
+
 func TestPurgeRemovesTheIndex(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withCodeVectors)

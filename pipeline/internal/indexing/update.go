@@ -13,6 +13,7 @@ import (
 	"precedent/pipeline/internal/codeindex"
 	"precedent/pipeline/internal/slice"
 	"precedent/pipeline/internal/symbols"
+	"precedent/pipeline/internal/team"
 	"precedent/store"
 )
 
@@ -85,6 +86,7 @@ type Cursor struct {
 // Forge is where a repo is read from when it is not a local folder.
 type Forge interface {
 	Resolve(ctx context.Context, repo, ref string) (commit string, err error)
+	File(ctx context.Context, repo, commit, path string) (content []byte, ok bool, err error)
 	Archive(ctx context.Context, repo, commit string) (io.ReadCloser, error)
 	Tree(ctx context.Context, repo, commit string) (map[string]int64, error)
 	Files(ctx context.Context, repo, commit string, paths []string) (map[string][]byte, error)
@@ -161,6 +163,13 @@ func (u *update) fetch(ctx context.Context) error {
 		return ids, err
 	})
 	if err != nil {
+		return err
+	}
+	settings, _, err := client.File(ctx, u.Fence.Repo.Name, u.progress.Commit, team.File)
+	if err != nil {
+		return err
+	}
+	if err := stager.Rules.Heed(settings); err != nil {
 		return err
 	}
 	if stager.Tree, err = client.Tree(ctx, u.Fence.Repo.Name, u.progress.Commit); err != nil {

@@ -10,9 +10,11 @@ import (
 	"unicode/utf8"
 
 	"precedent/internal/config"
+	"precedent/internal/fault"
 	"precedent/internal/scrub"
 	"precedent/internal/textfile"
 	"precedent/pipeline/internal/symbols"
+	"precedent/pipeline/internal/team"
 	"precedent/store"
 )
 
@@ -38,6 +40,26 @@ const (
 type Rules struct {
 	Privacy      config.Privacy
 	MaxFileBytes int
+}
+
+// Heed adds the never-send files of a tree's own settings. Call it before any file is staged.
+func (r *Rules) Heed(settingsFile []byte) error {
+	settings, mistakes := team.Parse(settingsFile)
+	if settings.SendNothing {
+		return fault.New(fault.InputInvalid, "nothing was indexed, as it is unclear which files %s says never to send", team.File).
+			WithHint("%s", mistakes[0])
+	}
+	r.Privacy = settings.Narrow(r.Privacy)
+	return nil
+}
+
+func (r *Rules) heedFolder(t *tree) error {
+	settings, reason := t.read(team.File, r.MaxFileBytes)
+	if reason != "" && t.stat(team.File).stamp != 0 {
+		return fault.New(fault.InputInvalid, "nothing was indexed, as %s is %s and may name files never to send", team.File, reason).
+			WithHint("make it a text file in the folder itself, of at most search.max_file_bytes")
+	}
+	return r.Heed([]byte(settings))
 }
 
 // Revision changes with anything that decides what may be stored of a file.

@@ -80,6 +80,9 @@ func (c *checker) differs(file codeindex.File) bool {
 
 // added counts the files that an update would add.
 func (c *checker) added(ctx context.Context, catalog *codeindex.Catalog) (added int, err error) {
+	if err := c.rules.heedFolder(c.tree); err != nil {
+		return 0, err
+	}
 	l, err := c.list(ctx)
 	if err != nil {
 		return 0, err

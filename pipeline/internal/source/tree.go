@@ -207,6 +207,9 @@ func (s *Stager) Folder(ctx context.Context, dir string, previous *codeindex.Cat
 		return nil, err
 	}
 	defer t.close()
+	if err := s.Rules.heedFolder(t); err != nil {
+		return nil, err
+	}
 	l, err := t.list(ctx)
 	if err != nil {
 		return nil, err

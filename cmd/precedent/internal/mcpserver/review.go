@@ -28,7 +28,7 @@ type reviews struct {
 
 func (r *reviews) review(ctx context.Context, repo string, in diffInput) (any, error) {
 	key, start := sha256.Sum256([]byte(repo+"\n"+in.Diff)), time.Now()
-	id, err := r.request(ctx, key, pipeline.ReviewRequest{Repo: repo, Diff: strings.NewReader(in.Diff)})
+	id, err := r.request(ctx, key, pipeline.ReviewRequest{Repo: repo, Dir: ".", Diff: strings.NewReader(in.Diff)})
 	if err != nil {
 		return nil, err
 	}
