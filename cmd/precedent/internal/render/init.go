@@ -38,6 +38,7 @@ func Initialised(page *Page, written, kept []string, cfg *config.Config) {
 	page.Table([][]string{
 		{"  precedent doctor", "# start the database, and check the set-up"},
 		{"  precedent backfill --repo .", "# in a checkout, learn its past reviews, with " + token + " set"},
+		{"  precedent index --repo .", "# read its code, against which the rules are tested"},
 		{"  precedent review --working --repo .", "# review what you have not yet committed"},
 	})
 }
