@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 	"github.com/pgvector/pgvector-go"
 
@@ -45,26 +46,26 @@ func (s *Store) Memory(ctx context.Context, repo Repo, model string, excludePR i
 
 // Terms calls visit with the Terms of each finding, valid only during the call.
 func (m *Memory) Terms(ctx context.Context, visit func(findingID int64, terms []byte)) error {
-	return m.scan(ctx, "terms", visit)
+	return m.scan(ctx, "packed_terms", visit)
 }
 
 // Signs calls visit with the Signs of each finding, valid only during the call.
 func (m *Memory) Signs(ctx context.Context, visit func(findingID int64, signs []byte)) error {
-	return m.scan(ctx, "signs", visit)
+	return m.scan(ctx, "packed_signs", visit)
 }
 
 func (m *Memory) scan(ctx context.Context, column string, visit func(int64, []byte)) error {
-	// Decoding the sketches in place, rather than into a slice each, halves the time of a scan.
 	rows, _ := m.store.pool.Query(ctx, `
-		SELECT finding_ids, `+column+` FROM recall_blocks WHERE repo = $1 AND model = $2 ORDER BY block`,
+		SELECT `+column+` FROM recall_blocks WHERE repo = $1 AND model = $2 ORDER BY block`,
 		replan, m.repo.Name, m.model)
-	var ids []int64
-	_, err := pgx.ForEachRow(rows, []any{&ids, nil}, func() error {
-		// An array in binary form is a header, then each element behind its length.
-		const headerLen = 20
-		rest := rows.RawValues()[1][headerLen:]
-		for _, id := range ids {
-			end := 4 + binary.BigEndian.Uint32(rest)
+	// The sketches are read where they arrive, with no copy.
+	var packed pgtype.DriverBytes
+	_, err := pgx.ForEachRow(rows, []any{&packed}, func() error {
+		// An array in binary form is a header with its size, then each element behind its length.
+		const headerLen, sizeAt, idLen = 20, 12, 4 + 8
+		ids := packed[headerLen:][:idLen*binary.BigEndian.Uint32(packed[sizeAt:])]
+		for rest := packed[2*headerLen+len(ids):]; len(ids) > 0; ids = ids[idLen:] {
+			id, end := int64(binary.BigEndian.Uint64(ids[4:])), 4+binary.BigEndian.Uint32(rest)
 			if !m.hidden[id] {
 				visit(id, rest[4:end])
 			}

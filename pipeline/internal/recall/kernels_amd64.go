@@ -6,14 +6,14 @@ import "golang.org/x/sys/cpu"
 // counts bits each time that it needs it. These take a third of the time or less.
 // Each checks the bounds that its assembly relies on.
 
-var hasAssembly = cpu.X86.HasPOPCNT && cpu.X86.HasAVX2
+var hasAssembly = cpu.X86.HasAVX2
 
 func sift(kept []rival, c *comparison) []rival {
-	if !hasAssembly || len(kept) == 0 {
+	if !hasAssembly || len(kept) == 0 || len(kept)%4 != 0 {
 		return kept[:siftGo(kept, c)]
 	}
 	_, _ = c.own[headWords-1], c.signs[(len(kept)-1)*c.stride+headWords-1]
-	return kept[:siftPOPCNT(kept, c)]
+	return kept[:siftAVX2(kept, c)]
 }
 
 func narrow(rivals []rival, c *comparison) []rival {
@@ -21,7 +21,7 @@ func narrow(rivals []rival, c *comparison) []rival {
 		return rivals[:narrowGo(rivals, c)]
 	}
 	_, _ = c.own[3], c.signs[int(rivals[len(rivals)-1].index)*c.stride+len(c.own)-1]
-	return rivals[:narrowPOPCNT(rivals, c)]
+	return rivals[:narrowAVX2(rivals, c)]
 }
 
 func (r *cellRow) fill() float32 {
@@ -34,10 +34,10 @@ func (r *cellRow) fill() float32 {
 }
 
 //go:noescape
-func siftPOPCNT(kept []rival, c *comparison) int
+func siftAVX2(kept []rival, c *comparison) int
 
 //go:noescape
-func narrowPOPCNT(rivals []rival, c *comparison) int
+func narrowAVX2(rivals []rival, c *comparison) int
 
 //go:noescape
 func fillAVX2(r *cellRow, n int, l *lanes) float32

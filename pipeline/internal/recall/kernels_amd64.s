@@ -1,12 +1,35 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// COUNT adds to R10 the bits that differ between the words at an offset from SI and from DI.
-#define COUNT(offset) \
-	MOVQ    offset(SI), DX; \
-	XORQ    offset(DI), DX; \
-	POPCNTQ DX, DX;         \
-	ADDL    DX, R10
+// Bits are counted a nibble at a time, by looking each up in Y15. Y14 masks a nibble, and Y13 is zero.
+#define PREPARE \
+	MOVQ         $0x0302020102010100, DX; \
+	VMOVQ        DX, X15;                 \
+	MOVQ         $0x0403030203020201, DX; \
+	VPINSRQ      $1, DX, X15, X15;        \
+	VINSERTI128  $1, X15, Y15, Y15;       \
+	MOVL         $0x0F, DX;               \
+	VMOVQ        DX, X14;                 \
+	VPBROADCASTB X14, Y14;                \
+	VPXOR        Y13, Y13, Y13
+
+// COUNT sets each byte of out to the number of its bits in which own and other differ.
+#define COUNT(own, other, out) \
+	VPXOR   other, own, out; \
+	VPSRLW  $4, out, Y12;    \
+	VPAND   Y14, out, out;   \
+	VPAND   Y14, Y12, Y12;   \
+	VPSHUFB out, Y15, out;   \
+	VPSHUFB Y12, Y15, Y12;   \
+	VPADDB  Y12, out, out
+
+// HEAD compares the finding at SI with Y10 and Y11, leaves four sums in out, and moves to the next.
+#define HEAD(out) \
+	COUNT(Y10, (SI), out);  \
+	COUNT(Y11, 32(SI), Y9); \
+	VPADDB  Y9, out, out;   \
+	VPSADBW Y13, out, out;  \
+	ADDQ    R11, SI
 
 // KEEP writes the rival with the given index and a count of R10. It keeps it by
 // raising AX if that is within the limit, so there is no branch to mispredict.
@@ -16,43 +39,59 @@
 	CMPL comparison_limit(R9), R10;    \
 	SBBQ $-1, AX
 
-// func siftPOPCNT(kept []rival, c *comparison) int
-TEXT ·siftPOPCNT(SB), NOSPLIT, $0-40
-	MOVQ kept_base+0(FP), R8
-	MOVQ kept_len+8(FP), CX
-	MOVQ c+24(FP), R9
-	MOVQ comparison_own(R9), DI
-	MOVQ comparison_signs(R9), SI
-	MOVQ comparison_stride(R9), R11
-	XORL AX, AX
-	XORL BX, BX
+// func siftAVX2(kept []rival, c *comparison) int
+TEXT ·siftAVX2(SB), NOSPLIT, $0-40
+	PREPARE
+	MOVQ    kept_base+0(FP), R8
+	MOVQ    kept_len+8(FP), CX
+	MOVQ    c+24(FP), R9
+	MOVQ    comparison_own(R9), DI
+	VMOVDQU (DI), Y10
+	VMOVDQU 32(DI), Y11
+	MOVQ    comparison_signs(R9), SI
+	MOVQ    comparison_stride(R9), R11
+	SHLQ    $3, R11
+	XORL    AX, AX
+	XORL    BX, BX
 
-finding:
-	XORL R10, R10
-	COUNT(0)
-	COUNT(8)
-	COUNT(16)
-	COUNT(24)
-	COUNT(32)
-	COUNT(40)
-	COUNT(48)
-	COUNT(56)
-	KEEP(BX)
-	LEAQ (SI)(R11*8), SI
-	INCQ BX
+four:
+	HEAD(Y0)
+	HEAD(Y1)
+	HEAD(Y2)
+	HEAD(Y3)
+
+	// Give each finding 16 bits of each sum, and add the sums up in DX.
+	VPSLLQ       $16, Y1, Y1
+	VPSLLQ       $32, Y2, Y2
+	VPSLLQ       $48, Y3, Y3
+	VPOR         Y1, Y0, Y0
+	VPOR         Y3, Y2, Y2
+	VPOR         Y2, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPADDW       X1, X0, X0
+	VPSHUFD      $0x4E, X0, X1
+	VPADDW       X1, X0, X0
+	VMOVQ        X0, DX
+
+#define NEXT MOVWLZX DX, R10; KEEP(BX); SHRQ $16, DX; INCQ BX
+	NEXT
+	NEXT
+	NEXT
+	NEXT
 	CMPQ BX, CX
-	JLT  finding
+	JLT  four
+	VZEROUPPER
 	MOVQ AX, ret+32(FP)
 	RET
 
-// func narrowPOPCNT(rivals []rival, c *comparison) int
-TEXT ·narrowPOPCNT(SB), NOSPLIT, $0-40
+// func narrowAVX2(rivals []rival, c *comparison) int
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-40
+	PREPARE
 	MOVQ rivals_base+0(FP), R8
 	MOVQ rivals_len+8(FP), CX
 	MOVQ c+24(FP), R9
-	MOVQ comparison_own(R9), R11
+	MOVQ comparison_own(R9), DI
 	MOVQ comparison_own+8(R9), R12
-	LEAQ -32(R11)(R12*8), R12      // the last four words of own
 	XORL AX, AX
 	XORL BX, BX
 
@@ -64,22 +103,30 @@ rival:
 	IMULQ comparison_stride(R9), SI
 	MOVQ  comparison_signs(R9), DX
 	LEAQ  (DX)(SI*8), SI
-	MOVQ  R11, DI
+	XORL  DX, DX
+	VPXOR Y0, Y0, Y0
 
 words:
-	COUNT(0)
-	COUNT(8)
-	COUNT(16)
-	COUNT(24)
-	ADDQ $32, SI
-	ADDQ $32, DI
-	CMPQ DI, R12
-	JLS  words
+	VMOVDQU (DI)(DX*8), Y1
+	COUNT(Y1, (SI)(DX*8), Y1)
+	VPSADBW Y13, Y1, Y1
+	VPADDQ  Y1, Y0, Y0
+	ADDQ    $4, DX
+	CMPQ    DX, R12
+	JLT     words
+
+	VEXTRACTI128 $1, Y0, X1
+	VPADDQ       X1, X0, X0
+	VPSHUFD      $0x4E, X0, X1
+	VPADDQ       X1, X0, X0
+	VMOVQ        X0, DX
+	ADDL         DX, R10
 	KEEP(R13)
-	INCQ BX
-	CMPQ BX, CX
-	JLT  rival
-	MOVQ AX, ret+32(FP)
+	INCQ         BX
+	CMPQ         BX, CX
+	JLT          rival
+	VZEROUPPER
+	MOVQ         AX, ret+32(FP)
 	RET
 
 // INSERT lets each lane of Y0 be reached from an earlier one, at a cost.

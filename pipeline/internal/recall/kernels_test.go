@@ -18,7 +18,7 @@ func TestBitsAreCountedAlikeOnEveryProcessor(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 300 {
-		words, findings := 8+4*random.IntN(8), random.IntN(blockSize+1)
+		words, findings := 8+4*random.IntN(8), 4*random.IntN(blockSize/4+1)+random.IntN(4)/3
 		c := &comparison{randomly(words, random.Uint64), randomly(words*findings, random.Uint64), words, 0, 240 + random.Uint32N(40)}
 		got, want := sift(make([]rival, findings), c), make([]rival, findings)
 		if want = want[:siftGo(want, c)]; !slices.Equal(got, want) {

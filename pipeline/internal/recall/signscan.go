@@ -146,8 +146,9 @@ func (s *signScan) visit(id int64, sketch []byte) {
 	start := len(s.signs)
 	s.signs = slices.Grow(s.signs, s.words)[:start+s.words]
 	signs := s.signs[start:]
-	for w := range signs {
-		signs[w], sketch = binary.LittleEndian.Uint64(sketch), sketch[8:]
+	for ; len(signs) >= 4; signs, sketch = signs[4:], sketch[32:] {
+		four, order := (*[32]byte)(sketch), binary.LittleEndian
+		signs[0], signs[1], signs[2], signs[3] = order.Uint64(four[:]), order.Uint64(four[8:]), order.Uint64(four[16:]), order.Uint64(four[24:])
 	}
 	s.ids = append(s.ids, id)
 	s.magnitudes = append(s.magnitudes, float64(math.Float32frombits(binary.LittleEndian.Uint32(sketch))))

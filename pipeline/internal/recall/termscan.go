@@ -25,7 +25,7 @@ type termScan struct {
 	filter [1 << filterBits / 64]uint64
 	// found lists the wanted terms as they were met. finish sorts it by term, into
 	// postings: indexes into findings, of which those of wanted[i] end at ends[i].
-	found          []posting
+	found          [][]posting
 	postings, ends []int32
 
 	passed  [256]term            // scratch for visit
@@ -55,6 +55,8 @@ const (
 	sampleEvery   = 8
 	// A term that this many findings have picks out none of them.
 	maxPostings = 600
+	// found grows by so many at a time, and so is never copied.
+	foundChunk = 4096
 )
 
 func (t term) high(bits int) uint32 { return uint32(t) >> (32 - bits) }
@@ -79,17 +81,12 @@ func (s *termScan) lookUp(t term) uint32 {
 
 func (s *termScan) entry(i uint32) entry { return s.wanted[i&uint32(len(s.wanted)-1)] }
 
-// roomFor doubles a list that is too short. Append would grow a long one in many small steps.
-func roomFor[T any](list []T, n int) []T {
-	if cap(list)-len(list) < n {
-		return slices.Grow(list, len(list)+n)
-	}
-	return list
-}
-
 func (s *termScan) visit(id int64, sketch []byte) {
 	index := int32(len(s.findings))
-	s.findings = append(roomFor(s.findings, 1), scanned{id, [termKinds]uint8(sketch)})
+	if len(s.findings) == cap(s.findings) {
+		s.findings = slices.Grow(s.findings, 3*len(s.findings)) // Append would copy a long list many times.
+	}
+	s.findings = append(s.findings, scanned{id, [termKinds]uint8(sketch)})
 	sketch = sketch[termKinds:]
 	if index < countedInFull {
 		s.count(sketch, 1)
@@ -98,11 +95,14 @@ func (s *termScan) visit(id int64, sketch []byte) {
 	}
 
 	passed := s.passed[:s.pass(sketch)]
-	s.found = roomFor(s.found, len(passed))
+	if len(s.found) == 0 || len(s.found[len(s.found)-1])+len(passed) > foundChunk {
+		s.found = append(s.found, make([]posting, 0, foundChunk))
+	}
+	found := &s.found[len(s.found)-1]
 	for _, t := range passed {
 		slot := s.lookUp(t)
 		if e := &s.wanted[slot]; e.used && e.count < maxPostings {
-			s.found = append(s.found, posting{int32(slot), index})
+			*found = append(*found, posting{int32(slot), index})
 			if e.count++; e.count == maxPostings {
 				s.unfilter(t)
 			}
@@ -150,10 +150,12 @@ func (s *termScan) finish() {
 		}
 	}
 	s.postings = make([]int32, total)
-	for _, p := range s.found {
-		if s.wanted[p.slot].count < maxPostings {
-			s.postings[s.ends[p.slot]] = p.finding
-			s.ends[p.slot]++
+	for _, chunk := range s.found {
+		for _, p := range chunk {
+			if s.wanted[p.slot].count < maxPostings {
+				s.postings[s.ends[p.slot]] = p.finding
+				s.ends[p.slot]++
+			}
 		}
 	}
 	s.found = nil
