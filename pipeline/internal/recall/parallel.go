@@ -1,8 +1,10 @@
 package recall
 
 import (
+	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -27,6 +29,18 @@ func inParallel[T any](ctx context.Context, n int, nth func(int) T) ([]T, error)
 		})
 	}
 	return results, workers.Wait()
+}
+
+// inHalves joins what read gives for each half of n things. A recall has two
+// connections, as it reads two kinds of sketch at once, and each half takes one.
+func inHalves[T any](ctx context.Context, n int, read func(from, to int) ([]T, error)) ([]T, error) {
+	var errs [2]error
+	bounds := [...]int{0, (n + 1) / 2, n}
+	halves, err := inParallel(ctx, min(n, len(errs)), func(i int) (half []T) {
+		half, errs[i] = read(bounds[i], bounds[i+1])
+		return half
+	})
+	return slices.Concat(halves...), cmp.Or(errs[0], errs[1], err)
 }
 
 // survive turns a panic into an error. Precedents are only advice, so not even

@@ -7,7 +7,6 @@
 package recall
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"maps"
@@ -173,17 +172,10 @@ func (q Query) profiles(ctx context.Context, found []retrieved) (map[int64]*prof
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
-	// Each half has one of the two connections that the sketches came by.
-	halves := slices.Collect(slices.Chunk(ids, len(ids)/2+1))
-	errs := make([]error, len(halves))
-	read, err := inParallel(ctx, len(halves), func(i int) (findings []store.Remembered) {
-		findings, errs[i] = q.Memory.Findings(ctx, halves[i])
-		return findings
-	})
-	if err := cmp.Or(cmp.Or(errs...), err); err != nil {
+	findings, err := inHalves(ctx, len(ids), func(from, to int) ([]store.Remembered, error) { return q.Memory.Findings(ctx, ids[from:to]) })
+	if err != nil {
 		return nil, err
 	}
-	findings := slices.Concat(read...)
 	all, err := inParallel(ctx, len(findings), func(i int) *profile {
 		if q.Withheld(findings[i].Path) {
 			return nil
@@ -284,7 +276,7 @@ func mergeWindows(windows []nearby) ([]hit, map[int64]float64) {
 			standout[n.FindingID] = max(standout[n.FindingID], w.standout(n.Cosine))
 		}
 	}
-	hits := make(top, 0, 2*neighbours)
+	hits := make(top, 0, partNeighbours)
 	for id, cosine := range cosines {
 		hits.offer(hit{id, cosine})
 	}

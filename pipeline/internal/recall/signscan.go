@@ -28,6 +28,9 @@ func (n nearby) standout(cosine float64) float64 {
 // neighbours is how many findings the vector retriever takes for each window.
 const neighbours = 5
 
+// partNeighbours is how many it takes for a part, from those of all its windows.
+const partNeighbours = 2 * neighbours
+
 // search finds the neighbours of unit vectors. It estimates every cosine from
 // the sketches, and has pgvector work out those that could be among the best.
 //
@@ -40,7 +43,7 @@ func search(ctx context.Context, memory *store.Memory, vectors [][]float32, team
 	scan := newSignScan(vectors)
 	rest := scan.probes
 	for _, size := range teamSizes {
-		if size*neighbours > teamNeighbours {
+		if size*neighbours > partNeighbours {
 			scan.teams = append(scan.teams, rest[:size])
 		}
 		rest = rest[size:]
@@ -54,7 +57,9 @@ func search(ctx context.Context, memory *store.Memory, vectors [][]float32, team
 	for i := range scan.probes {
 		found[i], shortlists[i] = scan.result(i)
 	}
-	nearest, err := memory.Nearest(ctx, vectors, shortlists, neighbours)
+	nearest, err := inHalves(ctx, len(vectors), func(from, to int) ([][]store.Neighbour, error) {
+		return memory.Nearest(ctx, vectors[from:to], shortlists[from:to], neighbours)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -234,9 +239,6 @@ func (s *signScan) tighten(p *probe) {
 	p.headLimit, p.limit = limit(headWords), limit(s.words)
 }
 
-// teamNeighbours is twice what mergeWindows keeps, as estimates only roughly have the order of cosines.
-const teamNeighbours = 4 * neighbours
-
 // shareBars holds each probe of a team to the bar that the team's best findings set.
 func (s *signScan) shareBars() {
 	for _, team := range s.teams {
@@ -245,12 +247,12 @@ func (s *signScan) shareBars() {
 			hits = append(hits, team[i].best...)
 		}
 		slices.SortFunc(hits, bestFirst)
-		distinct := make([]int64, 0, teamNeighbours)
+		distinct := make([]int64, 0, partNeighbours)
 		at := slices.IndexFunc(hits, func(h hit) bool {
 			if !slices.Contains(distinct, h.id) {
 				distinct = append(distinct, h.id)
 			}
-			return len(distinct) == teamNeighbours
+			return len(distinct) == partNeighbours
 		})
 		for i := 0; at >= 0 && i < len(team); i++ {
 			if p := &team[i]; hits[at].score > p.bar {
