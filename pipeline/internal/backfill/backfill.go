@@ -6,15 +6,11 @@ import (
 	"context"
 	"io"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"precedent/internal/config"
 	"precedent/internal/fault"
-	"precedent/internal/together"
 	"precedent/pipeline/internal/forge"
 	"precedent/pipeline/internal/history"
-	"precedent/pipeline/internal/memory"
 	"precedent/pipeline/internal/models"
 	"precedent/pipeline/internal/rules"
 	"precedent/pipeline/internal/slice"
@@ -145,18 +141,7 @@ func (b *run) embedSoFar(ctx context.Context) (done bool, err error) {
 var heldBack = []fault.Code{fault.EmbeddingOff, fault.IndexingOff, fault.CatalogInvalid, fault.ManifestInvalid, fault.EvidenceInvalid}
 
 func (b *run) embed(ctx context.Context) (done bool, err error) {
-	var (
-		judging together.Group
-		ended   atomic.Bool
-	)
-	defer judging.Wait()
-	defer ended.Store(true)
-	judgeMeanwhile := sync.OnceFunc(func() { judging.Go(func() { b.judgeUntil(ctx, &ended) }) })
 	done, err = b.Vectors.EmbedMissing(ctx, b.Slice, b.cursor.FindingID, func(tx *store.Tx, lastID int64, embedded, rejected int) error {
-		// Threads from a forge are yet to be settled, and would be judged twice.
-		if b.params.Import != 0 && !b.Config.Embedding.Local() {
-			judgeMeanwhile()
-		}
 		b.cursor.FindingID, b.result.Waiting = lastID, nil
 		b.result.Embedded += embedded
 		b.result.NotEmbedded += rejected
@@ -167,16 +152,4 @@ func (b *run) embed(ctx context.Context) (done bool, err error) {
 		return true, b.commit(ctx, func(*store.Tx) error { return nil })
 	}
 	return done, err
-}
-
-// judgeUntil uses the wait for a provider to do the first step of the learning
-// that follows. That does whatever is left, and so reports any lasting error.
-func (b *run) judgeUntil(ctx context.Context, ended *atomic.Bool) {
-	var err error
-	for judged := 1; judged > 0 && err == nil && !ended.Load(); {
-		err = b.Store.Write(ctx, b.Fence, func(tx *store.Tx) (err error) {
-			judged, err = memory.JudgeSome(ctx, tx)
-			return err
-		})
-	}
 }
