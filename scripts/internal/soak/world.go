@@ -178,6 +178,7 @@ enabled = true
 model = "%[2]s"
 dim = 64
 batch_size = 8
+concurrency = 1 # so that two calls at once for one repo mean two workers
 timeout = "10s"
 base_url = "%[1]s/v1"
 
