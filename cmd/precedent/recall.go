@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -57,6 +58,8 @@ func (s *session) recall(c *cli.Context) error {
 			return answer, answer.Error
 		})
 	}
+	// One recall is over in a moment, and would spend a tenth of it collecting a small heap again and again.
+	debug.SetGCPercent(300)
 	req.Diff = input
 	recalled, err := s.pipeline.Recall(s.ctx, req)
 	return s.print(recalled, err, func(page *render.Page) { render.Recalled(page, recalled) })

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -31,8 +32,19 @@ func (p Privacy) Patterns() []string { return slices.Concat(credentialFiles, p.N
 
 // Withholds reports whether the file at name must never reach a provider.
 func (p Privacy) Withholds(name string) bool {
-	return Covers(credentialFiles, name) || Covers(p.NeverSend, name)
+	// This runs for every candidate of a recall, and few names hold any of the words.
+	lower := strings.ToLower(name)
+	suspect := slices.ContainsFunc(credentialWords(), func(word string) bool { return strings.Contains(lower, word) })
+	return suspect && Covers(credentialFiles, name) || Covers(p.NeverSend, name)
 }
+
+// credentialWords holds, for each of credentialFiles, a word that any file which it covers has in its name.
+var credentialWords = sync.OnceValue(func() (words []string) {
+	for _, glob := range credentialFiles {
+		words = append(words, strings.Trim(path.Base(glob), "*"))
+	}
+	return words
+})
 
 // Covers reports whether any of the globs, read as those of NeverSend are, matches a file.
 func Covers(globs []string, name string) bool {

@@ -32,6 +32,10 @@ func Scan(code string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
 		line := 0
 		for i := 0; i < len(code); {
+			if code[i] == ' ' || code[i] == '\t' {
+				i++
+				continue
+			}
 			r, size := utf8.DecodeRuneInString(code[i:])
 			token, end := Token{Kind: Punct, Line: line}, i+size
 			switch {
@@ -43,7 +47,7 @@ func Scan(code string) iter.Seq[Token] {
 				continue
 			case isIdeograph(r):
 				token.Kind = Name
-			case inName(r):
+			case asciiInName[code[i]], r >= utf8.RuneSelf && inName(r):
 				token.Kind, end = Name, nameEnd(code, end)
 				if '0' <= r && r <= '9' {
 					token.Kind = Number
@@ -64,7 +68,10 @@ func IsName(token string) bool {
 }
 
 func nameEnd(code string, i int) int {
-	for i < len(code) {
+	for i < len(code) && asciiInName[code[i]] {
+		i++
+	}
+	for i < len(code) && (code[i] >= utf8.RuneSelf || asciiInName[code[i]]) {
 		r, size := utf8.DecodeRuneInString(code[i:])
 		if !inName(r) || isIdeograph(r) {
 			break
@@ -73,6 +80,14 @@ func nameEnd(code string, i int) int {
 	}
 	return i
 }
+
+// asciiInName answers inName for a byte that is a whole character, as nearly all of code is.
+var asciiInName = func() (table [256]bool) {
+	for r := range rune(utf8.RuneSelf) {
+		table[r] = inName(r)
+	}
+	return table
+}()
 
 func inName(r rune) bool { return r == '_' || isAlphanumeric(r) }
 
