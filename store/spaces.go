@@ -64,11 +64,14 @@ func (s *Store) RecordSpace(ctx context.Context, space Space, onPurpose bool) er
 // KnownVectors returns the vectors that the space already holds for any of these
 // pieces of code, in whichever repo.
 func (s *Store) KnownVectors(ctx context.Context, space string, code []scrub.Text) (map[scrub.Text][]float32, error) {
+	// A range in order keeps this on the index. Given an equality and no statistics, as in a
+	// first backfill, Postgres expects to meet a match early, and reads the table for each text.
 	rows, _ := s.pool.Query(ctx, `
-		SELECT code, embedding FROM (SELECT DISTINCT unnest($2::text[])) AS wanted (code), LATERAL (
+		SELECT code, embedding
+		FROM (SELECT DISTINCT code, sha256(convert_to(code, 'UTF8')) FROM unnest($2::text[]) AS code) AS wanted (code, sum), LATERAL (
 			SELECT embedding FROM code_digests d, LATERAL (
 				SELECT embedding FROM finding_embeddings WHERE finding_id = d.finding_id AND model = $1 OFFSET 0) AS e
-			WHERE digest = sha256(convert_to(code, 'UTF8')) LIMIT 1) AS known`, replan, space, code)
+			WHERE digest BETWEEN sum AND sum ORDER BY digest LIMIT 1) AS known`, replan, space, code)
 	var (
 		known  = map[scrub.Text][]float32{}
 		text   scrub.Text
