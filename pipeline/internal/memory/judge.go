@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"precedent/internal/finding"
+	"precedent/internal/together"
 	"precedent/internal/scrub"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/distil"
@@ -22,9 +23,7 @@ func JudgeSome(ctx context.Context, tx *store.Tx) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	for i := range threads {
-		judgeThread(&threads[i])
-	}
+	together.Each(len(threads), func(i int) { judgeThread(&threads[i]) })
 	return len(threads), tx.SetJudgements(ctx, threads, judge.Version)
 }
 
