@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/xrash/smetrics"
 
@@ -25,7 +26,7 @@ var (
 	topKeys         = []string{"ignore", "never_send", "min_severity", "max_comments", "language", "instructions"}
 	instructionKeys = []string{"paths", "text"}
 	// languageName takes "Brazilian Portuguese", "pt-BR" and "中文（简体）", and no sentence.
-	languageName = regexp.MustCompile(`^\pL[\pL\pM\d _()（）-]{0,39}$`)
+	languageName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL\pM\d _()（）-]{0,39}$`) })
 )
 
 // Parse returns the settings that are sound, and a line on each mistake with its cause and its mend.
@@ -146,7 +147,7 @@ func (r *reader) readSetting(s statement) {
 			r.note(s.line, scrub.Sprintf("`max_comments` can only lower the limit. Write a whole number from 0 to %d, without quotes.", forge.MaxInline))
 		}
 	case "language":
-		if text = strings.TrimSpace(text); languageName.MatchString(text) && len(strings.Fields(text)) <= 3 {
+		if text = strings.TrimSpace(text); languageName().MatchString(text) && len(strings.Fields(text)) <= 3 {
 			r.Language = scrub.Clean(text)
 		} else {
 			r.note(s.line, scrub.Const("`language` is not the name of a language. Write one such as \"Japanese\"."))
