@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"precedent/internal/finding"
-	"precedent/internal/together"
 	"precedent/internal/scrub"
+	"precedent/internal/together"
 	"precedent/pipeline/internal/diff"
 	"precedent/pipeline/internal/distil"
 	"precedent/pipeline/internal/judge"

@@ -98,3 +98,16 @@ func TestAPointRaisedMoreOftenComesFirst(t *testing.T) {
 		t.Errorf("got the groups %q, with the first of %d threads", membersOf(drafts), len(drafts[0].Sources))
 	}
 }
+
+func TestARuleNamesTheWholeOfAQualifiedName(t *testing.T) {
+	t.Parallel()
+	for other, want := range map[string]string{"clock.Now": "Use `clock.Now`, not `time.Now`.", "clock.Since": "Use `clock` where it applies."} {
+		drafts := draftsOf(t,
+			remark{1, "a.go", "start := time.Now()", "`clock.Now` instead, here"},
+			remark{2, "b.go", "row.Age = time.Now().Sub(born)", "`" + other + "` instead, as above"},
+		)
+		if len(drafts) != 1 || drafts[0].Text.String() != want {
+			t.Errorf("with %s: got %+v, want %s", other, drafts, want)
+		}
+	}
+}

@@ -44,15 +44,39 @@ func (d *Draft) word(ask judge.Ask) {
 	const ownPoint = 5
 	broad := ask.Strength < judge.Firm && commonWords(d.sources) >= ownPoint
 	if best := d.sources[0]; ask.Key != "" && !broad && best.lesson.IsZero() && !d.DoNotRaise && !standsAlone(d.Text.String(), shared, ask) {
-		d.Text, d.WordedBy, d.WordedFrom = clip(summary(ask), MaxTextBytes), finding.BySummary, ""
+		d.Text, d.WordedBy, d.WordedFrom = clip(d.summary(ask), MaxTextBytes), finding.BySummary, ""
 	}
 }
 
-func summary(ask judge.Ask) string {
-	if ask.Wanted != "" && ask.Unwanted != "" {
-		return fmt.Sprintf("Use `%s`, not `%s`.", ask.Wanted, ask.Unwanted)
+// summary is our own sentence for an ask. An ask holds one name, so where the
+// sources agree on clock.Now, it is given back its second half.
+func (d *Draft) summary(ask judge.Ask) string {
+	if ask.Wanted == "" {
+		return ask.Key
 	}
-	return ask.Key
+	wanted, unwanted := ask.Wanted, ask.Unwanted
+	if whole := d.agreed(`\b`+regexp.QuoteMeta(wanted)+`\.\w+`, func(s *source) []string { return append([]string{s.Prose}, s.Fix...) }); whole != "" {
+		namesake := d.agreed(`\w+`+regexp.QuoteMeta(whole[len(wanted):])+`\b`, func(s *source) []string { return s.Lines })
+		if wanted = whole; namesake != whole {
+			unwanted = cmp.Or(namesake, unwanted)
+		}
+	}
+	if unwanted != "" {
+		return fmt.Sprintf("Use `%s`, not `%s`.", wanted, unwanted)
+	}
+	return strings.Replace(ask.Key, "`"+ask.Wanted+"`", "`"+wanted+"`", 1)
+}
+
+// agreed returns the first match of an expression that more than half of the sources have, or "".
+func (d *Draft) agreed(expression string, lines func(*source) []string) string {
+	re, counts := regexp.MustCompile(expression), map[string]int{}
+	for _, s := range d.sources {
+		found := re.FindString(strings.Join(lines(s), "\n"))
+		if counts[found]++; 2*counts[found] > len(d.sources) {
+			return found
+		}
+	}
+	return ""
 }
 
 // standsAlone reports whether a sentence would read as a rule to someone who has not seen its code.
