@@ -19,7 +19,7 @@ func (s *session) historyCommand() *cli.Command {
 		Description: "A thread must have every word. Besides words it takes '\"a phrase\"', @login, path:207,\n" +
 			"and '#12' for the threads of a pull request.",
 		Flags: []cli.Flag{
-			repoOfCodeFlag(),
+			&cli.StringFlag{Name: "repo", Value: ".", Usage: "the `REPO` whose history to search"},
 			&cli.StringFlag{Name: "outcome", Usage: "show only threads with this `OUTCOME`: accepted, dismissed or unknown"},
 			&cli.IntFlag{Name: "limit", Value: 10, Usage: "show `N` threads"},
 			&cli.IntFlag{Name: "offset", Usage: "skip the first `N` threads"},
@@ -28,13 +28,13 @@ func (s *session) historyCommand() *cli.Command {
 	}
 }
 
-func (s *session) history(c *cli.Context) (err error) {
+func (s *session) history(c *cli.Context) error {
 	if !c.Args().Present() {
 		return usageError(c, errors.New("give the words to search for"), false)
 	}
 	query := pipeline.FindingsQuery{Text: strings.Join(c.Args().Slice(), " "), Outcome: finding.Outcome(c.String("outcome")), Limit: c.Int("limit")}
-	if query.Repo, err = s.repoOfCode(c, "."); err != nil {
-		return err
+	if query.Repo = c.String("repo"); query.Repo == "" {
+		return misuse(c, "--repo is empty", "")
 	}
 	if err := s.open(); err != nil {
 		return err

@@ -72,3 +72,11 @@ func TestEveryWayOfAskingTheHistoryGivesOneRanking(t *testing.T) {
 	}
 	check(t, agent.Close())
 }
+
+func TestInAForkTheHistoryIsUpstreams(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, localMemory)
+	h.ok("backfill", "--from", h.write("history.jsonl", `{"repo":"acme/shop","id":"1","file":"sign.c","quoted_code":"step()","rationale":"Do not use memcmp."}`))
+	h.enterCheckout("remote.origin.url", "git@github.com:me/shop.git", "remote.upstream.url", "https://github.com/acme/shop")
+	wantWords(t, h.ok("history", "memcmp"), "Do not use memcmp.")
+}
