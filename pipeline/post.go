@@ -56,7 +56,7 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 	if err != nil {
 		return forge.Published{}, err
 	}
-	publication := r.publication(known)
+	publication := r.result.Publication(r.PR, r.HeadSHA, known)
 	publication.Summary.Listening = p.cfg.Allows(r.Repo)
 	if publication.Summary.Grounds, err = p.groundsOf(ctx, r.fence.Repo, r.ID, r.result); err != nil {
 		return forge.Published{}, err

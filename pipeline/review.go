@@ -119,7 +119,7 @@ func (p *Pipeline) ReviewByID(ctx context.Context, id int64) (Review, error) {
 		return Review{}, err
 	}
 	for _, f := range shown.Findings {
-		if dismissed(known, f) {
+		if review.Dismissed(known, f) {
 			shown.Dismissed = append(shown.Dismissed, f.Fingerprint)
 		}
 	}
@@ -160,11 +160,4 @@ func (p *Pipeline) Reviews(ctx context.Context, name string, beforeID int64, lim
 		reviews[i] = showReview(row, result)
 	}
 	return reviews, err
-}
-
-// dismissed reports whether the team turned a finding down in one of a pull request's threads.
-func dismissed(known []finding.Occurrence, f finding.Finding) bool {
-	return slices.ContainsFunc(known, func(o finding.Occurrence) bool {
-		return o.Fingerprint == f.Fingerprint && o.Outcome == finding.Dismissed
-	})
 }

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"precedent/internal/fault"
@@ -100,7 +97,7 @@ func (p *Pipeline) learnNext(ctx context.Context, fence store.Fence, period time
 
 // Rules lists a repo's rules, best first. With paths, it lists those in use that apply to any of them.
 func (p *Pipeline) Rules(ctx context.Context, name string, paths ...string) ([]finding.Rule, error) {
-	paths, err := fromTop(paths)
+	paths, err := rules.FromTop(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -126,18 +123,6 @@ func (p *Pipeline) Handbook(ctx context.Context, name string) (Handbook, error) 
 	}
 	all, err := p.Rules(ctx, repo.Name)
 	return forge.NewHandbook(repo.Name, all), err
-}
-
-// fromTop writes paths as a diff does. One that starts elsewhere is refused, as it would silently miss its rules.
-func fromTop(paths []string) (clean []string, err error) {
-	for _, given := range paths {
-		file := path.Clean(strings.ReplaceAll(given, `\`, "/"))
-		if !fs.ValidPath(file) || file == "." || strings.HasPrefix(file[1:], ":/") {
-			return nil, fault.New(fault.Usage, "%.100q is not the path of a file in the repo", given).WithHint("write it from the top of the repo, such as src/main.go")
-		}
-		clean = append(clean, file)
-	}
-	return clean, nil
 }
 
 // Rule returns one rule. The repo's name may be "", unless an import has put the id in several.
