@@ -28,6 +28,10 @@ x-precedent: &precedent
     PRECEDENT_OLD_EMBED_API_KEY:
     GITHUB_TOKEN:
     PRECEDENT_GITHUB_APP_KEY:
+    # Add any other variable that a [[forge]] names.
+    GITLAB_TOKEN:
+    GITEA_TOKEN:
+    FORGE_WEBHOOK_SECRET:
 
 services:
   db:

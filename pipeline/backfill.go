@@ -11,7 +11,7 @@ import (
 )
 
 type (
-	// BackfillRequest asks for a repo's history from GitHub, or for a file's.
+	// BackfillRequest asks for a repo's history from its forge, or for a file's.
 	BackfillRequest = backfill.Request
 	// Backfill is what a backfill has done so far.
 	Backfill = backfill.Result

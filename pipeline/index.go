@@ -19,9 +19,9 @@ import (
 type IndexRequest struct {
 	Repo string
 	// Dir is a git repository or a plain folder on this machine. If it is
-	// empty, a worker reads the repo from GitHub.
+	// empty, a worker reads the repo from its forge.
 	Dir string
-	// Ref is the branch, tag or commit on GitHub; "" is the default branch.
+	// Ref is the branch, tag or commit there; "" is the default branch.
 	Ref string
 	// Staged, if set, is told how many files of Dir have been stored so far.
 	Staged func(files int)

@@ -10,7 +10,7 @@ import (
 )
 
 // deliveryMemory is how long a repeat is known as one. It is longer than
-// GitHub offers a delivery again, and than the delivery's job is retried.
+// a forge offers a delivery again, and than the delivery's job is retried.
 const deliveryMemory = 14 * 24 * time.Hour
 
 // AddDelivery stores a scrubbed webhook event, unless the key has been seen.
@@ -44,7 +44,7 @@ func (t *Tx) FinishDelivery(ctx context.Context, id int64) (bool, error) {
 	return tag.RowsAffected() == 1, err
 }
 
-// AbandonDelivery deletes a delivery that cannot be handled, so that GitHub may send it again.
+// AbandonDelivery deletes a delivery that cannot be handled, so that the forge may send it again.
 func (t *Tx) AbandonDelivery(ctx context.Context, id int64) error {
 	_, err := t.tx.Exec(ctx, `DELETE FROM deliveries WHERE id = $1 AND event IS NOT NULL`, id)
 	return err

@@ -195,7 +195,7 @@ func (s *Store) DiscardImports(ctx context.Context, ids []int64) error {
 	})
 }
 
-// ImportMark returns the time from which a backfill from GitHub need read. It
+// ImportMark returns the time from which a backfill from a forge need read. It
 // is zero if none has finished with the same settings.
 func (s *Store) ImportMark(ctx context.Context, repo Repo, settings string) (since time.Time, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT since FROM import_marks WHERE repo_id = $1 AND settings = $2`, repo.ID, settings).Scan(&since)

@@ -31,11 +31,11 @@ type Importer struct {
 	Forge func(repo string) (*forge.Client, error)
 }
 
-// Request asks for a repo's history from GitHub, or for a file's.
+// Request asks for a repo's history from its forge, or for a file's.
 type Request struct {
 	// Repo is optional with From, whose records may name their own.
 	Repo string
-	// Full reads all of GitHub's history again, and lets in what was purged or forgotten.
+	// Full reads all of the forge's history again, and lets in what was purged or forgotten.
 	Full bool
 
 	// From is a history file in any format. The fields below apply only to it.
@@ -50,7 +50,7 @@ type Request struct {
 
 // Params is what a task stores of its request.
 type Params struct {
-	// Import holds a staged file. It is 0 for a backfill from GitHub.
+	// Import holds a staged file. It is 0 for a backfill from a forge.
 	Import int64             `json:"import,omitempty"`
 	Dates  history.DateOrder `json:"dates,omitempty"`
 	// Narrow leaves out the records that name another repo.

@@ -46,7 +46,7 @@ type Change struct {
 	Tools   []model.Tool
 }
 
-// lacksDiff reports whether the file may be among those that GitHub left out.
+// lacksDiff reports whether the file may be among those that the forge left out.
 func (ch Change) lacksDiff(path string) bool {
 	listed := holds(ch.Files, path)
 	return slices.ContainsFunc(ch.Omitted, func(o forge.Omitted) bool { return o.Path == path || o.Unlisted > 0 && !listed })

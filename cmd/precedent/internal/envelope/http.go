@@ -20,7 +20,7 @@ func Fail(w http.ResponseWriter, kind string, err error) {
 	e.Send(w, Status(e.Error))
 }
 
-// Status is the HTTP status of an error. A provider's or GitHub's refusal is a
+// Status is the HTTP status of an error. A provider's or a forge's refusal is a
 // 502, so that a caller never takes it for a refusal of its own token.
 func Status(err *fault.Error) int {
 	switch err.Code {
