@@ -35,9 +35,7 @@ func readFile(path string) (string, error) {
 	case len(data) > maxFileBytes:
 		return "", fault.New(fault.ConfigInvalid, "%s is larger than the limit of 1 MiB", path)
 	}
-	// Old Windows tools end a file with Ctrl-Z.
-	text := strings.TrimSuffix(string(data), "\x1a")
-	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text), nil
+	return textfile.Settings(string(data)), nil
 }
 
 func readText(path string) ([]byte, error) {

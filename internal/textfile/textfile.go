@@ -61,6 +61,12 @@ func UnixLines(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 }
 
+// Settings is UnixLines for a file that people edit. Old Windows tools end one
+// with Ctrl-Z, or double its carriage returns.
+func Settings(s string) string {
+	return UnixLines(strings.ReplaceAll(strings.TrimSuffix(s, "\x1a"), "\r\r\n", "\n"))
+}
+
 // sample returns the start of r, and a reader of all of r.
 func sample(r io.Reader) (*bufio.Reader, []byte, error) {
 	in := bufio.NewReaderSize(r, 64<<10)

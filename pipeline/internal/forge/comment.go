@@ -8,6 +8,7 @@ import (
 	"precedent/internal/fault"
 	"precedent/internal/finding"
 	"precedent/internal/scrub"
+	"precedent/internal/textfile"
 	"precedent/pipeline/internal/diff"
 )
 
@@ -102,14 +103,12 @@ type Threads struct {
 	Unread []int
 }
 
-var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // SetBody sets Body and Marked from a comment's raw text.
 func (c *Comment) SetBody(raw string) {
 	if c.Marked = HasMarker(raw); c.Marked {
 		_, raw, _ = strings.Cut(raw, markerClose)
 	}
-	c.Body = scrub.Clean(strings.TrimSpace(unixLines.Replace(raw)))
+	c.Body = scrub.Clean(strings.TrimSpace(textfile.UnixLines(raw)))
 }
 
 // SetCode takes the comment's code from the file that it was made on, if that has its lines.

@@ -191,25 +191,3 @@ type Omitted struct {
 	// Unlisted is set on a last entry, which stands for that many files whose names are unknown.
 	Unlisted int
 }
-
-type reserveKey struct{}
-
-// The shares of a rate limit that work which can wait leaves for other work.
-const (
-	// ForReviews is what the reading of comments and threads leaves.
-	ForReviews = 0.2
-	// ForImports is what the reading of final diffs leaves, which is the least urgent.
-	ForImports = 0.5
-)
-
-// Leaving marks work that can wait. An adapter gives it a rate limit's error
-// once only that share of the limit is left.
-func Leaving(ctx context.Context, share float64) context.Context {
-	return context.WithValue(ctx, reserveKey{}, share)
-}
-
-// Reserve returns the share that was given to Leaving, or 0.
-func Reserve(ctx context.Context) float64 {
-	share, _ := ctx.Value(reserveKey{}).(float64)
-	return share
-}

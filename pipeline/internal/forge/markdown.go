@@ -9,6 +9,7 @@ import (
 
 	"precedent/internal/markdown"
 	"precedent/internal/scrub"
+	"precedent/internal/textfile"
 )
 
 // prose makes untrusted Markdown safe to post. Code, lists and emphasis are
@@ -16,7 +17,7 @@ import (
 // mentions become plain text, and no block is left open.
 func prose(text scrub.Text, limit int) string {
 	var out []string
-	for _, part := range markdown.Split(unixLines.Replace(scrub.Shorten(text, limit).String())) {
+	for _, part := range markdown.Split(textfile.UnixLines(scrub.Shorten(text, limit).String())) {
 		if part.Fenced {
 			out = append(out, codeBlock(language(part.Info), strings.Join(part.Lines, "\n")))
 		} else {

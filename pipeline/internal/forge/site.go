@@ -31,9 +31,11 @@ type Site struct {
 	config.Forge
 	// Credential is the token. Without one, public repos can be read.
 	Credential string
-	// Withholds, if set, names the files that are never read for a comment's code.
-	Withholds func(path string) bool
+	Privacy    config.Privacy
 }
+
+// Withholds reports whether a file is never read for a comment's code.
+func (s Site) Withholds(path string) bool { return s.Privacy.Withholds(path) }
 
 // Product is what messages call the forge.
 func (s Site) Product() string {
@@ -122,8 +124,7 @@ const DefaultWait = time.Minute
 
 // Limited is the error of a rate limit that is said to last that long.
 func (s Site) Limited(wait time.Duration) *fault.Error {
-	// No forge's window is longer than an hour, so a longer wait is a wrong header.
-	until := time.Now().Add(min(max(wait, time.Second), 65*time.Minute))
+	until := time.Now().Add(min(max(wait, time.Second), longestLimit))
 	return fault.New(fault.ForgeRateLimited, "%s's rate limit holds until %s", s.Product(), until.UTC().Format("15:04:05 MST")).
 		WithHint("the work resumes by itself").Until(until)
 }

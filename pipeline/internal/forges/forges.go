@@ -42,7 +42,7 @@ func (s *Set) Client(f config.Forge) (*forge.Client, error) {
 	defer s.mu.Unlock()
 	if s.clients[f.Name] == nil {
 		scrub.Conceal(f.Token())
-		adapter, err := s.connect(forge.Site{Forge: f, Credential: f.Token(), Withholds: s.cfg.Privacy.Withholds})
+		adapter, err := s.connect(forge.Site{Forge: f, Credential: f.Token(), Privacy: s.cfg.Privacy})
 		if err != nil {
 			return nil, err
 		}

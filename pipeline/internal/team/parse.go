@@ -33,8 +33,7 @@ var (
 // A mistake quotes no value but a glob, as someone may have put a credential here.
 func Parse(content []byte) (Settings, []scrub.Text) {
 	decoded, err := textfile.ReadAll(bytes.NewReader(content), 0)
-	// Old Windows tools end a file with Ctrl-Z, or double its carriage returns.
-	text := textfile.UnixLines(strings.ReplaceAll(strings.TrimSuffix(string(decoded), "\x1a"), "\r\r\n", "\n"))
+	text := textfile.Settings(string(decoded))
 	if err != nil || len(text) > maxFileBytes || strings.ContainsRune(text, 0) {
 		return Settings{SendNothing: true}, []scrub.Text{
 			scrub.Sprintf("`%s` is not text of at most %d KiB. Save it as UTF-8.", File, maxFileBytes>>10), SentNothing,

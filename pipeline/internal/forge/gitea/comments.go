@@ -29,7 +29,7 @@ func (c *client) PullComments(ctx context.Context, repo string, pr int) (comment
 		if comment, err = c.Complete(ctx, repo, comment); err != nil {
 			return nil, err
 		}
-		if withheld := c.site.Withholds != nil && c.site.Withholds(comment.Path); n.first == n && !withheld {
+		if n.first == n && !c.site.Withholds(comment.Path) {
 			if err := r.addCode(ctx, &comment, n); err != nil {
 				return nil, err
 			}

@@ -103,7 +103,7 @@ func TestACommentHasTheCodeOfItsOwnTime(t *testing.T) {
 	}
 
 	site := siteAt(r.gitea.URL, "") // and with no token, everyone is a stranger
-	site.Withholds = func(path string) bool { return path == "cart.go" }
+	site.Privacy.NeverSend = []string{"cart.go"}
 	r.Adapter = connect(t, site)
 	if c := r.comments(t)[idText(changed.ID)]; c.ID == "" || c.Code != nil || c.Author.Trust != forge.Stranger {
 		t.Errorf("got %+v", c)

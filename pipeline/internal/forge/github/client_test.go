@@ -146,7 +146,7 @@ func TestFailuresAreTyped(t *testing.T) {
 		"not a pull":      {fakegithub.Fault{Status: 200}, fault.ForgeUnavailable, true, 0},
 		"quota spent":     {fakegithub.Fault{Status: 403, Header: spent}, fault.ForgeRateLimited, true, 20 * time.Minute},
 		"retry after":     {fakegithub.Fault{Status: 403, Header: http.Header{"Retry-After": {"300"}}}, fault.ForgeRateLimited, true, 5 * time.Minute},
-		"absurd wait":     {fakegithub.Fault{Status: 429, Header: http.Header{"Retry-After": {"99999999"}}}, fault.ForgeRateLimited, true, maxWait},
+		"absurd wait":     {fakegithub.Fault{Status: 429, Header: http.Header{"Retry-After": {"99999999"}}}, fault.ForgeRateLimited, true, 65 * time.Minute},
 		"bare 429":        {fakegithub.Fault{Status: 429}, fault.ForgeRateLimited, true, time.Minute},
 		"secondary limit": {fakegithub.Fault{Status: 403, Message: "You have exceeded a secondary rate limit."}, fault.ForgeRateLimited, true, time.Minute},
 		"too quick":       {fakegithub.Fault{Status: 422, Message: "was submitted too quickly"}, fault.ForgeRateLimited, true, time.Minute},

@@ -97,7 +97,7 @@ func (c *Client) decodeAll(ctx context.Context, repo string, raw []json.RawMessa
 // Complete asks about an author who seems a stranger, and reads the code of a
 // comment that came without its hunk.
 func (c *Client) Complete(ctx context.Context, repo string, comment forge.Comment) (forge.Comment, error) {
-	if comment.Unreadable != nil || c.options.Withholds != nil && c.options.Withholds(comment.Path) {
+	if comment.Unreadable != nil || c.options.Withholds(comment.Path) {
 		return comment, nil
 	}
 	if comment.Author.Trust == forge.Stranger && !c.options.TrustStrangers {

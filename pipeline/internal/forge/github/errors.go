@@ -15,9 +15,6 @@ import (
 	"precedent/pipeline/internal/forge"
 )
 
-// maxWait is a little over GitHub's longest window, against a wrong header.
-const maxWait = 65 * time.Minute
-
 const rateLimitHint = "the work resumes by itself; without a token or an App, the limit is 60 requests an hour"
 
 // classify types an error of go-github.
@@ -54,7 +51,7 @@ func rateLimit(err error) (time.Duration, bool) {
 		return time.Duration(seconds) * time.Second, true
 	}
 	if primary, ok := errors.AsType[*github.RateLimitError](err); ok && !primary.Rate.Reset.IsZero() {
-		return primary.Rate.Reset.Sub(theirTime(resp)), true
+		return primary.Rate.Reset.Sub(forge.TheirTime(resp)), true
 	}
 	secondary, isSecondary := errors.AsType[*github.AbuseRateLimitError](err)
 	if isSecondary && secondary.RetryAfter != nil {
@@ -63,16 +60,6 @@ func rateLimit(err error) (time.Duration, bool) {
 	return forge.DefaultWait, isSecondary || resp.StatusCode == http.StatusTooManyRequests ||
 		resp.Header.Get("X-RateLimit-Remaining") == "0" || says(err, "rate limit")
 }
-
-// theirTime is the time of an answer on GitHub's clock, as ours may differ.
-func theirTime(resp *http.Response) time.Time {
-	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
-		return date
-	}
-	return time.Now()
-}
-
-func clock(t time.Time) string { return t.UTC().Format("15:04:05 MST") }
 
 // responseOf returns the answer that caused err, or nil if there was none.
 func responseOf(err error) *http.Response {

@@ -2,9 +2,7 @@ package github
 
 import (
 	"net/http"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"precedent/internal/fault"
@@ -14,41 +12,23 @@ import (
 // reserve is a transport that holds back work which can wait, once little is left
 // of one credential's rate limit. REST and GraphQL have a limit each.
 type reserve struct {
-	next http.RoundTripper
-
-	mu            sync.Mutex
-	rest, graphQL quota
-}
-
-// quota is a rate limit as the last answer gave it.
-type quota struct {
-	limit, left float64
-	reset       time.Time
+	next          http.RoundTripper
+	rest, graphQL forge.Quota
 }
 
 func (r *reserve) RoundTrip(req *http.Request) (*http.Response, error) {
-	shared := &r.rest
+	quota := &r.rest
 	if strings.HasSuffix(req.URL.Path, "/graphql") && req.Method == http.MethodPost {
-		shared = &r.graphQL
+		quota = &r.graphQL
 	}
-	r.mu.Lock()
-	q := *shared
-	r.mu.Unlock()
-	if q.left < q.limit*forge.Reserve(req.Context()) && time.Now().Before(q.reset) {
-		return nil, fault.New(fault.ForgeRateLimited, "the rest of GitHub's rate limit is kept for reviews until %s", clock(q.reset)).
-			WithHint(rateLimitHint).Until(q.reset)
+	if wait := quota.Wait(req.Context()); wait > 0 {
+		reset := time.Now().Add(wait)
+		return nil, fault.New(fault.ForgeRateLimited, "the rest of GitHub's rate limit is kept for reviews until %s", reset.UTC().Format("15:04:05 MST")).
+			WithHint(rateLimitHint).Until(reset)
 	}
 	resp, err := r.next.RoundTrip(req)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		quota.Note(resp, "X-RateLimit-")
 	}
-	header := func(name string) int64 {
-		n, _ := strconv.ParseInt(resp.Header.Get("X-RateLimit-"+name), 10, 64) // a server with no limit sends none
-		return n
-	}
-	wait := min(time.Unix(header("Reset"), 0).Sub(theirTime(resp)), maxWait)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	*shared = quota{limit: float64(header("Limit")), left: float64(header("Remaining")), reset: time.Now().Add(wait)}
-	return resp, nil
+	return resp, err
 }

@@ -137,7 +137,7 @@ func (c *Client) decodeAll(ctx context.Context, name string, pr int, threads []t
 				}
 			}
 			wanted := comment.Author.Trust > forge.Stranger || c.site.TrustStrangers
-			if comment.EndLine > 0 && wanted && !c.withholds(comment.Path) {
+			if comment.EndLine > 0 && wanted && !c.site.Withholds(comment.Path) {
 				quoting = append(quoting, quote{n, len(comments)})
 			}
 			comments = append(comments, comment)
@@ -153,10 +153,6 @@ func (c *Client) decodeAll(ctx context.Context, name string, pr int, threads []t
 // byID orders notes by age, as ids only grow.
 func byID(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 
-func (c *Client) withholds(path string) bool {
-	return c.site.Withholds != nil && c.site.Withholds(path)
-}
-
 // decode leaves out the author and the code.
 func (c *Client) decode(p project, pr int, t thread, n note) forge.Comment {
 	switch {
@@ -167,7 +163,7 @@ func (c *Client) decode(p project, pr int, t thread, n note) forge.Comment {
 	}
 	at := t.first().Position
 	path := cmp.Or(at.NewPath, at.OldPath)
-	if c.withholds(at.OldPath) {
+	if c.site.Withholds(at.OldPath) {
 		path = at.OldPath // a rename does not lift the rule
 	}
 	comment := forge.Comment{

@@ -59,7 +59,7 @@ func TestWhatMustNotBeRememberedIsNotRead(t *testing.T) {
 	r := newRig(t, nil)
 	r.Commit(fakegitlab.Files{"secrets.env": "a\n"})
 	pr, _ := r.open(fakegitlab.Pull{Files: fakegitlab.Files{"plain.txt": "b\n", "cart.go": "c\n"}, Renames: map[string]string{"plain.txt": "secrets.env"}})
-	r.site.Withholds = func(path string) bool { return path == "secrets.env" }
+	r.site.Privacy.NeverSend = []string{"secrets.env"}
 	r.restart()
 	r.Add(pr, fakegitlab.Note{Path: "plain.txt", Line: 1, Body: "Renamed."})
 	first := r.remark(pr, forgetest.Stranger, 1)
