@@ -81,7 +81,7 @@ func (p *Pipeline) publish(ctx context.Context, r *heldReview, known []finding.O
 	site, _ := p.cfg.ForgeOf(r.Repo)
 	state, description := publication.Summary.Verdict(site.Blocks)
 	err = p.setStatus(ctx, r, forge.Status{State: state, Description: description, URL: published.SummaryURL})
-	if fault.Is(err, fault.ForgeAuth) || fault.Is(err, fault.ForgeNotFound) || fault.Is(err, fault.ForgeRejected) {
+	if forge.Refused(err) {
 		// No retry would mend this, and the findings that were posted must still be remembered.
 		why := fault.From(err)
 		r.result.Notices = append(r.result.Notices, scrub.Clean("The commit status was not set: "+why.Message+"; "+why.Hint))

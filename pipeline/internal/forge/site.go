@@ -119,6 +119,11 @@ func (s Site) Fault(ctx context.Context, resp *http.Response, err error, what st
 	return s.refusal(resp.StatusCode, what).WithCause(err)
 }
 
+// Refused reports whether asking the forge again would bring the same error.
+func Refused(err error) bool {
+	return fault.Is(err, fault.ForgeAuth) || fault.Is(err, fault.ForgeNotFound) || fault.Is(err, fault.ForgeRejected)
+}
+
 // DefaultWait is how long a rate limit lasts that names no time.
 const DefaultWait = time.Minute
 

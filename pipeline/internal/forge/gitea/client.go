@@ -9,7 +9,6 @@ import (
 
 	sdk "gitea.dev/sdk"
 
-	"precedent/internal/fault"
 	"precedent/internal/repo"
 	"precedent/pipeline/internal/forge"
 )
@@ -73,11 +72,6 @@ func statusOf(resp *sdk.Response) int {
 		return 0
 	}
 	return resp.StatusCode
-}
-
-// refused reports whether asking again would bring the same error.
-func refused(err error) bool {
-	return fault.Is(err, fault.ForgeAuth) || fault.Is(err, fault.ForgeNotFound) || fault.Is(err, fault.ForgeRejected)
 }
 
 func idText(id int64) string { return strconv.FormatInt(id, 10) }

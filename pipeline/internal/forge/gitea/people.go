@@ -57,7 +57,7 @@ func (p project) trust(ctx context.Context, login string) (forge.Trust, error) {
 			return s, err
 		}
 		members, err := p.assignees(ctx)
-		if refused(err) { // as it is with no token
+		if forge.Refused(err) { // as it is with no token
 			err = nil
 		}
 		return standing{found.Private, members}, err
@@ -141,7 +141,7 @@ func writes(mode sdk.AccessMode) bool {
 }
 
 func unlessRefused(err error) error {
-	if refused(err) {
+	if forge.Refused(err) {
 		return nil
 	}
 	return err
